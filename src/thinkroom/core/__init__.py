@@ -1,0 +1,1 @@
+"""The shared nouns. Pure: nothing here reads, writes or calls a model."""
