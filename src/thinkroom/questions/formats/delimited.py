@@ -1,0 +1,108 @@
+"""CSV and its kin, separated by commas, tabs, semicolons or bars."""
+
+import csv
+import re
+from collections.abc import Iterator
+from itertools import islice
+
+from thinkroom.core.errors import InputError
+from thinkroom.questions import limits
+from thinkroom.questions.columns import Names, fold, no_question_column
+from thinkroom.questions.table import Row, Table, collect, place, quote, too_long
+
+_DELIMITERS = ",\t;|"
+_HEAD = 200_000
+"""The characters in which the header is looked for."""
+
+Record = tuple[int, list[str]]
+
+
+class _QuotingError(InputError):
+    pass
+
+
+def read(name: str, text: str, names: Names) -> Table:
+    if not re.search(r"[^\s,;]", text):
+        return Table(name, [])
+    # The limit belongs to the whole process, so it is only ever raised.
+    csv.field_size_limit(max(csv.field_size_limit(), limits.ROW_CHARACTERS))
+    delimiter, start = _find_header(name, text[:_HEAD], names)
+    try:
+        rows = _rows(name, _records(name, text, delimiter), start, names)
+        return collect(name, rows, decimal_commas=delimiter == ";")
+    except _QuotingError:
+        if delimiter != "\t":
+            raise
+    # Many programs join cells with tabs and never quote, so a quotation mark there is part of the text.
+    return collect(name, _rows(name, _records(name, text, delimiter, quoted=False), start, names))
+
+
+def _find_header(name: str, head: str, names: Names) -> tuple[str, int]:
+    """The delimiter and number of the first row with two known names, or failing that with one."""
+    found: list[tuple[bool, int, int, int]] = []
+    widest: list[str] = []
+    for rank, delimiter in enumerate(_DELIMITERS):
+        records: list[Record] = []
+        try:
+            records.extend(islice(_records(name, head, delimiter), limits.TITLE_ROWS + 1))
+        except _QuotingError:
+            pass  # This is the wrong delimiter, or the full pass will report it.
+        widest = max([widest, *(cells for _, cells in records[:1])], key=len)
+        for number, cells in records:
+            if any(map(names.is_main, cells)):
+                found.append((sum(map(names.is_known, cells)) < 2, number, -len(cells), rank))
+    if not found:
+        raise no_question_column(name, widest)
+    _, number, _, rank = min(found)
+    return _DELIMITERS[rank], number
+
+
+def _lines(name: str, text: str) -> Iterator[str]:
+    for number, line in enumerate(text.split("\n"), 1):
+        if len(line) > limits.ROW_CHARACTERS:
+            raise too_long(name, number)
+        yield line + "\n"
+
+
+def _records(name: str, text: str, delimiter: str, *, quoted: bool = True) -> Iterator[Record]:
+    """The rows that are not empty, numbered as a spreadsheet would."""
+    reader = csv.reader(
+        _lines(name, text),
+        delimiter=delimiter,
+        quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE,
+        skipinitialspace=True,
+        strict=True,
+    )
+    number = 0
+    try:
+        for number, cells in enumerate(reader, 1):
+            joined = "".join(cells)
+            if len(joined) > limits.ROW_CHARACTERS:
+                raise too_long(name, number)
+            if joined.strip():
+                yield number, cells
+    except csv.Error as error:
+        if "field limit" in str(error):
+            raise too_long(name, number + 1) from None
+        raise _QuotingError(
+            f"{place(name, number + 1)}: a quotation mark is not closed, or text follows it. "
+            'Put the whole cell in quotes, and write each quotation mark within it as "".'
+        ) from None
+
+
+def _rows(name: str, records: Iterator[Record], start: int, names: Names) -> Iterator[tuple[int, Row]]:
+    header = next(([cell.strip() for cell in cells] for number, cells in records if number >= start), [])
+    known = [fold(cell) for cell in header if names.is_known(cell)]
+    if len(set(known)) < len(known):
+        twice = next(cell for cell in known if known.count(cell) > 1)
+        raise InputError(f"{place(name, start)}: two columns are named {quote(twice)}. Rename one of them.")
+    needed = max((index + 1 for index, cell in enumerate(header) if names.is_known(cell)), default=0)
+    named = max((index + 1 for index, cell in enumerate(header) if cell), default=0)
+    for number, cells in records:
+        if len(cells) < needed or any(cell.strip() for cell in cells[named:]):
+            raise InputError(
+                f"{place(name, number)}: the header names {named} column(s), but this row has {len(cells)} cell(s). "
+                "Give each row one cell per column, and quote cells that hold the separator or a line break."
+            )
+        if [cell.strip().lstrip("\ufeff") for cell in cells] != header:  # Joined files repeat their header.
+            yield number, dict(zip(header, cells, strict=False))
