@@ -27,9 +27,9 @@ def read_bytes(path: str) -> bytes:
             data = file.read(limits.FILE_BYTES + 1)
     except IsADirectoryError:
         raise InputError(f"{path} is a folder. Name a file in it.") from None
+    except InputError:
+        raise
     except (OSError, ValueError) as error:
-        if isinstance(error, InputError):
-            raise
         cause = getattr(error, "strerror", None) or error
         raise InputError(f"Cannot read {path}: {cause}. Check the path.") from None
     _check_size(path, len(data), "")

@@ -1,7 +1,10 @@
 """Rows -> questions."""
 
 import os
+import re
 from collections.abc import Iterable, Mapping
+
+from msgspec.structs import replace
 
 from thinkroom.core.errors import InputError
 from thinkroom.core.question import Question
@@ -64,7 +67,11 @@ def _questions(table: Table, names: Names) -> list[Question]:
             labels.append(own_labels)
     except CellError as error:
         raise InputError(f"{place(table.name, number)}: {error}") from None
+    # A program that holds ids as floats saves 7 as 7.0, which would no longer join with other files.
+    if all(re.fullmatch(r"[0-9]+[.,]0", str(question.id)) for question in questions):
+        questions = [replace(question, id=str(question.id)[:-2]) for question in questions]
     _check_ids(questions)
+    _check_last_row(questions[-1])
     if recorded and "answers" not in names.given:
         refuse_accepted_answers(questions, first.columns.get("answers", "answers"))
     indexed = fold(first.columns.get("answer", "")).endswith(("index", "idx"))
@@ -102,6 +109,11 @@ def _choices(row: Row, layout: Layout) -> tuple[Texts, Texts]:
     if column := layout.columns.get("choices"):
         return read_choices(row[column], column)
     return read_choices([row[column] for column in layout.options], "options") if layout.options else ((), ())
+
+
+def _check_last_row(last: Question) -> None:
+    if {fold(cell).rstrip(":") for cell in (last.text, str(last.id))} & {"total", "totals", "grandtotal"}:
+        raise InputError(f"{last.source}: this looks like a row of totals, not a question. Remove it.")
 
 
 def _check_ids(questions: list[Question]) -> None:

@@ -5,7 +5,7 @@ from typing import cast
 
 from thinkroom.core.errors import InputError
 from thinkroom.core.question import Question, Recording
-from thinkroom.questions.cells import as_count, as_text, plain, unpack
+from thinkroom.questions.cells import as_count, as_text, unpack
 from thinkroom.questions.table import CellError, Row, quote
 
 
@@ -14,9 +14,9 @@ def read_recording(row: Row, columns: Mapping[str, str]) -> Recording:
     lists = {
         ours: items
         for ours in ("answers", "texts", "tokens", "finish_reasons")
-        if ours in columns and (items := _list(row[columns[ours]], columns[ours], ours))
+        if ours in columns and (items := _list(row[columns[ours]], columns[ours], ours)) is not None
     }
-    if "answers" not in lists and "texts" not in lists:
+    if not (lists.get("answers") or lists.get("texts")):
         raise CellError(
             "the row has no recorded samples. In a file with 'answers' or 'texts', every row needs at least one: "
             "add them or remove the row. To read the questions alone, pass --column answers= --column texts=."
@@ -54,7 +54,11 @@ def _list(value: object, column: str, ours: str) -> list[object] | None:
 def _words(items: list[object] | None, what: str) -> list[str | None] | None:
     if items is None:
         return None
-    return [(item.strip() or None) if type(item) is str else as_text(item, what) for item in items]
+    try:
+        words: list[str | None] = list(map(str.strip, cast(list[str], items)))
+    except TypeError:
+        return [(item.strip() or None) if type(item) is str else as_text(item, what) for item in items]
+    return words if all(words) else [word or None for word in words]
 
 
 def _texts(items: list[object] | None) -> list[str | None] | None:
@@ -76,7 +80,7 @@ def _input_tokens(row: Row, column: str | None) -> int | None:
     if column is None:
         return None
     value = unpack(row[column], column)
-    counts = {as_count(plain(item), quote(column)) for item in (value if isinstance(value, list) else [value])} - {None}
+    counts = {as_count(item, quote(column)) for item in (value if isinstance(value, list) else [value])} - {None}
     if len(counts) > 1:
         raise CellError(f"{quote(column)} differs between samples. Give one count for the question.")
     return counts.pop() if counts else None

@@ -34,7 +34,10 @@ def decode(name: str, data: bytes) -> str:
         text = guess
     text = text.lstrip("\ufeff").rstrip("\x1a")
     if "\0" in text:
-        raise InputError(f"{name} holds binary data, not text. Save it as CSV or JSON Lines in UTF-8.")
+        line = text.count("\n", 0, text.index("\0")) + 1
+        raise InputError(
+            f"{name}, line {line}: a NUL byte marks binary data. Save the file as CSV or JSON Lines in UTF-8."
+        )
     if "\r" in text:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
     if text.count("\n") > limits.LINES:

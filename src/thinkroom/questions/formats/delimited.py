@@ -3,6 +3,7 @@
 import csv
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import islice
 
 from thinkroom.core.errors import InputError
@@ -38,19 +39,26 @@ def read(name: str, text: str, names: Names) -> Table:
 
 
 def _find_header(name: str, head: str, names: Names) -> tuple[str, int]:
-    """The delimiter and number of the first row with two known names, or failing that with one."""
+    """The delimiter and number of the first row that names a column of questions or samples.
+
+    A row of one cell comes last, since it may be a title such as "Questions".
+    """
     found: list[tuple[bool, int, int, int]] = []
     widest: list[str] = []
     for rank, delimiter in enumerate(_DELIMITERS):
         records: list[Record] = []
-        try:
+        with suppress(_QuotingError):  # This is the wrong delimiter, or the full pass will report it.
             records.extend(islice(_records(name, head, delimiter), limits.TITLE_ROWS + 1))
-        except _QuotingError:
-            pass  # This is the wrong delimiter, or the full pass will report it.
         widest = max([widest, *(cells for _, cells in records[:1])], key=len)
+        above, seen = 0, False
         for number, cells in records:
-            if any(map(names.is_main, cells)):
-                found.append((sum(map(names.is_known, cells)) < 2, number, -len(cells), rank))
+            width = sum(bool(cell.strip()) for cell in cells)
+            # Below a possible header or rows as wide as itself, one known name is more likely a value than a header.
+            likely = not seen and above < max(width, 2)
+            if any(map(names.is_main, cells)) and (likely or sum(map(names.is_known, cells)) > 1):
+                found.append((width < 2, number, -len(cells), rank))
+                seen = True
+            above = max(above, width)
     if not found:
         raise no_question_column(name, widest)
     _, number, _, rank = min(found)

@@ -64,6 +64,8 @@ def _items(name: str, value: object, names: Names) -> list[object]:
     """The document's rows: itself, or the list under a key such as `data`."""
     if not isinstance(value, dict):
         return value if isinstance(value, list) else [value]
+    if any(isinstance(cell, str) and names.is_main(key) for key, cell in value.items()):
+        return [value]
     lists = [
         key
         for key, items in value.items()
