@@ -19,7 +19,7 @@ _ANOTHER = re.compile(r"\)?,? ?(?:,|or|and|/|&) ?(?:option )?\(?([A-Z])(?:\)?(?:
 _MENTION = re.compile(r"(?<![\w)])\(([A-Z])\)|\b(?i:option|choice) \(?([A-Z])\b|(?:^|(?<=[ :]))([A-Z])\)")
 _VERDICT = re.compile(
     r"(?<![\w)])\(?([A-Z])\)? is (?:the )?(?:correct|right|best|answer|most (?:likely|accurate|appropriate))\b"
-    r"|\b(?i:choose|pick|select|go with|corresponds to|closest to|matches|it is|it's) (?i:option |choice )?"
+    r"|\b(?i:choose|pick|select|say|go with|corresponds to|closest to|matches|it is|it's) (?i:option |choice )?"
     r"\(?([A-Z])(?:\)|$|[.,])"
 )
 _REJECTION = re.compile(r"\b(?:not|incorrect|wrong|trap|false|eliminated?|rule[ds]? out)\b|n't", re.I)
@@ -52,7 +52,7 @@ def named(text: str, choices: Sequence[str], *, sure: bool = True) -> str | None
     if found is None:
         return None
     letter, rest = (found["wrapped"] or found["small"] or found["bare"]).upper(), text[found.end() :]
-    if letter not in offered:
+    if letter not in offered or re.match(r"\)? is (?:wrong|incorrect|not)\b", rest):
         return None
     if another := _ANOTHER.match(rest):
         return ", ".join(sorted({letter, another[1]}))

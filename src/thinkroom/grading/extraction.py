@@ -14,6 +14,8 @@ _HEDGE = re.compile(
 _BOLD = re.compile(r"\*\*([^*\n]{1,200})\*\*")
 _MATH = re.compile(r"\$\$([^$]+)\$\$|(?<!\\)\$(?! )([^$\n]+)(?<![ \\])\$(?!\d)|\\\((.+?)\\\)|\\\[(.+?)\\\]", re.S)
 _EXPLANATION = re.compile(r",? (?:because|since)\b|, (?:which|as|so)\b| [-—] (?=[A-Za-z]{2})| \((?=[A-Za-z]{2})")
+_YES_OR_NO = re.compile(r"\W{0,3}(yes|no|true|false)\**[,.!\n]", re.I)
+_PLEASANTRY = re.compile(r"(?:please )?(?:let me know|feel free|(?:I )?hope (?:this|that))", re.I)
 _LINK = re.compile(r"\b(?:is|are|was|were)\b:? ")
 
 
@@ -32,6 +34,8 @@ def extract(text: str, kind: str, choices: Sequence[str]) -> str | None:
     if kind == "auto":
         if letter := options.implied(text, (), sure=False):
             return letter
+        if not said and (verdict := _YES_OR_NO.match(text)) and len(sentences(text[:LONGEST])) <= 2:
+            return verdict[1]
         for statement in said:
             if statement.form == "prose" and (phrase := _phrase(statement.text)) and len(phrase.split()) <= 4:
                 return phrase
@@ -62,8 +66,12 @@ def _stated(statement: Statement, kind: str) -> str | None:
     if kind == "auto" and (letter := options.named(line, (), sure=False)):
         return line if line.islower() and len(line) == 1 else letter
     if statement.form == "box":
+        if kind != "number" and _holds_working(line):
+            return numerals.result(line)
         return _tidy(line, kind) or None
     first = sentences(statement.text)[0]
+    if kind == "number":
+        first = first.rstrip("!")
     if answer := _opening(first, kind):
         return answer
     if statement.form != "label" and not re.match(r"that\b|[^A-Za-z]", line):
@@ -75,9 +83,16 @@ def _stated(statement: Statement, kind: str) -> str | None:
     return _within(first, kind)
 
 
+def _holds_working(line: str) -> bool:
+    """Whether a box holds a sentence that leads to a number, rather than an answer alone."""
+    if has_commands(line) or is_formula(line) or numerals.value(line) or numerals.compound(line):
+        return False
+    return bool(re.search(r"[a-z]{3} .*\d|\d.* \(?[a-z]{3}", line)) and not re.search(r"[\^<>]|\d (?:or|to) ", line)
+
+
 def _unnamed(line: str) -> str:
     """The line without the numbers that are part of a name, such as Apollo 11."""
-    return re.sub(r"^[A-Z][\w ]{0,30}?(?<![a-z]{2} )\d+$|^(?:[A-Z]\w* )+\d+$", "", line)
+    return re.sub(r"^(?!Total|About|Only|Just)(?:[A-Z]\w* ){1,4}\d+$", "", line)
 
 
 def _opening(sentence: str, kind: str) -> str | None:
@@ -91,7 +106,7 @@ def _opening(sentence: str, kind: str) -> str | None:
     line = _HEDGE.sub("", undress(_EXPLANATION.split(sentence)[0]))
     if numerals.value(line):
         return _tidy(line, kind)
-    if kind == "auto" and re.match(r"\d+ [A-Z][a-z]+ \d", line):  # a date
+    if kind != "number" and numerals.compound(line):
         return line
     if number := numerals.leading(line):
         return number
@@ -103,9 +118,9 @@ def _tidy(line: str, kind: str) -> str:
     line = re.split(r"(?<=\S) ?(?:≈|\\approx)", line)[0] if not re.match(r"\w ?(?:≈|\\approx)", line) else line
     line = re.sub(r"^\w? ?(?:≈|\\approx) ?", "", line)
     working, _, outcome = line.rpartition("=")
-    if working and "," not in re.sub(r",\d{3}", "", working):
-        if kind == "number" or not re.search(r"[A-Za-z]", re.sub(r"\\[a-z]+| x ", "", working)):
-            line = outcome.strip()
+    arithmetic = kind == "number" or not re.search(r"[A-Za-z]", re.sub(r"\\[a-z]+| x ", "", working))
+    if working and arithmetic and not re.search(r"=.*(?:,(?!\d{3})| or | and )", working):
+        line = outcome.strip()
     number = numerals.leading(line)
     if number and numerals.value(number) == numerals.value(line):
         return number
@@ -140,14 +155,16 @@ def _unstated(text: str, kind: str) -> str | None:
         return None
     if len(parts) == 1 and len(text) <= LONGEST:
         line = undress(text)
-        if numerals.value(line) or is_formula(line):
+        if numerals.value(line) or is_formula(line) or numerals.compound(line):
             return _tidy(line, kind)
         if kind == "auto" and not re.search(r"(?<![\w-])-?\d", _unnamed(line)):
             return _words(text)
-    if len(parts) > 1 and numerals.value(line := undress(parts[0])) and text[len(parts[0]) :].startswith("\n"):
-        if not numerals.value(undress(parts[-1])) and not parts[0].endswith("."):
-            return _tidy(line, kind)  # the answer alone on the first line, then the reasons
+    line = undress(text.partition("\n")[0])
+    if numerals.value(line) and line == numerals.leading(line) and not numerals.value(undress(parts[-1])):
+        return line  # the answer alone on the first line, then the reasons
     for part in reversed(parts):
+        if part.endswith("?") or _PLEASANTRY.match(part):
+            continue
         if answer := _within(re.sub(r"^(?:\d{1,2}[.)] |\W*Step \d+\W*)", "", part), kind):
             return answer
     return None if kind == "number" else _short(text) if kind == "math" else _words(text)
@@ -170,7 +187,7 @@ def _words(text: str) -> str | None:
     """The short text that an unmarked reply gives: a yes or no, its one bold phrase, or how its one sentence ends."""
     if declines(text):
         return None
-    if verdict := re.match(r"\W{0,3}(yes|no|true|false)\**[,.!\n]", text, re.I):
+    if verdict := _YES_OR_NO.match(text):
         return verdict[1]
     parts = sentences(ending(text))
     if len(bold := set(_BOLD.findall(ending(text)))) == 1 and not (only := bold.pop()).endswith(":"):

@@ -33,9 +33,9 @@ def _key(answer: str, kind: str, choices: tuple[str, ...]) -> str:
         return text.strip("() ") if kind == "math" and len(text) <= 3 else letter
     if number := numerals.value(text):
         return number
-    if not is_formula(text):
+    if not is_formula(numerals.unitless(text)):
         return _wording(text)
-    text = formula(text)
+    text = formula(numerals.unitless(text))
     if kind == "number":
         text = unnamed(text)
     return (None if "," in text else numerals.value(text)) or text

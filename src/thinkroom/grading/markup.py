@@ -18,9 +18,10 @@ _SPACING = re.compile(r"(\\\\)|\\[,;: ]|\\q?quad|\\displaystyle|~|\\$")
 _NOISE = re.compile(r"(\\\\)|\\(?:left|right|[bB]igg?[lr]?)(?![a-z])|\\!|\\[()\[\]]|\\?\$|`")
 _BOLD = re.compile(r"(?<![\w)])\*\*|\*\*(?![\w(])|(?<!\w)__|__(?!\w)")
 _VULGAR = re.compile("[¼-¾⅐-⅞]")
-_DEGREES = re.compile(r"\^ ?\{? ?\\circ(?:(?<=\{\\circ)\})?|°|\\degree")
+_DEGREES = re.compile(r"\^ ?(?:\{ ?\\circ ?\}|\\circ)|°|\\degree")
 _ARGUMENT = r"(\{(?:[^{}]|\{[^{}]*\})*\}|\\[a-z]+|\w)"
 _FRACTION = re.compile(rf"\\frac ?{_ARGUMENT} ?{_ARGUMENT}")
+_BRACKETED = re.compile(r"""[(\[{<"'“] ?-?\d+(?:[./]\d+)? ?[)\]}>"'”]""")
 _COMMAND = re.compile(r"\\[A-Za-z]+")
 _FUNCTION = r"(?:sqrt|sin|cos|tan|cot|sec|csc|log|ln|pi)"
 
@@ -35,9 +36,12 @@ def undress(text: str) -> str:
     text = re.sub(r"\\[dtc]frac", r"\\frac", _BOLD.sub("", text))
     for _ in range(3):
         text = _WRAPPER.sub(r" \1", text)
+    text = re.sub(r"(?<=\d)\^\{? ?(st|nd|rd|th)\}?", r"\1", text)
+    text = re.sub(r"(?i)(^|\bis |= )(?:negative|minus) (?=\d)", r"\1-", text.replace("\\boxed ", ""))
     text = _NOISE.sub(lambda found: found[1] or "", text)
     text = _SPACING.sub(lambda found: found[1] or " ", text)
-    return " ".join(text.split()).lstrip("*").rstrip("*.,;:。 ").strip()
+    text = " ".join(text.split()).lstrip("*").rstrip("*.,;:。 ").strip()
+    return text[1:-1].strip() if _BRACKETED.fullmatch(text) else text
 
 
 def formula(text: str) -> str:
@@ -47,7 +51,7 @@ def formula(text: str) -> str:
     text = re.sub(rf"(?<![\\A-Za-z])({_FUNCTION})(?![a-z])", r"\\\1", text)
     text = re.sub(r"\\(sin|cos|tan|cot|sec|csc|log|ln|pi|cdot|times|pm|leq|geq)(?=[a-gi-z](?![a-z]))", r"\\\1 ", text)
     text = re.sub(r"\\(le|ge|ne)q\b", r"\\\1", text).replace("bmatrix", "pmatrix")
-    text = re.sub(r" (?:and|or) ", ",", text).replace(",,", ",")
+    text = re.sub(r",? (?:and|or) ", ",", text)
     text = _FRACTION.sub(lambda found: "\\frac" + _braced(found[1]) + _braced(found[2]), text)
     text = re.sub(r"\\sqrt ?(\d+|[a-z])", r"\\sqrt{\1}", text)
     text = re.sub(r"([_^]) ?(-?\d+|[A-Za-z])", r"\1{\2}", text)
@@ -61,6 +65,8 @@ def _braced(argument: str) -> str:
 def is_formula(text: str) -> bool:
     """Whether undressed text is mathematics rather than words."""
     if not re.search(r"[\d\\^=+<>√π∞]|[a-z] ?[-/*] ?[a-z]\b|^-[a-z]$", text):
+        return False
+    if re.match(rf"[A-Za-z']{{2,}}[,:]? [A-Za-z]{{2,}}\b|\d*+(?!{_FUNCTION})[A-Za-z]+\d\w*$", text):  # prose; H2O
         return False
     if "\\" in text:
         return True

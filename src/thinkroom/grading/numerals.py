@@ -20,14 +20,20 @@ _NUMBER = (
     rf"(?P<scale>(?: (?:{'|'.join(_SCALES)})\b){{0,2}})"
 )
 _WHOLE = re.compile(_NUMBER)
-_IN_TEXT = re.compile(r"(?<![\w.^])(?<!\^\{)" + _NUMBER)
+_IN_TEXT = re.compile(r"(?<![A-Za-z\d_.^])(?<!\^\{)" + _NUMBER)
 _UNIT_NAMES = (
     r"[cmk]?m|[mk]g|ml|ft|sq|lbs?|oz|hrs?|mph|st|nd|rd|th(?:grade)?|(?:square|cubic)?(?:(?:centi|kilo)?met(?:er|re)|"
     r"inch|feet|foot|unit|mile|yard)[a-z]*|(?:degree|dollar|cent|hour|minute|second|day|year|pound|gram|percent)s?"
 )
 _UNIT = re.compile(
-    rf"(?: ?(?:%|[€£¢]|(?:°|\^ ?\{{?\\circ\}}?) ?[CF]?)|(?!m$)(?:{_UNIT_NAMES})| (?:{_UNIT_NAMES}|[gsLNJVWK]|m|[^\W\d_]{{3,}}))"
+    rf"(?: ?(?:%|[€£¢]|(?:°|\^ ?\{{?\\circ\}}?) ?[CF]?)|(?!m$)(?:{_UNIT_NAMES})"
+    rf"| (?:{_UNIT_NAMES}|[gsLNJVWK]|m|[^\W\d_]{{3,}}))"
     r"(?:[ /-][^\W\d_]++|\^\{?[23]\}?|[²³]){0,5}"
+)
+_MONTH = r"(?:January|February|March|April|May|June|July|August|September|October|November|December)"
+_COMPOUND = re.compile(
+    rf"(?:\d\d?(?:st|nd|rd|th)? (?:of )?{_MONTH}|{_MONTH}(?: \d\d?(?:st|nd|rd|th)?\b|(?= \d)))(?:,? \d{{4}})?|"
+    rf"\d+(?::\d\d)? ?(?:[AaPp]\.?[Mm]|BCE?)|(?:\d+ (?:{_UNIT_NAMES}),? (?:and )?)+\d+ (?:{_UNIT_NAMES})"
 )
 _NOT_UNIT = re.compile(
     r"\b(?:or|and|to|pi|sqrt|sin|cos|tan|log|squared|cubed|factorial|plus|minus|than|halves|thirds?|fourths?|"
@@ -47,15 +53,26 @@ def value(text: str) -> str | None:
     """The exact value of undressed text that is one number, with or without a unit: `-3`, `1/2`."""
     if len(text) > LONGEST:
         return None
+    text = re.sub(r"^(?:USD|EUR|GBP|Rs\.?) ?|(?<=\d) and(?= \d+/\d+$)", "", text)
     if re.fullmatch(r"[1-9]\d{0,2}(?: \d{3})+", text):
         return text.replace(" ", "")
     found = _WHOLE.match(re.sub(r"^([-+]?[€£¥₹]?) ", r"\1", text))
     if found is None:
         return _spelled(text)
     rest = found.string[found.end() :]
-    if rest and (not _UNIT.fullmatch(rest) or _NOT_UNIT.search(rest)):
+    if rest and (not _UNIT.fullmatch(rest) or _NOT_UNIT.search(rest) or compound(text)):
         return None
     return _exact(found)
+
+
+def compound(text: str) -> bool:
+    """Whether undressed text is a date, a time of day or a mixed measure, for which no one number stands."""
+    return _COMPOUND.fullmatch(text) is not None
+
+
+def unitless(formula: str) -> str:
+    """A formula without the common unit that follows it."""
+    return re.sub(rf"(?<=[\w}})]) (?:square |cubic )?(?!m$)(?:{_UNIT_NAMES})(?:\^\{{?[23]\}}?)?$", "", formula)
 
 
 def _exact(found: re.Match[str]) -> str | None:
@@ -93,7 +110,7 @@ def leading(text: str) -> str | None:
     rest = text[found.end() :]
     if re.match(r"[\w(!]|[:,]\d|, -?\d+(?:$|,)| ?[-+*/×÷^=\\√π±] ?[^a-z ]| [-+*/x×] | (?:more|less|fewer) than", rest):
         return None
-    if re.match(r" (?:(?:or|and|to) -?\d|pi\b|sqrt)| ?[-+*/][a-z]\b|[²³]|(?: [a-z]+){1,3} [-+*/x×=] \d", rest):
+    if re.match(r" (?:(?:or|and|to) -?\d|pi\b|sqrt)| [b-z]$| ?[-+*/][a-z]\b|[²³]|(?: [a-z]+){1,3} [-+*/x×=] \d", rest):
         return None
     return found[0]
 
@@ -111,6 +128,6 @@ def result(sentence: str) -> str | None:
 
 def _incidental(number: re.Match[str]) -> bool:
     before, after = number.string[: number.start()][-12:], number.string[number.end() :][:12]
-    if before.endswith("out of ") or re.match(r"-[a-z]|(?:st|nd|rd|th) ", after):
+    if before.endswith("out of ") or re.match(r"-[a-z]|(?:st|nd|rd|th) | (?:more|less|fewer) than", after):
         return True
     return bool(_CIRCUMSTANCE.search(before) and re.match(r" (?!dollar|cent)[a-z]", after, re.I))

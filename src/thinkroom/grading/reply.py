@@ -12,14 +12,21 @@ _THINK = re.compile(r"<(/?)think(?:ing)?>", re.I)
 _BOX = re.compile(r"(?:\\|\x08|\b)(?:b?oxed|fbox)[ ]{0,2}\{")
 _BRACE = re.compile(r"\\.|[{}]", re.S)
 _MARKER = re.compile(
-    r"(?P<label>\banswer[*_ ]{0,4}[:：=]|<answer>|^[#* ]{0,8}(?:final )?answer[* ]{0,4}$"
+    r"(?P<label>(?:(?:\b|(?<=_))answer|答案)[*_ \"]{0,4}[:：=]|^answer [-—] "
+    r"|<answer>|^[#* ]{0,8}(?:final )?answer[* ]{0,4}$"
     r"|^#### (?=[-−$]{0,2}[\d.,/]{1,99} {0,9}$)|^(?-i:A): (?=[^\n]{1,40}\s{0,9}\Z))"
+    r"|\b(?:wait|no|sorry|oops|correction)[,.:!]? (?:no, )?(?:actually,? )?it(?:.s| is| should be)"
+    r"(?= [^ \n]{1,20}\s{0,9}\Z)"
     r"|\b(?:answer|(?:correct|best|right) (?:option|choice))"
     r"(?: to (?:the|this|your) (?:question|problem)| here| therefore)?[*_]{0,2} "
     r"(?:is|(?:should|must|will) be|remains|(?P<doubt>(?:would|could|might) be))\b",
     re.I | re.M,
 )
-_LEAD = re.compile(r"(?:[\s:：]|[*_]++(?=[\s:])|(?:therefore|thus|indeed|actually|simply|clearly|still)\b,?)*+", re.I)
+_LEAD = re.compile(
+    r"(?:[\s:：]|[*_]++(?=[\s:])|(?:therefore|thus|indeed|actually|simply|clearly|still"
+    r"|I (?:think|believe|would say)(?: it is| it's)?)\b,?)*+",
+    re.I,
+)
 _SUPPOSED = re.compile(
     r"\b(?:if|unless|whether|suppose|(?:may|might) (?:think|say))\b[^.!?\n]*$|\b(?:wrong|incorrect|tempting) $", re.I
 )
@@ -28,7 +35,7 @@ _DISPLAY = re.compile(r"\\\[.{1,1000}?\\\]|\$\$.{1,1000}?\$\$", re.S)
 _SENTENCE_END = re.compile(r"(?<=[.!?。])(?<!\b[A-Z]\.)(?<!\b(?:Mr|Dr|St|Ms|Mt|Rs|vs)\.)(?<!Mrs\.)(?<!approx\.)\s|\n")
 _REFUSAL = re.compile(
     r"[\W_]*+(?:i (?:do not|don.t|cannot|can.t|am not|am unable)\b|i.m not\b|(?:cannot|can.t) be determined|"
-    r"not (?:sure|listed|available|among|provided|given|enough|one of|in the|an option)|unknown\W*$|n/a\W*$|"
+    r"not (?:sure|listed|available|among|provided|given|enough|one of|in the|an option)|"
     r"none of the|insufficient (?:information|data))",
     re.I,
 )
@@ -84,9 +91,15 @@ def _after(marker: re.Match[str]) -> Statement | None:
     else:
         end = text.find("\n", start)
         line = text[start : end if end >= 0 else None].partition("</answer>")[0].strip()
+    if '"' in marker[0] and (field := re.match(r'"((?:[^"\\]|\\.)*+)"|([^,}]*)', line)):  # a JSON value
+        line = (field[1] or field[2] or "").replace("\\\\", "\\")
+    elif "\n" in text[marker.end() : start]:
+        line = re.sub(r"^[-•] ", "", line)  # a bullet, not a sign
     if len(line) > LONGEST:
         line = line[: cut if (cut := line.find(" ", LONGEST - 100)) > 0 else None]
     if not line or _BOX.search(sentences(line)[0]) or re.fullmatch(r"<[A-Za-z ]+>|[\s._…*]+", line):
+        return None
+    if not marker["label"] and re.match(r"not (?:[$(]?\d|\(?[A-Z]\b)|\S+ (?:more|less|fewer) than", line):
         return None
     if marker["label"]:
         return Statement(start, line, "label")

@@ -36,11 +36,18 @@ def _value(parsed: Any) -> Any:
 
 def _estimate(formula: str) -> list[float] | bool:
     parsed = _parse(formula)
+    shape = type(parsed).__name__
+    members = parsed.args[:2] if shape == "Interval" else parsed.args if shape in ("FiniteSet", "Tuple") else [parsed]
     try:
-        number = complex(_value(parsed))
+        numbers = [complex(_value(member)) for member in members]
     except (TypeError, OverflowError):
         return parsed is not None
-    return [number.real, number.imag] if cmath.isfinite(number) and abs(number) > 1e-60 else True
+    if not numbers or not all(map(cmath.isfinite, numbers)):
+        return True
+    if len(numbers) == 1:
+        return [numbers[0].real, numbers[0].imag] if abs(numbers[0]) > 1e-60 else True
+    distances = [abs(number - (0.3 + 0.7j)) for number in numbers]  # the same in any order, and with repeats
+    return [min(distances), max(distances)]
 
 
 def _equal(a: str, b: str) -> bool:
