@@ -154,6 +154,7 @@ def test_formulas_stay_whole(kind, reply, answer):
         ("choice", "Answer: (B) or (C)", CITIES),
         ("choice", "Answer: F", CITIES),
         ("choice", "It is not Paris.", CITIES),
+        ("choice", "(a) Find the river.\n(b) Follow it", CITIES),
         ("choice", "A) Lyon\nB) Paris\nC) Nice\nD) Lille", CITIES),
     ],
 )

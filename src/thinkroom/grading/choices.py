@@ -107,7 +107,7 @@ def implied(text: str, choices: Sequence[str], *, sure: bool = True) -> str | No
         finished = len(lines) == 1 or text.rstrip("*").endswith((".", ")", "!"))
         if sure and (option := mentioned(closes, choices, by_wording=finished)):
             return option
-    if (option := named(opens, choices, sure=False)) and not re.match(r"[^\n]*\n\s*\(?B[).:]", text[:LONGEST]):
+    if (option := named(opens, choices, sure=False)) and not re.match(r"[^\n]*\n\s*\(?[Bb][).:]", text[:LONGEST]):
         return option
     if sure and (said := re.search(r"\bis:?\s+\**\(?([A-Z])\)", text[:LONGEST])) and said[1] in offered:
         return said[1]
