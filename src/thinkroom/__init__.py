@@ -1,1 +1,23 @@
+"""Find out whether an LLM task should think longer, vote, debate or revise, and what it will cost."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from thinkroom.core.errors import InputError, SpendReached, ThinkroomError
+
+if TYPE_CHECKING:
+    from thinkroom.api import Plan, aplan, arun, plan, run
+
 __version__ = "0.1.0"
+__all__ = ["InputError", "Plan", "SpendReached", "ThinkroomError", "aplan", "arun", "plan", "run"]
+
+
+def __getattr__(name: str) -> Any:
+    """The API loads on first use, so that `--help` does not wait for it."""
+    if name in __all__:
+        return getattr(import_module("thinkroom.api"), name)
+    raise AttributeError(f"module 'thinkroom' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

@@ -1,0 +1,3 @@
+from thinkroom.cli import main
+
+main()

@@ -1,0 +1,105 @@
+"""The public functions. Each mirrors a command, returns its result, and has an async twin.
+
+Workflows are imported where they are used, so that a replay does not wait for SciPy.
+"""
+
+import os
+from collections.abc import Callable, Mapping, Sequence
+from typing import TypedDict, Unpack
+
+import msgspec
+
+from thinkroom.calls.gate import Progress
+from thinkroom.core.plan import PlanData
+from thinkroom.models import ModelLike
+from thinkroom.workflows import deploy, files
+from thinkroom.workflows.blocking import blocking
+from thinkroom.workflows.inputs import File, Sources
+from thinkroom.workflows.options import Options
+from thinkroom.workflows.run import RunResult
+from thinkroom.workflows.run import run as run_workflow
+from thinkroom.workflows.solving import Answer
+
+Models = ModelLike | Sequence[ModelLike] | None
+
+
+class Shared(TypedDict, total=False):
+    """The keywords of every function that calls a model. Each is the flag of the same name."""
+
+    base_url: str | None
+    concurrency: int | None
+    limit: int | None
+    spend: str | float | None
+    dry_run: bool
+    seed: int | None
+    ledger: str | os.PathLike[str] | None
+    window: str | int | None
+    columns: Mapping[str, str] | None
+    system: str | None
+    prompt: str | None
+    grader: str | Callable[[str, str], bool] | None
+    templates: Mapping[str, str]
+    progress: Progress | None
+
+
+class Plan(PlanData, kw_only=True, dict=True):
+    """Every candidate's forecast, and the one to use. An application deploys it with `answer`."""
+
+    @classmethod
+    def load(cls, path: File) -> "Plan":
+        return cls(**msgspec.structs.asdict(deploy.read_plan(path)))
+
+    def save(self, path: File) -> None:
+        files.write(path, [msgspec.json.format(msgspec.json.encode(self), indent=1), b"\n"])
+
+    async def aanswer(
+        self, question: str, model: Models = None, *, choices: Sequence[str] = (), **shared: Unpack[Shared]
+    ) -> Answer:
+        """Answer one question with the recommended strategy. Nothing is stored unless `ledger` names a file."""
+        made_with = vars(self).get("made_with", {})
+        options = Options(**{**made_with, "ledger": None, **shared, **({"model": model} if model else {})})
+        return await deploy.answer(self, question, choices, options)
+
+    answer = blocking(aanswer)
+
+
+async def aplan(
+    questions: Sources,
+    model: Models = None,
+    *,
+    budget: str | float | None = None,
+    tolerance: float = 0.5,
+    max_calls: int | None = None,
+    strategies: Sequence[str] = (),
+    samples: int | None = None,
+    cap: str | int | None = None,
+    **shared: Unpack[Shared],
+) -> Plan:
+    """Probe the models on the questions (files or dicts), forecast every candidate and recommend one."""
+    from thinkroom.workflows.plan import Wishes, plan
+
+    wishes = Wishes(
+        budget=budget, tolerance=tolerance, max_calls=max_calls, strategies=strategies, samples=samples, cap=cap
+    )
+    options = Options(model=model, **shared)
+    result = Plan(**msgspec.structs.asdict(await plan(questions, options, wishes)))
+    vars(result)["made_with"] = {"model": model, "base_url": options.base_url, "grader": options.grader}
+    return result
+
+
+async def arun(
+    questions: Sources,
+    model: Models = None,
+    *,
+    plan: Plan | File | None = None,
+    strategy: str | None = None,
+    **shared: Unpack[Shared],
+) -> RunResult:
+    """Answer the questions with a plan's recommendation or a strategy. The rows are in the result's `answers`."""
+    made_with = vars(plan).get("made_with", {}) if isinstance(plan, Plan) else {}
+    options = Options(**{**made_with, **shared, **({"model": model} if model else {})})
+    return await run_workflow(questions, options, plan, strategy)
+
+
+plan = blocking(aplan)
+run = blocking(arun)

@@ -1,0 +1,66 @@
+"""The ledger's file format: an SQLite database whose `user_version` counts the migrations applied."""
+
+import sqlite3
+
+APPLICATION_ID = 0x54484E4B
+
+MIGRATIONS: dict[str, tuple[str, ...]] = {
+    "prompts, calls and batches": (
+        """CREATE TABLE prompts (
+            key BLOB PRIMARY KEY,   -- hash of the endpoint, model, sampling settings, messages and schema
+            model TEXT NOT NULL,
+            messages TEXT NOT NULL, -- JSON
+            question TEXT           -- JSON, where the prompt is a bare question
+        )""",
+        """CREATE TABLE calls (
+            id INTEGER PRIMARY KEY,
+            prompt BLOB NOT NULL REFERENCES prompts,
+            sample INTEGER NOT NULL,
+            cap INTEGER NOT NULL,
+            created REAL NOT NULL,
+            finish TEXT NOT NULL,   -- 'failed' marks an attempt that gave nothing but may have been billed
+            text TEXT NOT NULL,
+            input INTEGER, output INTEGER, cache_read INTEGER, cache_write INTEGER, reasoning INTEGER,
+            raw_usage TEXT,
+            usd REAL,
+            batch TEXT
+        )""",
+        "CREATE INDEX calls_by_sample ON calls (prompt, sample)",
+        """CREATE TABLE batches (
+            tag TEXT PRIMARY KEY,   -- ours, written before the batch is submitted
+            model TEXT NOT NULL,
+            created REAL NOT NULL,
+            remote TEXT             -- the provider's id, once it is known
+        )""",
+        """CREATE TABLE batched (
+            prompt BLOB NOT NULL REFERENCES prompts,
+            sample INTEGER NOT NULL,
+            cap INTEGER NOT NULL,
+            batch TEXT NOT NULL REFERENCES batches,
+            PRIMARY KEY (prompt, sample, cap)
+        )""",
+    ),
+}
+
+
+def migrate(db: sqlite3.Connection) -> str | None:
+    """Bring the database up to date. Returns what is wrong with one that must be left alone."""
+    if _read(db, "application_id") == APPLICATION_ID and _read(db, "user_version") == len(MIGRATIONS):
+        return None
+    with db:
+        db.execute("BEGIN IMMEDIATE")
+        version = _read(db, "user_version")
+        if _read(db, "application_id") != APPLICATION_ID and db.execute("SELECT 1 FROM sqlite_master").fetchone():
+            return "is some other program's database. Name another file with --ledger"
+        if version > len(MIGRATIONS):
+            return "was written by a newer thinkroom. Upgrade, or name another file with --ledger"
+        for statements in list(MIGRATIONS.values())[version:]:
+            for statement in statements:
+                db.execute(statement)
+        db.execute(f"PRAGMA application_id = {APPLICATION_ID}")
+        db.execute(f"PRAGMA user_version = {len(MIGRATIONS)}")
+    return None
+
+
+def _read(db: sqlite3.Connection, pragma: str) -> int:
+    return int(db.execute(f"PRAGMA {pragma}").fetchone()[0])

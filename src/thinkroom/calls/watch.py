@@ -1,0 +1,56 @@
+"""Checks on what a server reports, for the ways in which it can silently spoil a measurement."""
+
+from collections.abc import Callable
+
+import msgspec
+
+from thinkroom.core.call import Reply, Request
+from thinkroom.models import Model
+
+SMALLEST_CUT = 128
+"""No server has a context so small; a lower count is a server that does not count."""
+
+
+class Watch:
+    """One model's record within a command."""
+
+    def __init__(self, model: Model, warn: Callable[[str], None]) -> None:
+        self.model = model
+        self.warn = warn
+        self.ignores_cap = False
+        self._excess = 0
+
+    def prompt_tokens(self, request: Request) -> int:
+        """The prompt's size: exact, or an estimate raised by the most that the server has counted above one."""
+        return self.model.count_prompt(request.messages) + self._excess
+
+    def most_prompt_tokens(self, request: Request) -> int:
+        """A bound on the prompt's size: no tokenizer makes more than a token of a byte."""
+        counted = self.prompt_tokens(request)
+        if self.model.counts_exactly:
+            return counted
+        texts = [message.content for message in request.messages]
+        return counted + sum(len(text.encode(errors="replace")) - self.model.count(text) for text in texts)
+
+    def check(self, request: Request, reply: Reply, window: int | None) -> Reply:
+        label, read, wrote = self.model.label, reply.usage.input, reply.usage.output
+        if wrote is not None and reply.cap is not None and wrote > reply.cap + 1:
+            self.ignores_cap = True
+            self.warn(
+                f"{label} wrote more than its cap, so caps, windows and forecasts for them do not hold there. "
+                "For an OpenAI-compatible server, try the setting cap_field=max_completion_tokens or max_tokens."
+            )
+        if read is None or self.model.counts_exactly:
+            return reply
+        self._excess += max(0, read - self.prompt_tokens(request))
+        if window and read + (reply.cap or 0) > window:
+            self.warn(f"{label} counted more prompt tokens than estimated, so a call could pass --window.")
+        if SMALLEST_CUT <= read < 0.9 * sum(_fewest_tokens(message.content) for message in request.messages):
+            self.warn(f"{label} silently cut some prompts; those calls count as failed. Raise the server's context.")
+            return msgspec.structs.replace(reply, finish="cut_input")
+        return reply
+
+
+def _fewest_tokens(text: str) -> int:
+    """A token per word, or per three characters of a script that has no spaces."""
+    return max(len(text.split()), (len(text) - len(text.encode("ascii", "ignore"))) // 3)

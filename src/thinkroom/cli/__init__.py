@@ -1,0 +1,37 @@
+"""The command line: one thin file per command. Heavy imports wait until a command runs."""
+
+import os
+import sys
+from typing import Annotated
+
+import typer
+
+import thinkroom
+from thinkroom.cli import plan, run
+from thinkroom.cli.output import say
+
+app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False)
+app.command("plan")(plan.command)
+app.command("run")(run.command)
+
+
+def _version(asked: bool) -> None:
+    if asked:
+        print(f"thinkroom {thinkroom.__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _root(
+    version: Annotated[bool, typer.Option("--version", callback=_version, is_eager=True, help="Show it.")] = False,
+) -> None:
+    """Should your LLM task think longer, vote, debate, revise or delegate, and what will it cost?"""
+
+
+def main() -> None:
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # the matrices are small, and idle threads spin
+    try:
+        app(prog_name="thinkroom")
+    except thinkroom.ThinkroomError as error:
+        say(f"Error: {error}")
+        sys.exit(error.exit_code)

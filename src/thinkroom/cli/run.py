@@ -1,0 +1,35 @@
+"""thinkroom run"""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Option
+
+import thinkroom
+from thinkroom.cli.output import Output
+from thinkroom.cli.shared import Files, calling, model_flags, output_flags, task_flags, with_flags
+
+
+@with_flags(models=model_flags, task=task_flags, out=output_flags)
+def command(
+    files: Files,
+    models: dict[str, Any],
+    task: dict[str, Any],
+    out: Output,
+    plan: Annotated[Path | None, Option(metavar="PATH", help="A plan file; runs its recommendation.")] = None,
+    strategy: Annotated[str | None, Option(metavar="SPEC", help="Such as vote:n=5,cap=512.")] = None,
+    output: Annotated[Path | None, Option("-o", "--output", metavar="PATH", help="Write the answers.")] = None,
+) -> None:
+    """Answer questions with a plan or a strategy."""
+    from thinkroom.report.run import run_page
+    from thinkroom.workflows.files import check_target, write_rows
+
+    if output:
+        check_target(output, [*files, plan, models["ledger"]])
+    with calling(models) as shared:
+        run = thinkroom.run(files, plan=plan, strategy=strategy, **task, **shared)
+    if output and run.answers:
+        write_rows(output, run.answers)
+    out.finish(run, lambda: run_page(run))
+    if run.questions and run.outcomes.failed == run.questions:
+        raise thinkroom.ThinkroomError(f"Every question failed: {run.answers[0].error}")

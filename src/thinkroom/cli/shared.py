@@ -1,0 +1,106 @@
+"""The flags that commands share, declared once."""
+
+import inspect
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import wraps
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+from thinkroom.cli.output import Output, progress_display, say
+from thinkroom.core.errors import InputError
+
+Files = Annotated[list[Path], Argument(metavar="FILE...", help="Questions, or recorded samples.", show_default=False)]
+Texts = list[str] | None
+LARGEST_TEXT = 10_000_000
+
+
+def output_flags(
+    json: Annotated[bool, Option("--json", help="Print one JSON object.")] = False,
+) -> Output:
+    return Output(json)
+
+
+def model_flags(
+    model: Annotated[Texts, Option("-m", "--model", metavar="MODEL", help="provider/name[,setting=value]")] = None,
+    base_url: Annotated[str | None, Option(metavar="URL", help="A server of your own.")] = None,
+    spend: Annotated[str | None, Option(metavar="AMOUNT", help="A hard limit on this command's total.")] = None,
+    dry_run: Annotated[bool, Option("--dry-run", help="Say what could be spent, and send nothing.")] = False,
+    limit: Annotated[int | None, Option(metavar="N", help="Use the first N questions; with --seed, any N.")] = None,
+    seed: Annotated[int | None, Option(metavar="N", help="Seeds the choice of questions and simulations.")] = None,
+    concurrency: Annotated[int | None, Option(metavar="N", help="Calls in flight for each model.")] = None,
+    window: Annotated[str | None, Option(metavar="TOKENS", help="What one call may read plus write.")] = None,
+    ledger: Annotated[Path, Option(metavar="PATH", help="Where calls are stored.")] = Path(".thinkroom/ledger.db"),
+) -> dict[str, Any]:
+    return dict(locals())
+
+
+def task_flags(
+    column: Annotated[Texts, Option(metavar="OURS=YOURS", help="Name a column, as in question=problem.")] = None,
+    system: Annotated[str | None, Option(metavar="TEXT", help="The system prompt, or @FILE.")] = None,
+    prompt: Annotated[str | None, Option(metavar="TEXT", help="A template with {question}, or @FILE.")] = None,
+    grader: Annotated[
+        str | None, Option(metavar="KIND", help="number, choice, math, text, regex:PATTERN or file.py:function.")
+    ] = None,
+) -> dict[str, Any]:
+    return {
+        "columns": pairs(column, "--column"),
+        "system": text_of(system),
+        "prompt": text_of(prompt),
+        "grader": grader,
+    }
+
+
+def with_flags(**groups: Callable[..., object]) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    """Give a command each group's flags, and pass it each group's value under the keyword's name."""
+
+    def decorate(command: Callable[..., None]) -> Callable[..., None]:
+        flags = {name: inspect.signature(group).parameters for name, group in groups.items()}
+
+        @wraps(command)
+        def combined(**given: Any) -> None:
+            values = {name: groups[name](**{key: given.pop(key) for key in keys}) for name, keys in flags.items()}
+            command(**given, **values)
+
+        own = [parameter for name, parameter in inspect.signature(command).parameters.items() if name not in groups]
+        every = [*own, *(parameter for keys in flags.values() for parameter in keys.values())]
+        vars(combined)["__signature__"] = inspect.Signature([p.replace(kind=p.KEYWORD_ONLY) for p in every])
+        combined.__annotations__ = {parameter.name: parameter.annotation for parameter in every}
+        return combined
+
+    return decorate
+
+
+@contextmanager
+def calling(models: dict[str, Any]) -> Iterator[dict[str, Any]]:
+    """The keywords for a function that calls models, with progress shown meanwhile."""
+    try:
+        with progress_display() as progress:
+            yield {**models, "progress": progress}
+    except KeyboardInterrupt:
+        say("Interrupted. Finished calls are stored: run the same command to go on.")
+        raise SystemExit(130) from None
+
+
+def pairs(given: Texts, flag: str) -> dict[str, str]:
+    if bad := next((pair for pair in given or () if "=" not in pair), None):
+        raise InputError(f"{flag} is {bad!r}. Write it as NAME=VALUE.")
+    return {name.strip(): value for name, _, value in (pair.partition("=") for pair in given or ())}
+
+
+def text_of(given: str | None) -> str | None:
+    """The text itself, or the content of `@FILE`."""
+    if given is None or not given.startswith("@"):
+        return given
+    try:
+        with Path(given[1:]).open(encoding="utf-8-sig") as file:
+            text = file.read(LARGEST_TEXT + 1)
+    except (OSError, UnicodeError) as error:
+        raise InputError(
+            f"Cannot read {given[1:]} as UTF-8 text: {getattr(error, 'strerror', None) or error}."
+        ) from None
+    if len(text) > LARGEST_TEXT:
+        raise InputError(f"{given[1:]} has more than {LARGEST_TEXT:,} characters, which is too long for a prompt.")
+    return text.rstrip("\n")

@@ -1,0 +1,46 @@
+"""Amounts of tokens (`4k`) or money (`0.50usd`)."""
+
+import math
+import re
+from typing import Literal
+
+from msgspec import Struct
+
+from thinkroom.core.errors import InputError
+
+Unit = Literal["tokens", "usd"]
+_AMOUNT = re.compile(r"(\d{1,15}(?:\.\d{0,15})?|\.\d{1,15})\s*(k|m|usd)?", re.IGNORECASE | re.ASCII)
+_SCALE = {"": 1, "k": 1_000, "m": 1_000_000}
+
+
+class Amount(Struct, frozen=True):
+    value: float
+    unit: Unit = "tokens"
+
+    def __str__(self) -> str:
+        return dollars(self.value) if self.unit == "usd" else f"{self.value:,.0f} tokens"
+
+
+def dollars(value: float) -> str:
+    """Cents for large sums, and three significant digits for the tiny ones that single calls cost."""
+    digits = 2 if value <= 0 or value >= 1 else 2 - math.floor(math.log10(value))
+    return f"${value:,.{digits}f}"
+
+
+def parse_amount(text: str | float, what: str) -> Amount:
+    if isinstance(text, int | float) and 0 <= text < math.inf:
+        return Amount(float(text))
+    found = _AMOUNT.fullmatch(str(text).strip().replace("_", ""))
+    if not found:
+        raise InputError(f"{what} is {text!r}. Give tokens (4000, 4k, 2M) or money (0.50usd).")
+    suffix = (found[2] or "").lower()
+    if suffix == "usd":
+        return Amount(float(found[1]), "usd")
+    return Amount(round(float(found[1]) * _SCALE[suffix], 6))
+
+
+def parse_tokens(text: str | float, what: str) -> int:
+    amount = parse_amount(text, what)
+    if amount.unit != "tokens" or amount.value < 1 or amount.value != int(amount.value):
+        raise InputError(f"{what} is {text!r}. Give a whole number of tokens, such as 512 or 4k.")
+    return int(amount.value)

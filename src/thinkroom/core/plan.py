@@ -1,0 +1,95 @@
+"""A plan: the forecast of every candidate, and the one to use. Its JSON is the plan file."""
+
+from typing import Literal
+
+import msgspec
+from msgspec import Struct
+
+from thinkroom.core.amount import Amount
+from thinkroom.core.errors import InputError
+from thinkroom.core.result import Billed, Interval
+from thinkroom.core.stopping import StopRule
+from thinkroom.core.task import Task
+
+FORMAT = "thinkroom-plan"
+VERSION = 1
+
+TokensBasis = Literal["input+output", "output"]
+
+
+class Candidate(Struct, kw_only=True):
+    """Shares are 0 to 1, and costs are means per question."""
+
+    strategy: str
+    models: list[str]
+    accuracy: float
+    interval: Interval
+    """95%, for new questions of the probe's kind."""
+    gain: float
+    """Over one call of the same model (the last, where there are several) at the probe's own cap."""
+    gain_interval: Interval
+    tokens: float | None
+    usd: float | None
+    calls: float
+    rounds: float
+    """Calls that must wait for one another: the latency, in calls."""
+    basis: Literal["probe", "pooled", "revisions", "theory"]
+    frontier: bool = False
+    """No other candidate is both cheaper and as accurate."""
+    rule: StopRule | None = None
+
+
+class ProbeSummary(Struct, kw_only=True):
+    """What one model did on the probe. The four shares are of samples, and sum to 1 with `accuracy`."""
+
+    model: str
+    samples: int
+    cap: int | None
+    longest: int | None
+    accuracy: float
+    wrong: float
+    cut_off: float
+    unparsed: float
+    failed: float
+    repeated_errors: float | None
+    """The chance that two wrong samples of one question give the same answer."""
+
+
+class PlanData(Billed, kw_only=True):
+    format: str = FORMAT
+    version: int = VERSION
+    recommended: Candidate | None = None
+    reason: str = ""
+    advice: list[str] = []
+    models: list[str]
+    task: Task = Task()
+    window: int | None = None
+    budget: Amount | None = None
+    tolerance: float = 0.5
+    """In points."""
+    cost: Literal["usd", "tokens", "calls"] = "tokens"
+    """What "cheapest" means in this plan."""
+    tokens_basis: TokensBasis | None = None
+    questions: int = 0
+    probes: list[ProbeSummary] = []
+    candidates: list[Candidate] = []
+    probed: list[str] = []
+    """Fingerprints of the probe's questions, so that a run on them is not taken for a confirmation."""
+
+
+class _Header(Struct):
+    format: str = ""
+    version: int = 0
+
+
+def decode_plan(data: bytes, name: str) -> PlanData:
+    data = data.removeprefix(b"\xef\xbb\xbf")
+    try:
+        header = msgspec.json.decode(data, type=_Header)
+        if header.format == FORMAT and 1 <= header.version <= VERSION:
+            return msgspec.json.decode(data, type=PlanData)
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{name} is not a readable plan ({error}). Write it again with thinkroom plan -o.") from None
+    if header.format == FORMAT and header.version > VERSION:
+        raise InputError(f"{name} is a plan of version {header.version}, from a newer thinkroom. Upgrade to read it.")
+    raise InputError(f"{name} is not a plan file. Write one with thinkroom plan -o.")

@@ -1,0 +1,39 @@
+"""What the results of all commands have in common."""
+
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+
+Interval = tuple[float, float]
+
+
+class Result(Struct, kw_only=True):
+    warnings: list[str] = []
+
+    def to_dict(self) -> dict[str, Any]:
+        """The object that the command prints with `--json`."""
+        plain: dict[str, Any] = msgspec.json.decode(msgspec.json.encode(self))
+        return plain
+
+
+class Bound(Struct, frozen=True):
+    """The most that a command would spend, with every new call running to its cap."""
+
+    calls: int
+    tokens: int | None
+    usd: float | None
+
+
+class Billed(Result, kw_only=True):
+    """The result of a command that may call a model."""
+
+    billed_calls: int = 0
+    billed_tokens: int | None = 0
+    """The total newly paid for; None where a model reported no usage."""
+    billed_usd: float | None = 0.0
+    reused_calls: int = 0
+    stopped: str | None = None
+    """Set where the limit on spending cut the work short, so that the result is partial."""
+    dry_run: Bound | None = None
+    """Set in a dry run, which leaves the figures empty."""

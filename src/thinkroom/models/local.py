@@ -1,0 +1,157 @@
+"""The embedded model: CTranslate2 on the CPU, with waiting calls run as one batch."""
+
+import asyncio
+import json
+import threading
+from collections.abc import Sequence
+from functools import cached_property, lru_cache
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+from thinkroom.core.call import Message, Reply, Request, Usage
+from thinkroom.core.errors import InputError, missing_extra
+from thinkroom.models import local_convert
+from thinkroom.models.base import CallError, Model
+from thinkroom.models.settings import Settings
+
+TEMPERATURE = 0.7
+TOP_K = 40
+BATCH_TOKENS = 24_000
+"""Prompt and output tokens in one batch, which bounds its memory."""
+
+
+class Local(Model):
+    provider = "local"
+    concurrency = 32
+    counts_exactly = True
+
+    def __init__(self, name: str, settings: Settings) -> None:
+        if not all(map(find_spec, ("ctranslate2", "huggingface_hub", "ml_dtypes", "safetensors", "tokenizers"))):
+            raise missing_extra("The embedded model", "local")
+        if settings.effort or settings.thinking or settings.seed is not None:
+            raise InputError(f"local/{name} takes temperature, top_p and cap, but no effort, thinking or seed.")
+        super().__init__(name, settings, str(Path(name).resolve()) if Path(name).is_dir() else "")
+        self._waiting: list[tuple[list[int], int, asyncio.Future[Reply]]] = []
+        self._worker: asyncio.Task[None] | None = None
+
+    @property
+    def default_cap(self) -> int:
+        return self.settings.cap or 256
+
+    def count(self, text: str) -> int:
+        return len(self._encode(text))
+
+    def count_prompt(self, messages: Sequence[Message]) -> int:
+        return len(self._prompt(messages))
+
+    async def complete(self, request: Request) -> Reply:
+        prompt, cap = self._prompt(request.messages), request.cap or self.default_cap
+        context = self._config["max_position_embeddings"]
+        if len(prompt) + cap > context:
+            raise CallError("overflow", f"{len(prompt)} tokens and a cap of {cap} pass the context of {context}")
+        reply: asyncio.Future[Reply] = asyncio.get_running_loop().create_future()
+        self._waiting.append((prompt, cap, reply))
+        if self._worker is None or self._worker.done():
+            self._worker = asyncio.create_task(self._work())
+        return await reply
+
+    async def close(self) -> None:
+        if self._worker:
+            self._worker.cancel()
+        self._worker, self._waiting = None, []
+
+    async def _work(self) -> None:
+        stop = threading.Event()
+        try:
+            while self._waiting:
+                await asyncio.sleep(0.02)  # lets the calls that are about to be made join this batch
+                longest = max(len(prompt) + cap for prompt, cap, _ in self._waiting)
+                size = max(1, BATCH_TOKENS // longest)
+                batch, self._waiting = self._waiting[:size], self._waiting[size:]
+                prompts, caps, futures = zip(*batch, strict=True)
+                results: Sequence[Reply | Exception]
+                try:
+                    results = await asyncio.to_thread(self._generate, prompts, caps, stop)
+                except Exception as error:  # handed to every caller, who would otherwise wait for ever
+                    results = [error] * len(batch)
+                for future, result in zip(futures, results, strict=True):
+                    if not future.done():
+                        future.set_exception(result) if isinstance(result, Exception) else future.set_result(result)
+        finally:
+            stop.set()
+
+    def _generate(self, prompts: Sequence[list[int]], caps: Sequence[int], stop: threading.Event) -> list[Reply]:
+        temperature = TEMPERATURE if self.settings.temperature is None else self.settings.temperature
+        ends, written = local_convert.end_tokens(self._config), [0] * len(prompts)
+
+        def finished(step: Any) -> bool:
+            written[step.batch_id] += 1
+            return stop.is_set() or written[step.batch_id] >= caps[step.batch_id]
+
+        # CTranslate2 feeds the rest of a longer prompt through the decoding loop, where it counts as length.
+        spread = max(map(len, prompts)) - min(map(len, prompts))
+        results = _generator(self.name).generate_batch(
+            [[self._words[token] for token in prompt] for prompt in prompts],
+            max_length=max(caps) + spread,
+            include_prompt_in_result=False,
+            end_token=ends,
+            return_end_token=True,
+            sampling_topk=TOP_K if temperature else 1,
+            sampling_temperature=temperature or 1,
+            sampling_topp=self.settings.top_p or 1,
+            callback=finished,
+        )
+        replies = []
+        for prompt, cap, result in zip(prompts, caps, results, strict=True):
+            tokens = result.sequences_ids[0][:cap]
+            ended = bool(tokens) and tokens[-1] in ends
+            text = self._tokenizer.decode(tokens[:-1] if ended else tokens)
+            replies.append(Reply(text, "stop" if ended else "length", Usage(len(prompt), len(tokens))))
+        return replies
+
+    def _encode(self, text: str) -> list[int]:
+        return list(self._tokenizer.encode(text.encode(errors="replace").decode(), add_special_tokens=False).ids)
+
+    def _prompt(self, messages: Sequence[Message]) -> list[int]:
+        chat = [{"role": message.role, "content": message.content} for message in messages]
+        return self._encode(self._template.render(messages=chat, add_generation_prompt=True))
+
+    @cached_property
+    def _folder(self) -> Path:
+        return local_convert.fetch(self.name, weights=False)
+
+    @cached_property
+    def _config(self) -> dict[str, Any]:
+        return local_convert.read_config(self._folder, self.name)
+
+    @cached_property
+    def _words(self) -> list[str]:
+        return local_convert.vocabulary(self._folder, self._config)
+
+    @cached_property
+    def _tokenizer(self) -> Any:
+        from tokenizers import Tokenizer
+
+        return Tokenizer.from_file(str(self._folder / "tokenizer.json")).compile()
+
+    @cached_property
+    def _template(self) -> Any:
+        from jinja2.sandbox import ImmutableSandboxedEnvironment
+
+        self._config  # noqa: B018  (an unsupported architecture is the more useful error)
+        about = json.loads((self._folder / "tokenizer_config.json").read_text("utf-8"))
+        file = self._folder / "chat_template.jinja"
+        source = file.read_text("utf-8") if file.exists() else about.get("chat_template")
+        if not isinstance(source, str):
+            raise InputError(f"local/{self.name} has no chat template. Use an instruction-tuned model.")
+        special = {key: value for key, value in about.items() if key.endswith("_token") and isinstance(value, str)}
+        return ImmutableSandboxedEnvironment(trim_blocks=True, lstrip_blocks=True).from_string(source, special)
+
+
+@lru_cache(maxsize=2)
+def _generator(name: str) -> Any:
+    """Loaded once a process, however many plans and commands use it."""
+    import ctranslate2
+
+    return ctranslate2.Generator(str(local_convert.converted(name)), compute_type="int8")

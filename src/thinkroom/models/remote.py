@@ -1,0 +1,97 @@
+"""What every provider over HTTP shares: keys, and what a failed response means."""
+
+import os
+import re
+import time
+from collections.abc import Mapping
+from email.utils import parsedate_to_datetime
+from urllib.parse import urlsplit
+
+from thinkroom.core.errors import InputError
+from thinkroom.models.base import CallError, Model
+from thinkroom.models.settings import Settings, public_url
+
+TIMEOUT = 600.0
+_QUOTA = re.compile(
+    r"insufficient_quota|credit balance|billing_(error|hard_limit|not_active)|PerDay|usage limits", re.I
+)
+_BAD_KEY = re.compile(r"API_KEY_INVALID|API key not valid|invalid_api_key", re.I)
+_NO_MODEL = re.compile(r"model_not_found|model .{0,80}(does not exist|not found)|(unknown|invalid) model", re.I)
+_OVERFLOW = re.compile(
+    r"context[_ ](length|size|window)|prompt is too long|input token count.{0,40}exceeds|request_too_large", re.I
+)
+
+
+class Remote(Model):
+    default_url = ""
+    url_env = ""
+    key_envs: tuple[str, ...] = ()
+
+    def __init__(self, name: str, settings: Settings) -> None:
+        self.url = settings.base_url or os.environ.get(self.url_env) or self.default_url
+        super().__init__(name, settings, public_url(self.url))
+        self.official = self.endpoint == self.default_url
+        self.timeout = settings.timeout or TIMEOUT
+        self.key_names = (settings.key_env,) if settings.key_env else self.key_envs
+
+    def key(self) -> str:
+        """The API key, or a stand-in for a server of the user's own, which may need none."""
+        key = self._key_from_environment()
+        if not key and self.key_names and (self.official or self.settings.key_env):
+            raise InputError(f"{self.label} needs a key. Set {self.key_names[0]}, or name a server with --base-url.")
+        if not (key.isascii() and key.isprintable()):
+            raise InputError(f"{self.key_names[0]} holds characters that no key has. Copy the key again.")
+        return key or "no-key"
+
+    def refusal(self, status: int, body: str, headers: Mapping[str, str]) -> CallError:
+        """The meaning of an error response. Bodies are matched first, since servers disagree on status codes."""
+        said = f"HTTP {status}: {self.scrub(body)}"
+        if status == 402 or (400 <= status < 500 and _QUOTA.search(body)):
+            return CallError("fatal", f"the quota is spent ({said}). Add credit or wait for it to renew")
+        if status in (401, 403) or _BAD_KEY.search(body):
+            cure = f"Check {self.key_names[0]}" if self.key_names else "Check the server's access rules"
+            return CallError("fatal", f"the key was refused ({said}). {cure}")
+        if status == 404 or (status == 400 and _NO_MODEL.search(body)):
+            return CallError("fatal", f"{self.endpoint} has no such model or route ({said}). Check the name and URL")
+        if status == 429:
+            return CallError("rate_limit", said, _retry_after(headers, body))
+        if status == 413 or _OVERFLOW.search(body):
+            return CallError("overflow", f"the prompt and cap pass the context; set --window or a lower cap ({said})")
+        if status >= 500 or status in (408, 409):
+            return CallError("lost" if status in (504, 524) else "server", said, _retry_after(headers, body))
+        return CallError("rejected", said)
+
+    def no_response(self, error: BaseException) -> CallError:
+        """The meaning of a request that got no response. Only one that never connected is surely free."""
+        cause: BaseException | None = error
+        while cause is not None:
+            if type(cause).__name__ in ("ConnectError", "ConnectTimeout", "ConnectionRefusedError"):
+                return CallError("unreachable", f"cannot reach {self.endpoint}; check that the server is up")
+            cause = cause.__cause__ or cause.__context__
+        return CallError("lost", f"no usable response ({type(error).__name__}: {self.scrub(str(error))})")
+
+    def scrub(self, text: str) -> str:
+        """A server's words, short and without the secrets that it may have echoed."""
+        parts = urlsplit(self.url)
+        for secret in (self._key_from_environment(), parts.password, parts.query):
+            if secret:
+                text = text.replace(secret, "[key]")
+        return " ".join(text.split())[:300]
+
+    def _key_from_environment(self) -> str:
+        return next(filter(None, (os.environ.get(name, "").strip() for name in self.key_names)), "")
+
+
+def _retry_after(headers: Mapping[str, str], body: str) -> float | None:
+    """Seconds to wait, from Retry-After as a number or a date, or from Gemini's retryDelay."""
+    number = r"\d{1,9}(?:\.\d+)?"
+    if re.fullmatch(number, milliseconds := headers.get("retry-after-ms", "")):
+        return float(milliseconds) / 1000
+    if re.fullmatch(number, value := headers.get("retry-after", "")):
+        return float(value)
+    if delay := re.search(rf"retryDelay\W+({number})s", body):
+        return float(delay[1])
+    try:
+        return max(0.0, parsedate_to_datetime(value).timestamp() - time.time())
+    except ValueError:
+        return None

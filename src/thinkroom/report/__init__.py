@@ -1,0 +1,1 @@
+"""Results as pages, for the terminal and for HTML."""

@@ -1,0 +1,1 @@
+"""Each command, as a function from files and options to a plain result."""
