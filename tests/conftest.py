@@ -2,6 +2,13 @@ import os
 from pathlib import Path
 
 import pytest
+from hypothesis import settings
+
+from tests.support.server import Server
+from thinkroom.cli import main
+
+settings.register_profile("quick", derandomize=True, deadline=None, database=None)
+settings.load_profile("quick")
 
 
 @pytest.fixture(scope="session")
@@ -9,4 +16,34 @@ def shared_data():
     folder = Path(os.environ.get("THINKROOM_DATA") or Path(__file__).parents[2] / "shared" / "data")
     if not folder.is_dir():
         pytest.skip("the public data sets are absent: set THINKROOM_DATA to their folder")
-    return folder
+    return folder.resolve()
+
+
+@pytest.fixture(autouse=True)
+def _own_folder(tmp_path, monkeypatch):
+    """Each test has its own ledger, and none of the user's keys or servers."""
+    monkeypatch.chdir(tmp_path)
+    for name in list(os.environ):
+        if name.startswith(("OPENAI_", "ANTHROPIC_", "GEMINI_", "GOOGLE_", "OLLAMA_")):
+            monkeypatch.delenv(name)
+    monkeypatch.setattr("thinkroom.calls.pace.FIRST_WAIT", 0.005)
+
+
+@pytest.fixture
+def server():
+    with Server() as running:
+        yield running
+        running.shutdown()
+
+
+@pytest.fixture
+def cli(monkeypatch, capsys):
+    """Runs the command line in this process, and returns its exit code, stdout and stderr."""
+
+    def run(*args):
+        monkeypatch.setattr("sys.argv", ["thinkroom", *map(str, args)])
+        with pytest.raises(SystemExit) as stop:
+            main()
+        return stop.value.code, *capsys.readouterr()
+
+    return run

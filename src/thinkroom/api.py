@@ -39,6 +39,7 @@ class Shared(TypedDict, total=False):
     prompt: str | None
     grader: str | Callable[[str, str], bool] | None
     templates: Mapping[str, str]
+    prices: Sequence[str]
     progress: Progress | None
 
 
@@ -83,7 +84,7 @@ async def aplan(
     )
     options = Options(model=model, **shared)
     result = Plan(**msgspec.structs.asdict(await plan(questions, options, wishes)))
-    vars(result)["made_with"] = {"model": model, "base_url": options.base_url, "grader": options.grader}
+    vars(result)["made_with"] = {key: getattr(options, key) for key in ("model", "base_url", "grader", "prices")}
     return result
 
 

@@ -1,5 +1,6 @@
 """The command line: one thin file per command. Heavy imports wait until a command runs."""
 
+import gc
 import os
 import sys
 from typing import Annotated
@@ -23,13 +24,16 @@ def _version(asked: bool) -> None:
 
 @app.callback()
 def _root(
-    version: Annotated[bool, typer.Option("--version", callback=_version, is_eager=True, help="Show it.")] = False,
+    version: Annotated[
+        bool, typer.Option("--version", callback=_version, is_eager=True, help="Show the version.")
+    ] = False,
 ) -> None:
     """Should your LLM task think longer, vote, debate, revise or delegate, and what will it cost?"""
 
 
 def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # the matrices are small, and idle threads spin
+    gc.set_threshold(50_000)  # imports and replays make many objects and few cycles
     try:
         app(prog_name="thinkroom")
     except thinkroom.ThinkroomError as error:

@@ -32,9 +32,12 @@ def model_flags(
     seed: Annotated[int | None, Option(metavar="N", help="Seeds the choice of questions and simulations.")] = None,
     concurrency: Annotated[int | None, Option(metavar="N", help="Calls in flight for each model.")] = None,
     window: Annotated[str | None, Option(metavar="TOKENS", help="What one call may read plus write.")] = None,
+    prices: Annotated[
+        Texts, Option("--price", metavar="IN/OUT", help="Dollars per million tokens, for each model in order.")
+    ] = None,
     ledger: Annotated[Path, Option(metavar="PATH", help="Where calls are stored.")] = Path(".thinkroom/ledger.db"),
 ) -> dict[str, Any]:
-    return dict(locals())
+    return {**locals(), "prices": prices or ()}
 
 
 def task_flags(

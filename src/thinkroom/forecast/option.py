@@ -62,5 +62,7 @@ class Option:
     doubt: float = 0.0
     """The standard error that comes from forecasting past what was sampled."""
     rule: StopRule | None = None
+    price: float = 0.0
+    """The price of accuracy at which `rule` was fitted."""
     shares: tuple[float, ...] = ()
     """The part of the answers that each arm gives, where those are not equal."""

@@ -50,6 +50,6 @@ class Probe:
 
     def counts(self) -> Ints:
         """Votes for each answer code, questions by codes."""
-        width = max(1, int(self.answers.max()) + 1) - ABSENT
+        width = max(2, int(self.answers.max()) + 1) - ABSENT
         cells = self.answers - ABSENT + width * np.arange(len(self))[:, None]
         return np.bincount(cells.ravel(), minlength=width * len(self)).reshape(-1, width)[:, -ABSENT:]

@@ -3,16 +3,20 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import expit
 
-from thinkroom.forecast.agreement import UNSEEN, draw_shares, urn_posterior
+from thinkroom.forecast.confidence import draw_by_confidence
 from thinkroom.forecast.lengths import fit_lengths
 from thinkroom.forecast.probe import NO_ANSWER, RIGHT, Bools, Floats, Ints, Probe
-from thinkroom.forecast.truth import fit_truth
+from thinkroom.forecast.skill import draw_by_skill
+from thinkroom.forecast.urns import Draws
 
 KEPT = 6
 """The wrong answers of a question that are followed; rarer ones count as scattered."""
-ROWS = 16_000
+ROWS = 12_000
 FEWEST_DRAWS = 16
+TEMPER = 4.0
+"""Neither model is the truth, so the evidence between them is taken at a quarter of its face value."""
 POOLING = 600
 """The probe size, in questions, at which its own outcomes weigh as much as the pooled curve in a vote's gain."""
 
@@ -37,7 +41,7 @@ class Futures:
     shorter_is_commoner: bool
 
     def by_question(self, values: Floats | Ints | Bools) -> Floats:
-        return np.asarray((values * self.weight).reshape(self.questions, -1).sum(1))
+        return np.asarray(np.einsum("ij,ij->i", *(part.reshape(self.questions, -1) for part in (values, self.weight))))
 
 
 def simulate(probe: Probe, calls: int, rng: np.random.Generator) -> Futures:
@@ -45,12 +49,8 @@ def simulate(probe: Probe, calls: int, rng: np.random.Generator) -> Futures:
     counts = probe.counts()
     kept = np.column_stack([counts[:, RIGHT], -np.sort(-counts[:, RIGHT + 1 :], axis=1)[:, :KEPT]])
     draws = max(FEWEST_DRAWS, ROWS * 40 // max(40, calls) // len(probe))
-    shares = draw_shares(counts, kept, urn_posterior(counts, lengths.standard), draws, rng)
-
-    could_be_right = np.zeros((len(probe), shares.shape[2]))
-    could_be_right[:, RIGHT] = kept[:, RIGHT] > 0
-    could_be_right[:, -UNSEEN:] = kept[:, RIGHT, None] == 0
-    truth = fit_truth(shares, could_be_right, lengths.standard)
+    truth = _mix(*(draw(counts, kept, lengths.standard, draws, rng) for draw in (draw_by_confidence, draw_by_skill)))
+    shares = truth.shares
     own = len(probe) / (len(probe) + POOLING)
     credit = own * truth.known + (1 - own) * truth.pooled
 
@@ -74,6 +74,26 @@ def simulate(probe: Probe, calls: int, rng: np.random.Generator) -> Futures:
         known=rows(truth.known),
         luck=(((truth.known - credit) * shares).sum(2) * truth.weight).sum(1),
         shorter_is_commoner=lengths.rare_shift > 0,
+    )
+
+
+def _mix(first: Draws, second: Draws) -> Draws:
+    """Draws from both models, in proportion to how well each explains the probe."""
+    draws = first.weight.shape[1]
+    split = round(draws * float(expit((first.evidence - second.evidence) / TEMPER)))
+
+    def both(one: Floats, other: Floats) -> Floats:
+        return np.concatenate([one[:, :split], other[:, split:]], axis=1)
+
+    def share(weight: Floats) -> Floats:
+        return np.asarray(weight * weight.shape[1] / draws / weight.sum(1, keepdims=True))
+
+    return Draws(
+        both(first.shares, second.shares),
+        both(first.pooled, second.pooled),
+        both(first.known, second.known),
+        np.hstack([share(first.weight[:, :split]), share(second.weight[:, split:])]),
+        max(first.evidence, second.evidence),
     )
 
 

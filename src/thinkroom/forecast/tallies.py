@@ -30,32 +30,34 @@ class Tallies:
 
     def play(self, rule: StopRule) -> tuple[Ints, Ints]:
         """The calls that each row makes under a rule, and the sequential rounds that they take."""
+        width = self.lead.shape[1]
+        if (first := rule.next_batch(0, 0)) == rule.calls:
+            return np.full(width, first), np.ones(width, np.int64)
         leads, band = np.array(rule.leads).T, self.band(rule.bands)
         easiest = leads.min(1)
-        width = self.lead.shape[1]
         calls, rounds = np.zeros(width, np.int64), np.ones(width, np.int64)
-        rows, due = np.arange(width), np.full(width, rule.next_batch(0, 0))
-        for made in range(int(due[0]), rule.calls + 1):
-            lead = self.lead[made - 1, rows]
-            going = lead < leads[made - 1, band[made - 1, rows]]
-            calls[rows[~going]] = made
+        rows, due = np.arange(width), np.full(width, first)
+        for made in range(first, rule.calls + 1):
+            lead = self.lead[made - 1].take(rows)
+            going = lead < leads[made - 1].take(band[made - 1].take(rows))
+            calls[rows] = made
             rows, due, lead = rows[going], due[going], lead[going]
             if not len(rows):
                 break
             # The first later call at which some band could stop, if every call until then agreed with the leader.
             reach = np.minimum.accumulate(easiest[made:] - np.arange(1, rule.calls - made + 1))
             waiting = due == made
-            due[waiting] = made + 1 + np.searchsorted(-reach, -lead[waiting])
-            rounds[rows[waiting]] += 1
+            due = np.where(waiting, (made + 1 + np.searchsorted(-reach, -np.arange(made + 1))).take(lead), due)
+            rounds[rows] += waiting
         return calls, rounds
 
     def winner(self, rule: StopRule) -> Ints:
         return self.shortest if rule.shortest_wins else self.first
 
 
-def tally(futures: Futures, cap: int | None) -> Tallies:
-    tokens = np.minimum(futures.tokens, cap or np.inf)
-    answers = np.where(futures.tokens > tokens, NO_ANSWER, futures.answers)
+def tally(futures: Futures, cap: int | None, calls: int) -> Tallies:
+    tokens = np.minimum(futures.tokens[:calls], cap or np.inf)
+    answers = np.where(futures.tokens[:calls] > tokens, NO_ANSWER, futures.answers[:calls])
     rows, slots = futures.credit.shape
     base, scattered = np.arange(rows) * slots, slots - 1
     votes, behind = np.zeros(rows * slots, np.int64), np.zeros(rows * slots)
@@ -64,7 +66,7 @@ def tally(futures: Futures, cap: int | None) -> Tallies:
     out = Tallies(np.empty_like(answers), np.empty_like(answers), np.empty_like(answers), tokens.cumsum(0))
     for call, (answer, length) in enumerate(zip(answers, tokens, strict=True)):
         recurs = (answer != NO_ANSWER) & (answer != scattered)
-        cell = base + answer % slots  # silence lands in the scattered slot, which stays empty
+        cell = base + np.where(recurs, answer, scattered)  # that slot stays empty
         count, total = votes[cell] + (answer != NO_ANSWER), behind[cell] + length
         votes[cell], behind[cell] = count * recurs, total * recurs
         ahead = count > top

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import permutations
 
 import numpy as np
@@ -9,6 +10,9 @@ import numpy as np
 from thinkroom.core.spec import Spec
 from thinkroom.core.stopping import StopRule
 from thinkroom.forecast.option import Arm, Cost, Option
+from thinkroom.forecast.probe import Floats
+from thinkroom.forecast.tables import PRICE_STEP, PRICES
+from thinkroom.forecast.votes import SMALL_VOTE
 
 SIZES = (3, 5, 7, 9, 13, 19, 27)
 LEADS = ((2, 8), (3, 16), (4, 24))
@@ -61,16 +65,27 @@ def vote_grid(arms: Sequence[Arm], index: int, max_calls: int, unit: str) -> Ite
     for rank, cap in enumerate(caps):
         yield vote_option(arms, index, Spec.of("single", cap=cap))
         for size in sorted({min(size, max_calls) for size in (*SIZES, max_calls)} - {1}):
-            if rank == 0 or size <= 9:
+            if rank == 0 or size <= SMALL_VOTE:
                 yield vote_option(arms, index, Spec.of("vote", n=size, cap=cap))
         for lead, most in LEADS if rank == 0 else ():
             if lead < max_calls:
                 yield vote_option(arms, index, Spec.of("vote", n=min(most, max_calls), lead=lead, cap=cap))
         if rank < 2 and max_calls > 1:
-            rates = arm.rates if unit == "usd" else None
-            overhead = arm.prompt * (rates.input / rates.output if rates and rates.output else 1)
-            for rule in arm.votes.fitted_rules(cap, overhead):
-                yield vote_option(arms, index, Spec.of("vote", n=rule.calls, cap=cap), rule)
+            yield from _fitted(arms, index, cap, unit, PRICES)
+
+
+def finer_rules(arms: Sequence[Arm], near: Option, unit: str) -> Iterator[Option]:
+    """Rules at prices around a fitted one's, so that a budget or a tolerance can be met closely."""
+    prices = near.price * PRICE_STEP ** np.linspace(1.5, -1.5, 25)
+    return _fitted(arms, near.arms[0], near.spec.cap, unit, prices)
+
+
+def _fitted(arms: Sequence[Arm], index: int, cap: int | None, unit: str, prices: Floats) -> Iterator[Option]:
+    arm = arms[index]
+    rates = arm.rates if unit == "usd" else None
+    overhead = arm.prompt * (rates.input / rates.output if rates and rates.output else 1)
+    for rule, price in arm.votes.fitted_rules(cap, overhead, prices).items():
+        yield replace(vote_option(arms, index, Spec.of("vote", n=rule.calls, cap=cap), rule), price=price)
 
 
 def cascade_grid(arms: Sequence[Arm], max_calls: int, unit: str) -> Iterator[Option]:

@@ -49,11 +49,11 @@ def _shortlist(plan: PlanData) -> list[Candidate]:
     if len(plan.candidates) <= SHOWN + 4:
         return plan.candidates
     kinds: dict[tuple[str, ...], Candidate] = {}
-    for candidate in sorted(plan.candidates, key=lambda c: (c.accuracy, -cost_of(plan, c))):
+    for candidate in sorted(plan.candidates, key=lambda c: (c.accuracy, cost_of(plan, c))):
         name = candidate.strategy.partition(":")[0]
         kinds[name, *(candidate.models if name == "single" else ())] = candidate
     shown = [*filter(None, [plan.recommended]), *kinds.values()]
-    shown += [c for c in plan.candidates if c.strategy.partition(",cap")[0] == "vote:n=5" and c.gain >= 0][-1:]
+    shown += [c for c in plan.candidates if c.strategy.partition(",cap")[0] == "vote:n=5"][-1:]
     floor = min(candidate.accuracy for candidate in kinds.values())
     steps = [c for c in plan.candidates if c.frontier and c.accuracy > floor]
     shown += [steps[len(steps) * step // 4] for step in (1, 2, 3) if steps]

@@ -59,7 +59,7 @@ def load(sources: Sources, options: Options, planned: Task | None = None) -> Inp
         questions = _join(files, grader, warnings)
         names = [name for name, _ in files]
         labels = [f"{name}#{at + 1}" if names.count(name) > 1 else name for at, name in enumerate(names)]
-        models = models or [Replay(label, rows) for label, (_, rows) in zip(labels, files, strict=True)]
+        models = models or options.priced([Replay(name, file[1]) for name, file in zip(labels, files, strict=True)])
     else:
         questions = _concatenate(files)
     if not all(isinstance(model, Replay) for model in models):

@@ -7,12 +7,15 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TypeVar
 
+from msgspec.structs import replace
+
 from thinkroom.calls.gate import Gate, Progress
 from thinkroom.calls.ledger import DEFAULT_PATH
 from thinkroom.core.amount import parse_amount, parse_tokens
 from thinkroom.core.errors import InputError
 from thinkroom.core.result import Billed, Bound
 from thinkroom.models import Model, ModelLike, open_model
+from thinkroom.models.settings import parse_settings
 
 B = TypeVar("B", bound=Billed)
 MOST_CONCURRENCY = 1000
@@ -34,6 +37,7 @@ class Options:
     prompt: str | None = None
     grader: str | Callable[[str, str], bool] | None = None
     templates: Mapping[str, str] = field(default_factory=dict)
+    prices: Sequence[str] = ()
     progress: Progress | None = None
 
     def __post_init__(self) -> None:
@@ -43,7 +47,18 @@ class Options:
 
     def open_models(self) -> list[Model]:
         named = [self.model] if isinstance(self.model, str) or callable(self.model) else self.model or ()
-        return [open_model(model, self.base_url) for model in named]
+        return self.priced([open_model(model, self.base_url) for model in named])
+
+    def priced(self, models: list[Model]) -> list[Model]:
+        """Give the models the prices of `--price IN/OUT`, in order."""
+        prices = [self.prices] if isinstance(self.prices, str) else self.prices
+        if models and prices and len(prices) != len(models):
+            raise InputError(f"There are {len(prices)} --price for {len(models)} models. Give one for each, in order.")
+        for model, price in zip(models, prices, strict=False):
+            read, _, written = price.partition("/")
+            given = parse_settings([f"price_in={read}", f"price_out={written}"], f"--price {price} (as in 0.25/2)")
+            model.settings = replace(model.settings, price_in=given.price_in, price_out=given.price_out)
+        return models
 
     @property
     def window_tokens(self) -> int | None:

@@ -12,7 +12,7 @@ from thinkroom.core.words import points
 from thinkroom.forecast import choice
 from thinkroom.forecast.intervals import accuracy_interval, gap_interval
 from thinkroom.forecast.option import Arm, Option
-from thinkroom.forecast.voting import cascade_grid, cascade_option, vote_grid, vote_option
+from thinkroom.forecast.voting import cascade_grid, cascade_option, finer_rules, vote_grid, vote_option
 from thinkroom.models import Replay
 from thinkroom.workflows import advice, probing
 from thinkroom.workflows.inputs import Inputs, Sources, fingerprint, load, select
@@ -67,7 +67,7 @@ async def plan(sources: Sources, options: Options, wishes: Wishes) -> PlanData:
             arms = [probing.arm_of(gate, rows, result.tokens_basis, calls, seed) for rows in probes]
             result.probes = [probing.summarise(rows, arm) for rows, arm in zip(probes, arms, strict=True)]
             _set_cost(result, arms, specs)
-            _decide(result, _options(arms, specs, calls, result.cost), arms, seed)
+            _decide(result, _named(arms, specs) if specs else _grid(result, arms, calls), arms, seed)
     return billed(result, gate)
 
 
@@ -104,15 +104,20 @@ def _set_cost(result: PlanData, arms: list[Arm], specs: list[Spec]) -> None:
         result.warnings.append("Not every price is known, so all models' tokens count alike. Give them with --price.")
 
 
-def _options(arms: list[Arm], specs: list[Spec], calls: int, unit: str) -> list[Option]:
+def _named(arms: list[Arm], specs: list[Spec]) -> list[Option]:
     everyone = range(len(arms))
-    if specs:
-        by_cap = sorted(specs, key=lambda spec: spec.cap or 0)  # each cap's simulation is then tallied once
-        found = [cascade_option(arms, everyone, spec) for spec in by_cap if spec.name == "cascade"]
-        found += [vote_option(arms, at, spec) for at in everyone for spec in by_cap if spec.name in ("single", "vote")]
-        return choice.shrink_models(sorted(found, key=lambda option: specs.index(option.spec)), arms)
-    found = [option for at in everyone for option in vote_grid(arms, at, calls, unit)]
+    by_cap = sorted(specs, key=lambda spec: spec.cap or 0)  # each cap's simulation is then tallied once
+    found = [cascade_option(arms, everyone, spec) for spec in by_cap if spec.name == "cascade"]
+    found += [vote_option(arms, at, spec) for at in everyone for spec in by_cap if spec.name in ("single", "vote")]
+    return choice.shrink_models(sorted(found, key=lambda option: specs.index(option.spec)), arms)
+
+
+def _grid(result: PlanData, arms: list[Arm], calls: int) -> list[Option]:
+    unit = result.cost
+    found = [option for at in range(len(arms)) for option in vote_grid(arms, at, calls, unit)]
     found = choice.shrink_models([*found, *cascade_grid(arms, calls, unit)], arms)
+    if near := choice.recommend([option for option in found if option.rule], result.budget, result.tolerance, unit):
+        found += choice.shrink_models(list(finer_rules(arms, near, unit)), arms)
     useful = {id(option) for option in choice.frontier(found, unit)}
     found = sorted((o for o in found if not o.rule or id(o) in useful), key=lambda o: o.cost.in_unit(unit))
     numbers = iter(range(1, len(found) + 1))

@@ -86,6 +86,9 @@ def arm_of(gate: Gate, rows: list[Sampled], basis: TokensBasis | None, calls: in
         prompt = np.array([max(row) for row in _filled([[t.reply.usage.input for t in row.turns] for row in rows])])
     price = gate.line(model).price
     caps = [turn.reply.cap for row in rows for turn in row.turns if turn.reply.cap]
+    cut = {turn.reply.usage.output for row in rows for turn in row.turns if turn.reply.finish == "length"}
+    if not caps and basis and cut == {longest := max(count or 0 for row in written for count in row)}:
+        caps = [longest]  # the cap under which the samples were recorded
     return Arm(
         Votes(Probe.of([row.codes for row in rows], _filled(written)), calls, seed),
         prompt,

@@ -8,6 +8,7 @@ from typing import Literal, TypeVar, cast
 from msgspec import Struct
 
 from thinkroom.calls.gate import Gate
+from thinkroom.core.call import Usage
 from thinkroom.core.errors import InputError
 from thinkroom.core.plan import TokensBasis
 from thinkroom.core.question import Question
@@ -15,7 +16,7 @@ from thinkroom.core.spec import Spec
 from thinkroom.core.stopping import StopRule
 from thinkroom.core.task import Task
 from thinkroom.grading import Grader
-from thinkroom.models import Model
+from thinkroom.models import Model, Replay
 from thinkroom.strategies import Desk, Poll, Turn, solve
 
 N = TypeVar("N", int, float)
@@ -67,7 +68,7 @@ class Solver:
         if problems is not None:
             problems.update(turn.reply.finish for turn in poll.turns if turn.answer is None)
         prices = {model: gate.line(model).price for model in self.models}
-        costs = [price.of(turn.reply.usage) if (price := prices[turn.model]) else None for turn in turns]
+        costs = [price.of(_counted(turn)) if (price := prices[turn.model]) else None for turn in turns]
         return Answer(
             id=question.id,
             answer=winner.answer if winner else None,
@@ -102,7 +103,7 @@ def total(values: Sequence[N | None]) -> N | None:
 def mean_tokens(answers: Sequence[Answer]) -> tuple[float | None, TokensBasis | None]:
     """Tokens per question, over the questions whose usage is known."""
     known = [answer for answer in answers if answer.output_tokens is not None]
-    if not known:
+    if len(known) < len(answers) and not any(answer.output_tokens for answer in known):  # only failures are known
         return None, None
     read = total([answer.input_tokens for answer in known])
     written = sum(answer.output_tokens or 0 for answer in known)
@@ -112,6 +113,12 @@ def mean_tokens(answers: Sequence[Answer]) -> tuple[float | None, TokensBasis | 
 def mean_usd(answers: Sequence[Answer]) -> float | None:
     known = [answer.usd for answer in answers if answer.usd is not None]
     return sum(known) / len(known) if known else None
+
+
+def _counted(turn: Turn) -> Usage:
+    """A recorded file without input counts is costed on its output alone, as `tokens_basis` says."""
+    usage = turn.reply.usage
+    return Usage(0, usage.output) if usage.input is None and isinstance(turn.model, Replay) else usage
 
 
 _ERRORS = {

@@ -1,0 +1,56 @@
+"""Recorded samples of real models, for benchmarks. Answers become codes, so that grading plays no part."""
+
+import os
+import sys
+from pathlib import Path
+
+import numpy as np
+
+from thinkroom.grading import Grader
+from thinkroom.questions import read_questions
+
+DATA = Path(os.environ.get("THINKROOM_DATA") or Path(__file__).parents[2] / "shared" / "data")
+IMAGES = Path(__file__).parents[1] / "docs" / "images"
+
+
+def load(pattern):
+    """Each matching bank by name: answers (0 is right, -1 is none) and tokens, both questions by samples."""
+    paths = sorted((DATA / "banks").glob(f"{pattern}.jsonl.gz"))
+    if not paths:
+        sys.exit(f"No banks in {DATA}. Set THINKROOM_DATA to the folder that holds banks/.")
+    return {path.name.removesuffix(".jsonl.gz"): _read(path) for path in paths}
+
+
+def _read(path):
+    questions, key = read_questions(path), Grader().key
+    width = min(len(question.recording) for question in questions)
+    answers, tokens = [], []
+    for question in questions:
+        codes = {key(question.gold): 0}
+        answers.append([codes.setdefault(key(a), len(codes)) if a else -1 for a in question.recording.answers[:width]])
+        tokens.append([count or 0 for count in question.recording.tokens[:width]])
+    return np.array(answers), np.array(tokens)
+
+
+def draw(bank, questions, samples, rng):
+    """The given questions, each with its samples in a new random order."""
+    order = rng.random(bank[0][questions].shape).argsort(1)[:, :samples]
+    return tuple(np.take_along_axis(part[questions], order, 1) for part in bank)
+
+
+def rows(bank, first_id=0):
+    """A bank as thinkroom reads it."""
+    return [
+        {"id": i, "gold": "0", "answers": [None if a < 0 else str(a) for a in answers], "tokens": tokens}
+        for i, (answers, tokens) in enumerate(zip(bank[0].tolist(), bank[1].tolist(), strict=True), first_id)
+    ]
+
+
+def split(questions, rng):
+    """Probe questions (40%, at most 200) and the rest."""
+    order = rng.permutation(questions)
+    return np.split(order, [min(200, questions * 2 // 5)])
+
+
+def mean_and_error(values):
+    return f"{np.mean(values):.2f} ± {np.std(values, ddof=1) / np.sqrt(len(values)):.2f}"

@@ -1,0 +1,120 @@
+"""A model server on loopback. Tests script what it says; each provider's wire format is a dialect."""
+
+import json
+import re
+import threading
+from contextlib import suppress
+from dataclasses import dataclass, field
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+
+@dataclass
+class Say:
+    text: str | None = "Answer: 1"
+    output: int = 10
+    input: int = 20
+    cut: bool = False
+
+
+@dataclass
+class Raw:
+    """A response as it goes on the wire. With no status, the connection is dropped."""
+
+    status: int | None
+    body: object = ""
+    headers: dict = field(default_factory=dict)
+
+
+@dataclass
+class Asked:
+    path: str
+    body: dict
+    headers: dict
+    prompt: str
+    cap: int | None
+    repeat: int
+    """How many times this prompt was asked before."""
+
+
+def openai_request(body):
+    return body["messages"][-1]["content"], body.get("max_tokens") or body.get("max_completion_tokens")
+
+
+def openai_reply(say):
+    choice = {"message": {"role": "assistant", "content": say.text}, "finish_reason": "length" if say.cut else "stop"}
+    return {"choices": [choice], "usage": {"prompt_tokens": say.input, "completion_tokens": say.output}}
+
+
+DIALECTS = {"/chat/completions$": (openai_request, openai_reply)}
+
+
+class Server(ThreadingHTTPServer):
+    daemon_threads = True
+    request_queue_size = 256
+
+    def __init__(self):
+        super().__init__(("127.0.0.1", 0), Handler)
+        self.script = lambda asked: Say()
+        self.honours_cap = True
+        self.routes = {}
+        self.asked = []
+        self.billed = 0
+        self.flying = self.most_flying = 0
+        self.lock = threading.RLock()
+        self.root = f"http://127.0.0.1:{self.server_port}"
+        self.url = f"{self.root}/v1"
+        threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
+
+    def handle_error(self, request, client_address):
+        """Killed clients leave broken connections behind."""
+
+    def complete(self, path, body, headers):
+        read, write = next(dialect for pattern, dialect in DIALECTS.items() if re.search(pattern, path))
+        prompt, cap = read(body)
+        with self.lock:
+            asked = Asked(path, body, headers, prompt, cap, sum(a.prompt == prompt for a in self.asked))
+            self.asked.append(asked)
+            self.flying += 1
+            self.most_flying = max(self.most_flying, self.flying)
+        said = self.script(asked)
+        with self.lock:
+            self.flying -= 1
+            if isinstance(said, Raw):
+                return said
+            said = Say(said) if isinstance(said, str) else said
+            if self.honours_cap and cap and said.output > cap:
+                said = Say(said.text[: len(said.text) * cap // said.output], cap, said.input, cut=True)
+            self.billed += said.input + said.output
+        return Raw(200, write(said))
+
+
+class Handler(BaseHTTPRequestHandler):
+    protocol_version = "HTTP/1.1"
+    disable_nagle_algorithm = True
+
+    def do_POST(self):
+        data = self.rfile.read(int(self.headers.get("content-length", 0)))
+        headers = {key.lower(): value for key, value in self.headers.items()}
+        for pattern, route in self.server.routes.items():
+            if found := re.fullmatch(pattern, f"{self.command} {self.path.partition('?')[0]}"):
+                return self.reply(route(data, headers, *found.groups()))
+        if not any(re.search(pattern, self.path) for pattern in DIALECTS):
+            return self.reply(Raw(404, {"error": {"message": "no such route"}}))
+        return self.reply(self.server.complete(self.path, json.loads(data), headers))
+
+    do_GET = do_POST
+
+    def reply(self, raw):
+        if raw.status is None:
+            self.close_connection = True
+            return
+        data = (raw.body if isinstance(raw.body, str) else json.dumps(raw.body)).encode()
+        with suppress(OSError):
+            self.send_response(raw.status)
+            for key, value in {"content-type": "application/json", "content-length": len(data), **raw.headers}.items():
+                self.send_header(key, str(value))
+            self.end_headers()
+            self.wfile.write(data)
+
+    def log_message(self, *_):
+        pass
