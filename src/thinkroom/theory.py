@@ -1,0 +1,24 @@
+"""The token-budget theory on plain numbers: how many agents, or rounds, one window has room for."""
+
+from thinkroom.forecast.error_shares import error_correlation, strongest_error_share
+from thinkroom.forecast.gain_curves import GainCurve, fit_gain_curve, gain_curve_intervals, rank_gain_curves
+from thinkroom.forecast.groups import best_group_for_budget, best_rounds, best_team
+from thinkroom.forecast.synergy import Agent, Window, best_group, collapse_group, fit_sigma, forecast_group
+
+__all__ = [
+    "Agent",
+    "GainCurve",
+    "Window",
+    "best_group",
+    "best_group_for_budget",
+    "best_rounds",
+    "best_team",
+    "collapse_group",
+    "error_correlation",
+    "fit_gain_curve",
+    "fit_sigma",
+    "forecast_group",
+    "gain_curve_intervals",
+    "rank_gain_curves",
+    "strongest_error_share",
+]
