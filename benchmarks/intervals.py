@@ -19,7 +19,7 @@ def chat_model(skill, lure, rng, questions=2000, samples=40):
 
 
 def measure(bank, questions, repeats, rng):
-    whole = banks.rows(banks.draw(bank, np.resize(np.arange(len(bank[0])), 2000), max(SIZES), rng))
+    whole = banks.rows(banks.draw(bank, np.resize(np.arange(len(bank[0])), 9000), max(SIZES), rng))
     truth = [thinkroom.run(whole, strategy=f"vote:n={n}").accuracy for n in SIZES]
     single = (bank[0] == 0).mean()
     for _ in range(repeats):
@@ -42,7 +42,8 @@ def main():
             [r for b in group for r in measure(b, questions, 8, rng)], 0
         )
         print(
-            f"{name}: error {error:.1f}; interval {width:.1f} wide holds {held:.0f}%; gain's {gain_width:.1f} wide holds {gain_held:.0f}%"
+            f"{name}: error {error:.1f}; interval {width:.1f} wide holds {held:.0f}%;",
+            f"gain's {gain_width:.1f} wide holds {gain_held:.0f}%",
         )
 
 

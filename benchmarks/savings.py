@@ -69,7 +69,8 @@ def main():
         axes.plot(np.exp(saving), loss, style, label=method)
         for setting, scores in curve.items():
             print(
-                f"{method} {setting}: loses {banks.mean_and_error(scores[:, 0])}, saves {np.exp(scores[:, 1].mean()):.1f}x"
+                f"{method} {setting}: loses {banks.mean_and_error(scores[:, 0])},",
+                f"saves {np.exp(scores[:, 1].mean()):.1f}x",
             )
         equal = np.exp(np.interp((0.3, 0.4, 0.6), np.maximum.accumulate(loss), saving, left=np.nan, right=np.nan))
         print(f"{method} at a loss of 0.3, 0.4 and 0.6 points saves {equal.round(1)}")

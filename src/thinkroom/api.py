@@ -74,13 +74,20 @@ async def aplan(
     strategies: Sequence[str] = (),
     samples: int | None = None,
     cap: str | int | None = None,
+    revisions: int | None = None,
     **shared: Unpack[Shared],
 ) -> Plan:
     """Probe the models on the questions (files or dicts), forecast every candidate and recommend one."""
     from thinkroom.workflows.plan import Wishes, plan
 
     wishes = Wishes(
-        budget=budget, tolerance=tolerance, max_calls=max_calls, strategies=strategies, samples=samples, cap=cap
+        budget=budget,
+        tolerance=tolerance,
+        max_calls=max_calls,
+        strategies=strategies,
+        samples=samples,
+        cap=cap,
+        revisions=revisions,
     )
     options = Options(model=model, **shared)
     result = Plan(**msgspec.structs.asdict(await plan(questions, options, wishes)))

@@ -28,7 +28,7 @@ async def live_vote(row, rule, cap):
     inputs, rounds = load([row], Options()), []
     async with Options().gate() as gate:
         send = gate.calls
-        gate.calls = lambda model, requests: rounds.append(1) or send(model, requests)
+        gate.calls = lambda asked: rounds.append(1) or send(asked)
         solver = Solver(Spec.of("vote", cap=cap), inputs.models, inputs.task, inputs.grader, rule)
         answer = await solver.answer(gate, inputs.questions[0])
     return answer.answer, len(answer.calls), len(rounds)
@@ -43,7 +43,7 @@ def test_the_forecast_plays_a_rule_exactly_as_a_run_does(samples, rule, cap):
     answers, tokens = np.array(samples).T
     credit = np.zeros((1, 4))
     tallies = tally(
-        Futures(1, answers[:, None], tokens[:, None] * 1.0, np.ones(1), credit, credit, credit, False), cap, CALLS
+        Futures(1, answers[:, None], tokens[:, None] * 1.0, np.ones(1), credit, credit, credit, False, None), cap, CALLS
     )
     (calls,), (rounds,) = tallies.play(rule)
     winner = tallies.winner(rule)[calls - 1, 0]

@@ -12,7 +12,7 @@ from thinkroom.calls.ledger import Ledger, prompt_key
 from thinkroom.calls.line import Line
 from thinkroom.calls.spend import Meter, Spend
 from thinkroom.core.amount import Amount
-from thinkroom.core.call import NOTHING, Reply, Request, Usage
+from thinkroom.core.call import NOTHING, Message, Reply, Request, Usage
 from thinkroom.core.errors import SpendReached
 from thinkroom.core.room import MIN_ROOM
 from thinkroom.models import Model, Replay
@@ -60,11 +60,14 @@ class Gate:
             await model.close()
         self.ledger.close()
 
-    async def calls(self, model: Model, requests: Sequence[Request]) -> list[Reply]:
+    async def calls(self, asked: Sequence[tuple[Model, Request]]) -> list[Reply]:
         """Replies to requests that go out together."""
-        if isinstance(model, Replay):
-            return [model.replay(request, self.window) for request in requests]
-        return await together(self._call(self.line(model), request) for request in requests)
+        replies = [model.replay(request, self.window) for model, request in asked if isinstance(model, Replay)]
+        return replies or await together(self._call(self.line(model), request) for model, request in asked)
+
+    def room(self, model: Model, messages: tuple[Message, ...]) -> int | None:
+        """The output tokens that the window leaves after a prompt."""
+        return self.window and self.window - self.line(model).watch.prompt_tokens(Request(messages))
 
     async def each(
         self, name: str, items: Sequence[T], work: Callable[[T], Awaitable[R]], models: Sequence[Model]
@@ -101,8 +104,7 @@ class Gate:
 
     async def _call(self, line: Line, asked: Request) -> Reply:
         cap = asked.cap or line.model.default_cap
-        if self.window:
-            room = self.window - line.watch.prompt_tokens(asked)
+        if (room := self.room(line.model, asked.messages)) is not None:
             if room < min(cap, MIN_ROOM):
                 return Reply(finish="no_room", usage=NOTHING)
             cap = min(cap, room)

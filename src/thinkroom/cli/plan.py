@@ -23,6 +23,9 @@ def command(
     strategy: Annotated[Texts, Option(metavar="SPEC", help="Forecast these candidates only.")] = None,
     samples: Annotated[int | None, Option(metavar="K", help="The probe's samples a question.")] = None,
     cap: Annotated[str | None, Option(metavar="TOKENS", help="The probe's cap on output.")] = None,
+    revisions: Annotated[
+        int | None, Option(metavar="N", help="Questions on which reading is tried; 0 for none.  [default: 60]")
+    ] = None,
     output: Annotated[Path | None, Option("-o", "--output", metavar="PATH", help="Write the plan file.")] = None,
 ) -> None:
     """Probe a model, forecast every strategy, and recommend one."""
@@ -41,6 +44,7 @@ def command(
             strategies=strategy or (),
             samples=samples,
             cap=cap,
+            revisions=revisions,
             **task,
             **shared,
         )

@@ -47,8 +47,12 @@ def task_flags(
     grader: Annotated[
         str | None, Option(metavar="KIND", help="number, choice, math, text, regex:PATTERN or file.py:function.")
     ] = None,
+    template: Annotated[
+        Texts, Option(metavar="NAME=TEXT", help="Replace a strategy's prompt; TEXT may be @FILE.")
+    ] = None,
 ) -> dict[str, Any]:
     return {
+        "templates": {name: text_of(text) for name, text in pairs(template, "--template").items()},
         "columns": pairs(column, "--column"),
         "system": text_of(system),
         "prompt": text_of(prompt),

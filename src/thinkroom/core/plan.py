@@ -55,6 +55,32 @@ class ProbeSummary(Struct, kw_only=True):
     """The chance that two wrong samples of one question give the same answer."""
 
 
+class RevisionSummary(Struct, kw_only=True):
+    """What reading did on the revision probe, in counts of revisions."""
+
+    strategy: str
+    models: list[str]
+    revisions: int
+    wrong_before: int
+    fixed: int
+    broken: int
+    cut_off: int
+
+
+class ReadingAdvice(Struct, kw_only=True):
+    """The best strategy that reads, beside the best vote and single call that cost no more."""
+
+    pays: bool
+    strategy: str
+    accuracy: float
+    vote: str
+    vote_accuracy: float
+    single_accuracy: float
+    pays_from_window: int | None
+    pays_from_budget: float | None
+    sentence: str
+
+
 class PlanData(Billed, kw_only=True):
     format: str = FORMAT
     version: int = VERSION
@@ -72,6 +98,10 @@ class PlanData(Billed, kw_only=True):
     tokens_basis: TokensBasis | None = None
     questions: int = 0
     probes: list[ProbeSummary] = []
+    revisions: list[RevisionSummary] = []
+    reading: ReadingAdvice | None = None
+    theory: dict[str, float | None] | None = None
+    """The paper's closed form for the first model, where there is a window."""
     candidates: list[Candidate] = []
     probed: list[str] = []
     """Fingerprints of the probe's questions, so that a run on them is not taken for a confirmation."""

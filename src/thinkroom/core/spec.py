@@ -5,14 +5,21 @@ from msgspec import Struct
 from thinkroom.core.amount import parse_tokens
 from thinkroom.core.errors import InputError
 
+MESSAGE = 320
+"""The tokens of a reply that another call reads."""
+READING = ("debate", "refine", "verify")
 DEFAULTS: dict[str, dict[str, int | None]] = {
     "single": {},
     "vote": {"n": 5, "lead": None, "rule": None},
+    "debate": {"n": 3, "rounds": 1, "m": MESSAGE},
+    "refine": {"rounds": 2, "m": MESSAGE},
+    "verify": {"m": MESSAGE},
     "cascade": {"n": 2, "last": 1},
 }
 """Each strategy's keys, in the order in which they are shown."""
-SHARED: dict[str, int | None] = {"cap": None}
+SHARED: dict[str, int | None] = {"cap": None, "finish": None}
 MOST_CALLS = 1000
+MOST_AGENTS = 32
 _LIMITS = {"cap": 10_000_000, "finish": 10_000_000, "m": 10_000_000, "rounds": 100, "rule": 1_000_000}
 
 
@@ -44,15 +51,25 @@ class Spec(Struct, frozen=True):
 
     def most_calls(self, models: int) -> int:
         """The calls that one question can take."""
-        if self.name == "cascade":
-            return self["n"] * (models - 1) + self["last"]
-        return self["n"] or 1
+        replies = {
+            "debate": self["n"] * (self["rounds"] + 1),
+            "refine": self["rounds"],
+            "verify": 3,
+            "cascade": self["n"] * (models - 1) + self["last"],
+        }.get(self.name, self["n"] or 1)
+        return replies * (2 if self.get("finish") else 1)
+
+    @property
+    def solo(self) -> bool:
+        """Whether the strategy takes exactly one model."""
+        return self.name in ("single", "vote", "refine")
 
     def check_models(self, models: int) -> None:
         if self.name == "cascade" and models < 2:
             raise InputError(f"{self} needs two models or more, the cheap one first. Repeat -m, or give more files.")
-        if self.name in ("single", "vote") and models != 1:
-            raise InputError(f"{self} takes one model, and {models} were given. Name one, or use a cascade.")
+        most = 1 if self.solo else {"debate": self["n"], "verify": 3}.get(self.name, models)
+        if models > most:
+            raise InputError(f"{self} has a place for {most} of the {models} models given. Name fewer.")
 
 
 def parse_spec(text: str) -> Spec:
@@ -74,4 +91,8 @@ def parse_spec(text: str) -> Spec:
             raise InputError(f"In {text!r}, {key} must be a whole number from 1 to {limit:,}.")
     if "lead" in values and "rule" in values:
         raise InputError(f"{text!r} has two stopping rules. Keep either lead or rule.")
+    if values.get("finish", 0) >= values.get("cap", 256 if "finish" in values else 1):
+        raise InputError(f"In {text!r}, finish is held back from the cap, so give a cap that is larger.")
+    if name == "debate" and values.get("n", 0) > MOST_AGENTS:
+        raise InputError(f"In {text!r}, n must be at most {MOST_AGENTS}: every agent reads all the others.")
     return Spec.of(name, **values)

@@ -6,7 +6,9 @@ from dataclasses import replace
 import numpy as np
 
 from thinkroom.core.amount import Amount
+from thinkroom.core.stopping import StopRule
 from thinkroom.forecast.option import Arm, Option
+from thinkroom.forecast.votes import SMALL_VOTE
 
 RESAMPLES = 200
 
@@ -39,11 +41,13 @@ def frontier(options: Sequence[Option], unit: str) -> list[Option]:
 def shrink_models(options: Sequence[Option], arms: Sequence[Arm]) -> list[Option]:
     """Pull three or more models towards their mean by the part of their spread that chance explains (James-Stein).
 
-    A single call keeps the probe's own figure only where there is no other model for it to be luckier than.
+    The spread is taken between their votes, since it is votes that compete for the top.
     """
     if len(arms) < 3 or len(arms[0].prompt) < 2:
         return list(options)
-    scores = np.array([arm.votes.probe.accuracy() for arm in arms])
+    scores = np.array(
+        [arm.votes.vote(StopRule.at_lead(min(arm.votes.calls, SMALL_VOTE), None), None).right for arm in arms]
+    )
     gaps = scores - scores.mean(0)
     noise = gaps.var(1, ddof=1).sum() / (len(arms) - 1) / scores.shape[1]
     pull = -gaps.mean(1) * min(1.0, (len(arms) - 2) * noise / ((gaps.mean(1) ** 2).sum() + 1e-300))

@@ -7,6 +7,9 @@ from thinkroom.core.result import Interval
 from thinkroom.core.shares import Z, wilson
 from thinkroom.forecast.option import Option
 
+UNSHRINK = 1.3
+"""Pooling draws each question's forecast towards the mean, so their spread understates the doubt."""
+
 
 def accuracy_interval(option: Option) -> Interval:
     """Wilson's interval with the question as the unit, widened for the part of the forecast that is extrapolated.
@@ -21,8 +24,10 @@ def accuracy_interval(option: Option) -> Interval:
 def gap_errors(option: Option, other: Option) -> tuple[float, float]:
     """The standard errors of a difference in accuracy: from the choice of questions, and from extrapolation."""
     gaps = option.right - other.right
-    if option.rule is other.rule and (option.spec.get("n") or 1) == 1 and option.arms == other.arms and not gaps.any():
+    if option.basis == other.basis == "probe" and option.arms == other.arms and not gaps.any():
         return 0.0, 0.0
+    if "pooled" in (option.basis, other.basis):
+        gaps = gaps * UNSHRINK
     # The added quarter stands for a question that the probe missed, so that agreement alone proves nothing.
     questions = float(np.sqrt(((gaps - gaps.mean()) ** 2).sum() + 0.25) / max(1, len(gaps) - 1))
     alike = option.arms == other.arms and option.basis == other.basis == "pooled"

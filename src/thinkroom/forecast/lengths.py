@@ -30,10 +30,14 @@ class Lengths:
 
     def draw(self, rarity: Floats, rng: np.random.Generator) -> Floats:
         """Lengths, questions by draws by calls, for answers of the given rarity (0 for the commonest, up to 1)."""
-        doubt = rng.standard_normal((*rarity.shape[:2], 1)) / np.sqrt(self.samples)[:, None, None]
+        blur = self.spread**2 / self.samples
+        between = max(0.0, float(self.centre.var() - blur.mean())) if len(blur) > 3 else 1.0
+        trust = between / (between + blur + 1e-12)
+        centre = self.centre.mean() + trust * (self.centre - self.centre.mean())
+        doubt = rng.standard_normal((*rarity.shape[:2], 1)) * np.sqrt(trust / self.samples)[:, None, None]
         noise = self.residuals[rng.integers(len(self.residuals), size=rarity.shape)]
         noise += doubt + self.rare_shift * (rarity - rarity.mean((1, 2), keepdims=True))
-        tokens = np.exp(self.centre[:, None, None] + self.spread[:, None, None] * noise)
+        tokens = np.exp(centre[:, None, None] + self.spread[:, None, None] * noise)
         return np.asarray(np.clip(np.rint(tokens), 1, max(1, self.probe.tokens.max())))
 
     def draw_silence(self, tokens: Floats, rng: np.random.Generator) -> Bools:

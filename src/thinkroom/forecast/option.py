@@ -39,14 +39,17 @@ class Arm:
     cap: int | None = None
     """The cap under which the probe ran."""
     lengths_known: bool = True
+    forced: float = 0.0
+    """The share of samples that took a second call to force an answer."""
 
     def cost(self, calls: Floats, output: Floats, reading: Floats | float = 0.0) -> Cost:
         """Per question: the calls, what they write, and what they read besides the question."""
         read, wrote = float(np.mean(calls * self.prompt + reading)), float(output.mean())
+        made = float(calls.mean()) * (1 + self.forced)
         if not self.lengths_known:
-            return Cost(float(calls.mean()), math.nan, math.nan)
+            return Cost(made, math.nan, math.nan)
         usd = (read * self.rates.input + wrote * self.rates.output) / 1e6 if self.rates else math.nan
-        return Cost(float(calls.mean()), read + wrote, usd)
+        return Cost(made, read + wrote, usd)
 
 
 @dataclass(frozen=True)

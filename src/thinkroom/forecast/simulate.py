@@ -9,7 +9,7 @@ from thinkroom.forecast.confidence import draw_by_confidence
 from thinkroom.forecast.lengths import fit_lengths
 from thinkroom.forecast.probe import NO_ANSWER, RIGHT, Bools, Floats, Ints, Probe
 from thinkroom.forecast.skill import draw_by_skill
-from thinkroom.forecast.urns import Draws
+from thinkroom.forecast.urns import UNSEEN, Draws, draw_columns
 
 KEPT = 6
 """The wrong answers of a question that are followed; rarer ones count as scattered."""
@@ -39,6 +39,19 @@ class Futures:
     luck: Floats
     """By question: how much more often its answers are right than `credit` expects."""
     shorter_is_commoner: bool
+    codes: Ints
+    """Questions by slots: each slot's code in the probe, or NO_ANSWER for an answer that the probe did not see."""
+
+    def coded(self, draws: int, model: int, rng: np.random.Generator) -> tuple[Ints, Floats]:
+        """Equally likely rows of answers and tokens, in codes that the models of one plan share."""
+        weight = self.weight.reshape(self.questions, -1)
+        rows = (draw_columns(weight, draws, rng) + weight.shape[1] * np.arange(self.questions)[:, None]).ravel()
+        slots, calls = self.answers[:, rows], np.arange(len(self.answers))[:, None]
+        right = (rng.random((len(rows), 1)) >= self.known[rows].cumsum(1)).sum(1)
+        seen = self.codes[np.repeat(np.arange(self.questions), draws), slots]
+        unseen = (model + 1) * 10**6 + np.where(slots == self.codes.shape[1] - 1, 100 + calls, slots)
+        codes = np.select([slots == NO_ANSWER, slots == right, seen > RIGHT], [NO_ANSWER, RIGHT, seen], unseen)
+        return codes, self.tokens[:, rows]
 
     def by_question(self, values: Floats | Ints | Bools) -> Floats:
         return np.asarray(np.einsum("ij,ij->i", *(part.reshape(self.questions, -1) for part in (values, self.weight))))
@@ -47,7 +60,8 @@ class Futures:
 def simulate(probe: Probe, calls: int, rng: np.random.Generator) -> Futures:
     lengths = fit_lengths(probe)
     counts = probe.counts()
-    kept = np.column_stack([counts[:, RIGHT], -np.sort(-counts[:, RIGHT + 1 :], axis=1)[:, :KEPT]])
+    codes = np.pad(np.argsort(-counts[:, RIGHT + 1 :], axis=1)[:, :KEPT] + RIGHT + 1, ((0, 0), (1, 0)))
+    kept = np.take_along_axis(counts, codes, 1)
     draws = max(FEWEST_DRAWS, ROWS * 40 // max(40, calls) // len(probe))
     truth = _mix(*(draw(counts, kept, lengths.standard, draws, rng) for draw in (draw_by_confidence, draw_by_skill)))
     shares = truth.shares
@@ -74,6 +88,7 @@ def simulate(probe: Probe, calls: int, rng: np.random.Generator) -> Futures:
         known=rows(truth.known),
         luck=(((truth.known - credit) * shares).sum(2) * truth.weight).sum(1),
         shorter_is_commoner=lengths.rare_shift > 0,
+        codes=np.pad(np.where(kept > 0, codes, NO_ANSWER), ((0, 0), (0, UNSEEN + 1)), constant_values=NO_ANSWER),
     )
 
 

@@ -1,6 +1,6 @@
 """The page of a plan."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from thinkroom.core.plan import Candidate, PlanData
 from thinkroom.core.words import cost_in_words, money, number, percent, span
@@ -30,7 +30,7 @@ def plan_page(plan: PlanData) -> Page:
             _probes(plan),
             _candidates(plan, plan.candidates, "All candidates"),
         ],
-        [*plan.advice, f"{source}{output_only} Only new questions can confirm it.", *spent(plan)],
+        [*_reading(plan), *plan.advice, f"{source}{output_only} Only new questions can confirm it.", *spent(plan)],
         [
             "A cap only cuts a reply short, so one set of samples serves every cap. Votes are played on simulated "
             "continuations of each question, from a model of agreement and length that is pooled over all questions.",
@@ -42,6 +42,23 @@ def plan_page(plan: PlanData) -> Page:
 
 def cost_of(plan: PlanData, candidate: Candidate) -> float:
     return float(getattr(candidate, plan.cost))
+
+
+def _reading(plan: PlanData) -> Iterator[str]:
+    if any(candidate.basis == "theory" for candidate in plan.candidates):
+        yield "* rests on theory alone: reading is taken to change nothing but the room to think."
+    if plan.reading:
+        yield plan.reading.sentence
+    for seen in plan.revisions:
+        on = f" on {'+'.join(seen.models)}" if len(plan.models) > 1 else ""
+        yield (
+            f"In the probe, {seen.strategy}{on} fixed {seen.fixed} of {seen.wrong_before} wrong drafts "
+            f"and broke {seen.broken} of {seen.revisions - seen.wrong_before} right ones."
+        )
+    if plan.theory and (size := plan.theory["best_group"]):
+        collapse = plan.theory["collapse_group"]
+        end = f", and a collapse from {collapse:.1f}" if collapse else ""
+        yield f"For this window, the closed form puts a debate's best size at {size:.1f} agents{end}."
 
 
 def _shortlist(plan: PlanData) -> list[Candidate]:

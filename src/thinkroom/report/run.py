@@ -29,7 +29,7 @@ def run_page(run: RunResult) -> Page:
     table = Table(
         [name.replace("_", " ") for name in outcomes], [[number(n) for n in outcomes.values()]], text_columns=0
     )
-    silent = ", ".join(f"{count:,} {cause.replace('length', 'cut off')}" for cause, count in run.silent_calls.items())
+    silent = ", ".join(f"{count:,} {cause.replace('_', ' ')}" for cause, count in run.silent_calls.items())
     source = f"{number(run.calls, 1)} calls a question to {', '.join(run.models)}, {origin(run.models)}."
     notes = [source + (f" Calls that gave no answer: {silent}." if silent else ""), *spent(run)]
     method = ["Cut-off, unparsed and failed questions count against accuracy. The interval is Wilson's."]

@@ -2,13 +2,16 @@
 
 from thinkroom.core.stopping import StopRule
 from thinkroom.strategies.cascade import cascade
+from thinkroom.strategies.debate import debate
 from thinkroom.strategies.desk import Desk, Turn
 from thinkroom.strategies.poll import Poll
+from thinkroom.strategies.refine import refine
+from thinkroom.strategies.verify import verify
 from thinkroom.strategies.vote import vote
 
 __all__ = ["Desk", "Poll", "Turn", "solve"]
 
-_STRATEGIES = {"cascade": cascade}
+_STRATEGIES = {"cascade": cascade, "debate": debate, "refine": refine, "verify": verify}
 
 
 async def solve(desk: Desk, fitted: StopRule | None = None) -> Poll:

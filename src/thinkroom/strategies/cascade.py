@@ -8,7 +8,7 @@ async def cascade(desk: Desk) -> Poll:
     """Each model but the last gives `n` samples, and settles the question if all agree. The last votes `last`."""
     *cheap, dear = desk.models
     for model in cheap:
-        poll = Poll(desk, await desk.drafts(model, range(desk.spec["n"])))
+        poll = Poll(desk, await desk.drafts((model, sample) for sample in range(desk.spec["n"])))
         if poll.agreement == 1:
             return poll
-    return Poll(desk, await desk.drafts(dear, range(desk.spec["last"])))
+    return Poll(desk, await desk.drafts((dear, sample) for sample in range(desk.spec["last"])))

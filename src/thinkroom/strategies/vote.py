@@ -12,6 +12,6 @@ async def vote(desk: Desk, model: Model, rule: StopRule) -> Poll:
     made = 0
     while not made or not rule.stops(made, poll.lead, poll.mean_tokens):
         batch = rule.next_batch(made, poll.lead)
-        poll.add(await desk.drafts(model, range(made, made + batch)))
+        poll.add(await desk.drafts((model, sample) for sample in range(made, made + batch)))
         made += batch
     return poll

@@ -16,6 +16,7 @@ from thinkroom.core.task import Task
 from thinkroom.grading import Grader, detect_kind
 from thinkroom.models import Model, Replay
 from thinkroom.questions import read_questions
+from thinkroom.strategies.prompts import check_templates
 from thinkroom.workflows.options import Options
 
 File = str | os.PathLike[str]
@@ -51,6 +52,7 @@ def load(sources: Sources, options: Options, planned: Task | None = None) -> Inp
     base = planned or Task()
     if base.grader == "custom" and options.grader is None:
         raise InputError("The plan was made with a grader of your own, which is not stored. Pass it again: --grader.")
+    check_templates(options.templates)
     warnings: list[str] = []
     grader = Grader(options.grader or base.grader)
     if grader.name == "auto":

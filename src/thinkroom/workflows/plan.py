@@ -2,21 +2,24 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from thinkroom.core.amount import parse_amount, parse_tokens
 from thinkroom.core.errors import InputError
 from thinkroom.core.plan import Candidate, PlanData
-from thinkroom.core.spec import MOST_CALLS, Spec, parse_spec
+from thinkroom.core.spec import MESSAGE, MOST_CALLS, Spec, parse_spec
 from thinkroom.core.words import points
 from thinkroom.forecast import choice
 from thinkroom.forecast.intervals import accuracy_interval, gap_interval
 from thinkroom.forecast.option import Arm, Option
-from thinkroom.forecast.voting import cascade_grid, cascade_option, finer_rules, vote_grid, vote_option
+from thinkroom.forecast.synergy import closed_form
+from thinkroom.forecast.voting import vote_option
 from thinkroom.models import Replay
-from thinkroom.workflows import advice, probing
+from thinkroom.workflows import advice, probing, revising
+from thinkroom.workflows.candidates import Study
 from thinkroom.workflows.inputs import Inputs, Sources, fingerprint, load, select
 from thinkroom.workflows.options import Options, billed, check_range
+from thinkroom.workflows.reading_advice import reading_advice
 
 MAX_CALLS = 40
 
@@ -31,11 +34,13 @@ class Wishes:
     strategies: Sequence[str] = ()
     samples: int | None = None
     cap: str | int | None = None
+    revisions: int | None = None
 
     def __post_init__(self) -> None:
         check_range("--tolerance", self.tolerance, 0, 100)
         check_range("--max-calls", self.max_calls, 1, MOST_CALLS)
         check_range("--samples", self.samples, 1, MOST_CALLS)
+        check_range("--revisions", self.revisions, 0, 10**6)
 
 
 async def plan(sources: Sources, options: Options, wishes: Wishes) -> PlanData:
@@ -57,17 +62,22 @@ async def plan(sources: Sources, options: Options, wishes: Wishes) -> PlanData:
     async with options.gate() as gate:
         if result.budget and result.budget.unit == "usd" and not all(gate.line(m).price for m in inputs.models):
             raise InputError("--budget is in money, but a model has no known price. Give it with --price.")
-        probes = await probing.probe(gate, inputs, questions, wishes.samples, _probe_cap(wishes, specs, inputs, live))
-        if probes and not gate.dry_run:
-            result.questions = len(probes[0])
-            result.probed = sorted(fingerprint(row.question) for row in probes[0])
+        cap = _probe_cap(wishes, specs, inputs, live)
+        probes = await probing.probe(gate, inputs, questions, wishes.samples, Spec.of("single", cap=cap))
+        if probes:
             result.tokens_basis = probing.tokens_basis(probes)
-            calls = max((spec["n"] or 1 for spec in specs), default=wishes.max_calls or MAX_CALLS)
-            calls = max([calls, *(spec["last"] for spec in specs)])
-            arms = [probing.arm_of(gate, rows, result.tokens_basis, calls, seed) for rows in probes]
-            result.probes = [probing.summarise(rows, arm) for rows, arm in zip(probes, arms, strict=True)]
-            _set_cost(result, arms, specs)
-            _decide(result, _named(arms, specs) if specs else _grid(result, arms, calls), arms, seed)
+            calls = max((spec.most_calls(len(probes)) for spec in specs), default=wishes.max_calls or MAX_CALLS)
+            study = Study(gate, inputs, result, probes, calls, seed)
+            if not gate.dry_run:
+                result.probes = [probing.summarise(rows, arm) for rows, arm in zip(probes, study.arms, strict=True)]
+                _set_cost(result, study.arms, specs)
+            revisions = revising.QUESTIONS if wishes.revisions is None else wishes.revisions
+            wanted = study.named(specs) or list(study.beyond_votes(revisions))
+            await study.probe_for(wanted, revisions, wishes.samples, cap)
+            if not gate.dry_run and (found := study.options(wanted) if specs else study.grid(study.options(wanted))):
+                _decide(study, found)
+    if gate.dry_run:
+        result.revisions = []
     return billed(result, gate)
 
 
@@ -77,7 +87,7 @@ def _specs(wishes: Wishes, models: int) -> list[Spec]:
     for spec in specs:
         if spec.get("rule"):
             raise InputError(f"{spec} names a table in another plan. Leave out --strategy to fit new tables.")
-        spec.check_models(1 if spec.name in ("single", "vote") else models)
+        spec.check_models(1 if spec.solo else models)
     kept = [spec for spec in specs if spec.most_calls(models) <= (wishes.max_calls or math.inf)]
     if specs and not kept:
         raise InputError(f"Every --strategy can take more than --max-calls {wishes.max_calls}. Raise or drop it.")
@@ -104,27 +114,15 @@ def _set_cost(result: PlanData, arms: list[Arm], specs: list[Spec]) -> None:
         result.warnings.append("Not every price is known, so all models' tokens count alike. Give them with --price.")
 
 
-def _named(arms: list[Arm], specs: list[Spec]) -> list[Option]:
-    everyone = range(len(arms))
-    by_cap = sorted(specs, key=lambda spec: spec.cap or 0)  # each cap's simulation is then tallied once
-    found = [cascade_option(arms, everyone, spec) for spec in by_cap if spec.name == "cascade"]
-    found += [vote_option(arms, at, spec) for at in everyone for spec in by_cap if spec.name in ("single", "vote")]
-    return choice.shrink_models(sorted(found, key=lambda option: specs.index(option.spec)), arms)
-
-
-def _grid(result: PlanData, arms: list[Arm], calls: int) -> list[Option]:
-    unit = result.cost
-    found = [option for at in range(len(arms)) for option in vote_grid(arms, at, calls, unit)]
-    found = choice.shrink_models([*found, *cascade_grid(arms, calls, unit)], arms)
-    if near := choice.recommend([option for option in found if option.rule], result.budget, result.tolerance, unit):
-        found += choice.shrink_models(list(finer_rules(arms, near, unit)), arms)
-    useful = {id(option) for option in choice.frontier(found, unit)}
-    found = sorted((o for o in found if not o.rule or id(o) in useful), key=lambda o: o.cost.in_unit(unit))
-    numbers = iter(range(1, len(found) + 1))
-    return [replace(o, spec=o.spec.but(rule=next(numbers))) if o.rule else o for o in found]
-
-
-def _decide(result: PlanData, options: list[Option], arms: list[Arm], seed: int) -> None:
+def _decide(study: Study, options: list[Option]) -> None:
+    result, arms, seed = study.plan, study.arms, study.seed
+    result.questions = len(study.probes[0])
+    result.probed = sorted(fingerprint(row.question) for row in study.probes[0])
+    result.reading = reading_advice(study, options)
+    if result.window and result.tokens_basis:
+        probe = arms[0].votes.probe
+        message = float(probe.cost(MESSAGE).mean())
+        result.theory = closed_form(probe, float(arms[0].prompt.mean()), result.window, message)
     singles = [vote_option(arms, at, Spec.of("single", cap=arm.cap)) for at, arm in enumerate(arms)]
     singles = choice.shrink_models(singles, arms)
     useful = {id(option) for option in choice.frontier(options, result.cost)}

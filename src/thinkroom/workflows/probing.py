@@ -3,10 +3,11 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
-from thinkroom.calls.gate import Gate, together
+from thinkroom.calls.gate import Gate
 from thinkroom.core.errors import InputError, ThinkroomError
 from thinkroom.core.plan import ProbeSummary, TokensBasis
 from thinkroom.core.question import Question
@@ -15,13 +16,29 @@ from thinkroom.forecast.option import Arm
 from thinkroom.forecast.probe import NO_ANSWER, RIGHT, Floats, Probe
 from thinkroom.forecast.votes import Votes
 from thinkroom.models import Model, Replay
-from thinkroom.strategies import Poll, Turn
+from thinkroom.strategies import Desk, Poll, Turn
+from thinkroom.strategies.poll import Group
 from thinkroom.workflows.inputs import Inputs
-from thinkroom.workflows.solving import Solver, silence
+from thinkroom.workflows.solving import silence, total
 
 QUESTIONS = 200
 """The default probe. More questions narrow the intervals far faster than more samples do."""
 CALLS = 800
+
+
+class Codebook:
+    """Numbers one question's answers, alike for every model and every later revision."""
+
+    def __init__(self, desk: Desk, gold: str) -> None:
+        self._poll = Poll(desk)
+        self._is_right = partial(desk.grader.right, gold=gold, choices=desk.question.choices)
+        self._codes: dict[Group, int] = {}
+
+    def codes(self, turns: Sequence[Turn]) -> list[int]:
+        self._poll.add(turns)
+        for group in self._poll.groups[len(self._codes) :]:
+            self._codes[group] = RIGHT if self._is_right(group.answer) else len(self._codes) + 1
+        return [self._codes[group] if group else NO_ANSWER for group in self._poll.ballots[-len(turns) :]]
 
 
 @dataclass(frozen=True)
@@ -31,6 +48,7 @@ class Sampled:
     question: Question
     turns: list[Turn]
     codes: list[int]
+    book: Codebook
 
 
 def default_samples(questions: int) -> int:
@@ -39,32 +57,32 @@ def default_samples(questions: int) -> int:
 
 
 async def probe(
-    gate: Gate, inputs: Inputs, questions: list[Question], samples: int | None, cap: int | None
+    gate: Gate, inputs: Inputs, questions: list[Question], samples: int | None, spec: Spec
 ) -> list[list[Sampled]]:
-    """Models by questions. A recorded file gives all its samples, or the first `samples`."""
+    """Models by questions, under the spec's cap. A recorded file gives all its samples, or the first `samples`."""
 
-    async def sample(question: Question, model: Model) -> Sampled:
-        count = samples or default_samples(len(questions))
+    def count(question: Question, model: Model) -> int:
         if isinstance(model, Replay):
-            count = samples or len(model.recording(question)) or 1
-        desk = Solver(Spec.of("single", cap=cap), [model], inputs.task, inputs.grader).desk(gate, question)
-        poll = Poll(desk, await desk.drafts(model, range(count)))
-        return Sampled(question, poll.turns, code(poll, question, inputs))
+            return samples or len(model.recording(question)) or 1
+        return samples or default_samples(len(questions))
 
     async def ask(question: Question) -> list[Sampled]:
-        if all(isinstance(model, Replay) for model in inputs.models):
-            return [await sample(question, model) for model in inputs.models]
-        return await together(sample(question, model) for model in inputs.models)
+        desk = Desk(question, inputs.task, inputs.grader, spec, inputs.models, gate)
+        turns = await desk.drafts((model, at) for model in inputs.models for at in range(count(question, model)))
+        book = Codebook(desk, question.gold or "")
+        by_model = [[turn for turn in turns if turn.model is model] for model in inputs.models]
+        return [Sampled(question, own, book.codes(own), book) for own in by_model]
 
     return [list(column) for column in zip(*await gate.each("Probing", questions, ask, inputs.models), strict=True)]
 
 
-def code(poll: Poll, question: Question, inputs: Inputs) -> list[int]:
-    codes = {
-        id(group): RIGHT if inputs.grader.right(group.answer, question.gold or "", question.choices) else number
-        for number, group in enumerate(poll.groups, RIGHT + 1)
-    }
-    return [codes[id(group)] if group else NO_ANSWER for group in poll.ballots]
+def written(turn: Turn) -> int | None:
+    """Output tokens, with those of a forced answer."""
+    return total([reply.usage.output for reply in (turn.reply, turn.forced) if reply])
+
+
+def _read(turn: Turn) -> int | None:
+    return total([reply.usage.input for reply in (turn.reply, turn.forced) if reply])
 
 
 def tokens_basis(probes: Sequence[list[Sampled]]) -> TokensBasis | None:
@@ -78,23 +96,24 @@ def tokens_basis(probes: Sequence[list[Sampled]]) -> TokensBasis | None:
 
 def arm_of(gate: Gate, rows: list[Sampled], basis: TokensBasis | None, calls: int, seed: int) -> Arm:
     model = rows[0].turns[0].model
-    written = [[turn.reply.usage.output if basis else 1 for turn in row.turns] for row in rows]
-    if unknown := sum(row.count(None) for row in written):
+    lengths = [[written(turn) if basis else 1 for turn in row.turns] for row in rows]
+    if unknown := sum(row.count(None) for row in lengths):
         gate.warn(f"{unknown} samples of {model.label} have no token count; their question's mean stands in.")
     prompt: Floats = np.zeros(len(rows))
     if basis == "input+output":
-        prompt = np.array([max(row) for row in _filled([[t.reply.usage.input for t in row.turns] for row in rows])])
+        prompt = np.array([np.mean(row) for row in _filled([list(map(_read, row.turns)) for row in rows])])
     price = gate.line(model).price
     caps = [turn.reply.cap for row in rows for turn in row.turns if turn.reply.cap]
     cut = {turn.reply.usage.output for row in rows for turn in row.turns if turn.reply.finish == "length"}
-    if not caps and basis and cut == {longest := max(count or 0 for row in written for count in row)}:
+    if not caps and basis and cut == {longest := max(count or 0 for row in lengths for count in row)}:
         caps = [longest]  # the cap under which the samples were recorded
     return Arm(
-        Votes(Probe.of([row.codes for row in rows], _filled(written)), calls, seed),
+        Votes(Probe.of([row.codes for row in rows], _filled(lengths)), calls, seed),
         prompt,
         price.at(float(prompt.mean())) if price else None,
         max(caps, default=None),
         lengths_known=basis is not None,
+        forced=float(np.mean([turn.forced is not None for row in rows for turn in row.turns])),
     )
 
 

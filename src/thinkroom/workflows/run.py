@@ -43,7 +43,7 @@ class RunResult(Billed, kw_only=True):
     calls: float | None = None
     outcomes: Outcomes = Outcomes()
     silent_calls: dict[str, int] = {}
-    """Deciding calls that gave no answer, by how they ended."""
+    """Calls that gave no answer, by how they ended."""
     forecast: Candidate | None = None
     probed_questions: int = 0
     """Questions that the plan was fitted on. They cannot confirm it."""
@@ -88,7 +88,9 @@ async def run(
         )
     if answers and not gate.dry_run:
         _summarise(result, answers, inputs, set(plan.probed) if plan else set())
-        result.silent_calls = {"unparsed" if cause == "stop" else cause: count for cause, count in problems.items()}
+        result.silent_calls = {
+            {"stop": "unparsed", "length": "cut_off"}.get(cause, cause): count for cause, count in problems.items()
+        }
     if plan and candidate and (labels != candidate.models or inputs.task != plan.task or gate.window != plan.window):
         result.warnings.append("The models, prompts or window differ from the plan's, so its forecast may not apply.")
     return billed(result, gate)

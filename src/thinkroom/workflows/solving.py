@@ -58,7 +58,7 @@ class Solver:
             raise InputError(f"The stopping table of {self.spec} lives in its plan file. Pass that with --plan.")
 
     def desk(self, gate: Gate, question: Question) -> Desk:
-        return Desk(question, self.task, self.grader, self.spec, self.models, gate.calls)
+        return Desk(question, self.task, self.grader, self.spec, self.models, gate)
 
     async def answer(self, gate: Gate, question: Question, problems: Counter[str] | None = None) -> Answer:
         """`problems` counts the calls that gave no answer, by cause."""
@@ -66,7 +66,8 @@ class Solver:
         poll = await solve(desk, self.rule)
         turns, winner = desk.turns, poll.winner
         if problems is not None:
-            problems.update(turn.reply.finish for turn in poll.turns if turn.answer is None)
+            problems.update(turn.reply.finish for turn in turns if turn.reply.finish != "stop")
+            problems.update("stop" for turn in poll.turns if turn.answer is None and turn.reply.finish == "stop")
         prices = {model: gate.line(model).price for model in self.models}
         costs = [price.of(_counted(turn)) if (price := prices[turn.model]) else None for turn in turns]
         return Answer(
@@ -77,8 +78,10 @@ class Solver:
             input_tokens=total([turn.reply.usage.input for turn in turns]),
             output_tokens=total([turn.reply.usage.output for turn in turns]),
             usd=total(costs),
-            calls=[Call(turn.model.label, turn.sample, turn.reply.cap) for turn in turns],
-            error=None if winner else next(filter(None, map(_error, turns)), None),
+            calls=[
+                Call(turn.model.label, turn.sample, turn.reply.cap) for turn in turns if turn.reply.finish != "no_room"
+            ],
+            error=None if winner else next(filter(None, map(_error, poll.turns)), None),
         )
 
     def _outcome(self, question: Question, poll: Poll) -> Outcome:

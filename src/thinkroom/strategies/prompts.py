@@ -1,0 +1,38 @@
+"""The prompts of the strategies that read. Users replace them by name."""
+
+from collections.abc import Mapping
+
+from thinkroom.core.errors import InputError
+
+TEMPLATES = {
+    "debate": (
+        "{question}\n\nOther solvers replied as follows.\n\n{peers}\n\n"
+        'Check their reasoning, solve the problem yourself, and give your final answer after "Answer:".'
+    ),
+    "refine": (
+        "{question}\n\nYou wrote these drafts, oldest first.\n\n{drafts}\n\n"
+        'Look for mistakes in them, then write a better solution and give the final answer after "Answer:".'
+    ),
+    "feedback": (
+        "{question}\n\nDo not solve this yet. Here is a draft solution.\n\n{draft}\n\n"
+        "Check the draft step by step. Name each mistake, or say that you found none."
+    ),
+    "revise": (
+        "{question}\n\nDraft solution:\n{draft}\n\n"
+        "A grader's feedback on the draft, which may be wrong:\n{feedback}\n\n"
+        'Weigh the feedback, then write the solution and give the final answer after "Answer:".'
+    ),
+    "finish": (
+        '{question}\n\nThis working was cut off:\n{draft}\n\nStop working. Reply with "Answer:" and your best answer.'
+    ),
+}
+"""`{question}` is the whole first prompt. A debate prompt may also hold `{own}`, the agent's last reply."""
+_NEEDS = {"debate": "{peers}", "refine": "{drafts}", "feedback": "{draft}", "revise": "{feedback}", "finish": "{draft}"}
+
+
+def check_templates(templates: Mapping[str, str]) -> None:
+    for name, template in templates.items():
+        if name not in TEMPLATES:
+            raise InputError(f"There is no template {name!r}. The templates are {', '.join(TEMPLATES)}.")
+        if missing := [field for field in ("{question}", _NEEDS[name]) if field not in template]:
+            raise InputError(f"The {name} template has no {missing[0]} in it. Put that where it belongs.")
