@@ -1,0 +1,112 @@
+import asyncio
+import importlib
+import json
+import re
+import sys
+from argparse import ArgumentParser
+from dataclasses import replace
+from pathlib import Path
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+from scipy import stats
+
+from thinkroom.theory import Window
+
+ROOMY = Window(10**6, 100)
+
+
+@pytest.fixture(scope="module")
+def bench():
+    """The benchmarks are scripts that import one another from their own folder."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(sys, "path", [str(Path(__file__).parents[1] / "benchmarks"), *sys.path])
+        parts = {
+            name: importlib.import_module(f"debate_{name}") for name in ("simulator", "rules", "live", "revisions")
+        }
+        return SimpleNamespace(protocol=importlib.import_module("debate"), **parts)
+
+
+def flags(bench, *given):
+    parser = ArgumentParser()
+    bench.live.add_flags(parser)
+    return parser.parse_args(given)
+
+
+def coin_bank(questions):
+    """Right with a chance of 0.7, else always the same wrong answer; about 264 tokens long."""
+    rng = np.random.default_rng(0)
+    return (rng.random((questions, 48)) > 0.7).astype(int), rng.integers(254, 275, (questions, 48))
+
+
+def simulate(bench, world, size, window):
+    simulator = bench.simulator.Simulator(coin_bank(4000), bench.simulator.WORLDS[world], np.random.default_rng(1))
+    return np.mean(simulator.debate(np.arange(4000), size, window), axis=1)
+
+
+def test_reading_helps_is_neutral_or_hurts(bench):
+    vote = stats.binom.sf(1, 3, 0.7)
+    accuracy, tokens = simulate(bench, "neutral", 3, ROOMY)
+    assert accuracy == pytest.approx(vote, abs=0.02)
+    assert tokens == pytest.approx(6 * (164 + 264) + 6 * 264, rel=0.005)
+    assert simulate(bench, "hurts", 3, ROOMY)[0] + 0.03 < vote < simulate(bench, "helps", 3, ROOMY)[0] - 0.03
+
+
+def test_a_simulated_call_without_room_is_sent_only_under_a_floor(bench):
+    tight = Window(600, 100, least_room=0)
+    assert simulate(bench, "neutral", 3, tight) == pytest.approx([0, 3 * (164 + 264)], rel=0.005)
+    assert simulate(bench, "neutral", 3, replace(tight, least_room=300))[0] > 0.75
+
+
+def test_calibrated_rules_find_the_edge_of_the_window(bench):
+    args = flags(bench, "--sizes", "1,3,5", "--windows", "600,1400,3000")
+    neutral, rng = bench.simulator.WORLDS["neutral"], np.random.default_rng(2)
+    evidence, held_out, _ = bench.protocol.simulated(coin_bank(500), neutral, args, rng)
+    assert held_out.argmax(0).tolist() == [0, 1, 2]
+    for name in ("our rule", "closed form", "empirical argmax", "successive halving", "difficulty mixture"):
+        assert bench.rules.RULES[name](evidence, 10**8)[0].tolist() == [0, 1, 2], name
+    assert all(rule(evidence, 200_000)[1] <= 200_000 for rule in bench.rules.RULES.values())
+    lost = stats.binom.sf(1, 3, 0.7) + stats.binom.sf(2, 5, 0.7) - 2 * 0.7
+    assert bench.rules.regret([0, 0, 0], held_out) == pytest.approx(100 * lost / 3, abs=1.5)
+
+
+def live_flags(bench, prompts, *given):
+    def adder(prompt, cap):
+        prompts.append(prompt)
+        total = sum(map(int, re.search(r"(\d+) plus (\d+)", prompt).groups()))
+        text, finish = (f"Answer: {total}", "stop") if cap >= 60 else ("", "length")
+        return {"text": "so " * 55 + text, "input_tokens": 50, "output_tokens": min(60, cap), "finish_reason": finish}
+
+    rows = ({"question": f"What is {at} plus 2?", "answer": str(at + 2)} for at in range(5))
+    Path("sums.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    args = flags(bench, "sums.jsonl", "--sizes", "1,4", "--windows", "200,2000", "--cap", "128", *given)
+    args.model, args.ledger = adder, None
+    return args
+
+
+def test_the_protocol_runs_on_a_live_model(bench):
+    prompts = []
+    evidence, held_out, unit = asyncio.run(bench.protocol.measured(live_flags(bench, prompts)))
+    assert held_out.tolist() == [[1, 1], [0, 1]]
+    assert all(prompt.startswith("What is") for prompt in prompts)
+    assert evidence.sweep_tokens.tolist() == [6 * (8 * 50 + 2 + 4 + 8 + 16 + 32 + 3 * 60)] * 2
+    assert evidence.probe_tokens.tolist() == [6 * 110, 4 * 110]
+    scores = bench.protocol.score(evidence, held_out, unit, ["1M"])
+    assert (scores["1M", "largest group"][0], scores["1M", "empirical argmax"][0]) == (50, 0)
+
+
+def test_the_ablations_reach_the_live_model(bench):
+    prompts = []
+    args = live_flags(bench, prompts, "--question-last", "--g-min", "64")
+    assert asyncio.run(bench.protocol.measured(args))[1].tolist() == [[1, 1], [1, 1]]
+    assert {prompt.index("Solver 1") < prompt.index("What is") for prompt in prompts if "Solver" in prompt} == {True}
+
+
+def test_no_prediction_sees_its_own_question_revised(bench):
+    run = np.random.default_rng(3).integers(-1, 3, (6, 2, 3))
+    changed = run.copy()
+    changed[0, 1] = 0
+    before, after = bench.revisions.predict(run, 1), bench.revisions.predict(changed, 1)
+    assert all(np.array_equal(before[name][0], after[name][0]) for name in before)
+    assert (after["revision model"][1:] != before["revision model"][1:]).any()
