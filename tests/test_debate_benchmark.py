@@ -85,7 +85,7 @@ def live_flags(bench, prompts, *given):
     return args
 
 
-def test_the_protocol_runs_on_a_live_model(bench):
+def test_the_protocol_runs_on_a_live_model(bench, capsys):
     prompts = []
     evidence, held_out, unit = asyncio.run(bench.protocol.measured(live_flags(bench, prompts)))
     assert held_out.tolist() == [[1, 1], [0, 1]]
@@ -94,6 +94,8 @@ def test_the_protocol_runs_on_a_live_model(bench):
     assert evidence.probe_tokens.tolist() == [6 * 110, 4 * 110]
     scores = bench.protocol.score(evidence, held_out, unit, ["1M"])
     assert (scores["1M", "largest group"][0], scores["1M", "empirical argmax"][0]) == (50, 0)
+    bench.protocol.report({"live": [list(scores.values())]}, ["1M"])
+    assert "| largest group | 50.00 |" in capsys.readouterr().out
 
 
 def test_the_ablations_reach_the_live_model(bench):
