@@ -10,11 +10,14 @@ from typing import TypedDict, Unpack
 import msgspec
 
 from thinkroom.calls.gate import Progress
+from thinkroom.calls.ledger import DEFAULT_PATH
 from thinkroom.core.plan import PlanData
 from thinkroom.models import ModelLike
 from thinkroom.workflows import deploy, files
 from thinkroom.workflows.blocking import blocking
 from thinkroom.workflows.inputs import File, Sources
+from thinkroom.workflows.ledger import LedgerResult
+from thinkroom.workflows.ledger import ledger as ledger_workflow
 from thinkroom.workflows.options import Options
 from thinkroom.workflows.run import RunResult
 from thinkroom.workflows.run import run as run_workflow
@@ -31,6 +34,7 @@ class Shared(TypedDict, total=False):
     limit: int | None
     spend: str | float | None
     dry_run: bool
+    batch: bool
     seed: int | None
     ledger: str | os.PathLike[str] | None
     window: str | int | None
@@ -107,6 +111,13 @@ async def arun(
     made_with = vars(plan).get("made_with", {}) if isinstance(plan, Plan) else {}
     options = Options(**{**made_with, **shared, **({"model": model} if model else {})})
     return await run_workflow(questions, options, plan, strategy)
+
+
+def ledger(
+    path: File = DEFAULT_PATH, *, model: str | None = None, calls: File | None = None, samples: File | None = None
+) -> LedgerResult:
+    """What each model has cost. `calls` and `samples` name files to export to."""
+    return ledger_workflow(path, model, calls, samples)
 
 
 plan = blocking(aplan)

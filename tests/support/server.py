@@ -45,7 +45,46 @@ def openai_reply(say):
     return {"choices": [choice], "usage": {"prompt_tokens": say.input, "completion_tokens": say.output}}
 
 
-DIALECTS = {"/chat/completions$": (openai_request, openai_reply)}
+def anthropic_reply(say):
+    return {
+        **{"id": "msg_1", "type": "message", "role": "assistant", "model": "m"},
+        "content": [
+            {"type": "thinking", "thinking": "Answer: 999", "signature": ""},
+            {"type": "text", "text": say.text or ""},
+        ],
+        "stop_reason": "max_tokens" if say.cut else "end_turn",
+        "usage": {"input_tokens": say.input, "output_tokens": say.output},
+    }
+
+
+def google_request(body):
+    return body["contents"][-1]["parts"][0]["text"], body["generationConfig"].get("maxOutputTokens")
+
+
+def google_reply(say):
+    content = {"role": "model", "parts": [{"text": "Answer: 999", "thought": True}, {"text": say.text}]}
+    return {
+        "candidates": [{"content": content, "finishReason": "MAX_TOKENS" if say.cut else "STOP"}],
+        "usageMetadata": {"promptTokenCount": say.input, "candidatesTokenCount": say.output},
+    }
+
+
+def ollama_request(body):
+    return body["messages"][-1]["content"], body["options"].get("num_predict")
+
+
+def ollama_reply(say):
+    counts = {"prompt_eval_count": say.input, "eval_count": say.output}
+    message = {"role": "assistant", "content": say.text}
+    return {"message": message, "done": True, "done_reason": "length" if say.cut else "stop", **counts}
+
+
+DIALECTS = {
+    "/chat/completions$": (openai_request, openai_reply),
+    "^/v1/messages$": (openai_request, anthropic_reply),
+    "^/v1beta/models/.*:generateContent$": (google_request, google_reply),
+    "^/api/chat$": (ollama_request, ollama_reply),
+}
 
 
 class Server(ThreadingHTTPServer):
@@ -95,6 +134,8 @@ class Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         data = self.rfile.read(int(self.headers.get("content-length", 0)))
         headers = {key.lower(): value for key, value in self.headers.items()}
+        if "x-goog-api-key" in headers:  # either version of Gemini's API, apart from OpenAI's routes of the same name
+            self.path = self.path.replace("/v1/", "/v1beta/")
         for pattern, route in self.server.routes.items():
             if found := re.fullmatch(pattern, f"{self.command} {self.path.partition('?')[0]}"):
                 return self.reply(route(data, headers, *found.groups()))

@@ -8,14 +8,18 @@ from typing import TypeVar
 
 import msgspec
 
+from thinkroom.calls.batch import DISCOUNT, Batches
+from thinkroom.calls.batch_book import Slot
 from thinkroom.calls.ledger import Ledger, prompt_key
 from thinkroom.calls.line import Line
 from thinkroom.calls.spend import Meter, Spend
 from thinkroom.core.amount import Amount
 from thinkroom.core.call import NOTHING, Message, Reply, Request, Usage
-from thinkroom.core.errors import SpendReached
+from thinkroom.core.errors import InputError, SpendReached
+from thinkroom.core.price import Price
 from thinkroom.core.room import MIN_ROOM
 from thinkroom.models import Model, Replay
+from thinkroom.models.batching import Batching
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -34,10 +38,11 @@ class Gate:
         spend: Amount | None = None,
         concurrency: int | None = None,
         dry_run: bool = False,
+        batch: bool = False,
         progress: Progress | None = None,
     ) -> None:
         self.ledger = Ledger(None if dry_run and ledger and not ledger.exists() else ledger)
-        self.window, self.concurrency, self.dry_run = window, concurrency, dry_run
+        self.window, self.concurrency, self.dry_run, self.batch = window, concurrency, dry_run, batch
         self.spend = Spend(spend)
         self.meter = Meter()
         self.warnings: list[str] = []
@@ -45,18 +50,20 @@ class Gate:
         self._progress = progress
         self._status = ("", 0, 0)
         self._lines: dict[Model, Line] = {}
-        self._flights: dict[tuple[bytes, int, int], asyncio.Task[Reply]] = {}
+        self._batches: dict[Model, Batches] = {}
+        self._flights: dict[Slot, asyncio.Task[Reply]] = {}
         self._planned: dict[tuple[bytes, int], Reply] = {}
 
     async def __aenter__(self) -> "Gate":
         return self
 
     async def __aexit__(self, *_: object) -> None:
-        flights = list(self._flights.values())
+        flights = [*self._flights.values(), *(task for batches in self._batches.values() for task in batches.tasks())]
         for flight in flights:
             flight.cancel()
         await asyncio.gather(*flights, return_exceptions=True)
-        for model in self._lines:
+        for model, line in self._lines.items():
+            line.watch.conclude()
             await model.close()
         self.ledger.close()
 
@@ -89,7 +96,9 @@ class Gate:
 
         self._report(name, 0, len(items))
         widths = [self.line(model).pace.most for model in models if not isinstance(model, Replay)]
-        await together(worker() for _ in range(min(len(items), sum(widths) or 1)))
+        await together(
+            worker() for _ in range(len(items) if self.batch and widths else min(len(items), sum(widths) or 1))
+        )
         return [results[index] for index in sorted(results)]
 
     def warn(self, warning: str) -> None:
@@ -100,7 +109,16 @@ class Gate:
         if model not in self._lines:
             width = self.concurrency or model.concurrency
             self._lines[model] = Line(model, self.ledger, self.spend, self.meter, width, self.warn)
+            if isinstance(model, Batching):
+                self._batches[model] = Batches(self._lines[model], model)
+            elif self.batch and not isinstance(model, Replay):
+                raise InputError(f"{model.label} has no batch API. Leave out --batch.")
         return self._lines[model]
+
+    def price(self, model: Model) -> Price | None:
+        """What this command pays the model."""
+        price = self.line(model).price
+        return price.times(DISCOUNT) if price and self.batch else price
 
     async def _call(self, line: Line, asked: Request) -> Reply:
         cap = asked.cap or line.model.default_cap
@@ -108,7 +126,7 @@ class Gate:
             if room < min(cap, MIN_ROOM):
                 return Reply(finish="no_room", usage=NOTHING)
             cap = min(cap, room)
-        request = msgspec.structs.replace(asked, cap=cap)
+        request = msgspec.structs.replace(asked, cap=cap, window=self.window)
         key = prompt_key(line.model, request)
         if reply := self.ledger.find(key, request.sample, cap):
             self.meter.reused += 1
@@ -117,7 +135,14 @@ class Gate:
         else:
             slot = (key, request.sample, cap)
             if slot not in self._flights:  # else the same question stands twice in the file
-                self._flights[slot] = asyncio.create_task(line.buy(key, request, may_shrink=asked.cap is None))
+                batches = self._batches.get(line.model)
+                if batches and (self.batch or batches.holds(slot)):
+                    purchase = batches.buy(slot, request)
+                    if not self.batch:
+                        self.warn("Some calls were in a batch that is paid for already, so this command waited for it.")
+                else:
+                    purchase = line.buy(key, request, may_shrink=asked.cap is None)
+                self._flights[slot] = asyncio.create_task(purchase)
                 self._flights[slot].add_done_callback(lambda _: self._flights.pop(slot))
             reply = await self._flights[slot]
             self._report(*self._status)
@@ -128,7 +153,7 @@ class Gate:
         if reply is None or (reply.cap or 0) < cap:
             usage = Usage(line.watch.prompt_tokens(request), cap)
             reply = self._planned[key, request.sample] = Reply(_filler(cap), "length", usage, cap)
-            self.meter.add(usage.total, line.price.of(usage) if line.price else None)
+            self.meter.add(usage.total, line.cost(usage, DISCOUNT if self.batch else 1.0))
         return reply.within(cap)
 
     def _report(self, name: str, done: int, total: int) -> None:

@@ -33,7 +33,11 @@ class Line:
 
     @cached_property
     def price(self) -> Price | None:
-        return price_of(self.model)
+        return price_of(self.model, self.watch.warn)
+
+    def cost(self, usage: Usage, discount: float = 1.0) -> float | None:
+        usd = self.price.of(usage) if self.price else None
+        return usd and usd * discount
 
     async def buy(self, key: bytes, request: Request, may_shrink: bool) -> Reply:
         """The reply, or one marked `failed`. Raises where no later call could do better."""
@@ -52,21 +56,20 @@ class Line:
                     raise
             await asyncio.sleep(wait)
 
-    async def reserve(self, request: Request, may_shrink: bool = False) -> Hold:
+    async def reserve(self, request: Request, may_shrink: bool = False, discount: float = 1.0) -> Hold:
         if self._fatal:
             raise self._fatal
         prompt = self.watch.most_prompt_tokens(request) if self.spend.limit else 0
-        return await self.spend.reserve(self.model.label, self.price, prompt, request.cap or 0, may_shrink)
+        price = self.price.times(discount) if self.price and discount != 1 else self.price
+        return await self.spend.reserve(self.model.label, price, prompt, request.cap or 0, may_shrink)
 
     async def _attempt(self, key: bytes, request: Request, may_shrink: bool) -> Reply:
         hold = await self.reserve(request, may_shrink)
         usage: Usage = NOTHING
         try:
-            if self.watch.ignores_cap and self.spend.limit:
-                raise self._stop("it ignores the cap, so --spend cannot be kept. Try its cap_field= setting")
             if self._fatal:
                 raise self._fatal
-            reply = await self.send(msgspec.structs.replace(request, cap=hold.cap))
+            reply = await self.model.complete(msgspec.structs.replace(request, cap=hold.cap))
             usage = reply.usage
         except CallError as error:
             if error.fault == "lost":
@@ -75,12 +78,14 @@ class Line:
                 self.ledger.store(key, self.model, request, Reply(finish="failed", cap=hold.cap), None)
             raise
         finally:
-            self.spend.settle(hold, usage, self.price.of(usage) if self.price else None)
-        usd = self.price.of(usage) if self.price else None
+            self.spend.settle(hold, usage, self.cost(usage))
+        usd = self.cost(usage)
         starved = hold.cap != request.cap and reply.finish == "length"
         reply = msgspec.structs.replace(reply, cap=hold.cap if starved else request.cap)
         self.ledger.store(key, self.model, request, reply, usd)
         self.meter.add(usage.total, usd)
+        if self.spend.limit and (usage.output or 0) > hold.cap + 1:
+            raise self.stop("it ignores the cap, so --spend cannot be kept. Try its cap_field= setting")
         self.pace.succeeded()
         self._answered = True
         self._failing.clear()
@@ -88,14 +93,11 @@ class Line:
             raise self.spend.stop()
         return reply
 
-    async def send(self, request: Request) -> Reply:
-        return await self.model.complete(request)
-
     def _wait_or_give_up(self, key: bytes, error: CallError, attempt: int) -> float | None:
         if error.fault == "fatal" or (error.fault == "unreachable" and not self._answered and attempt > 1):
-            raise self._stop(str(error))
+            raise self.stop(str(error))
         if (error.retry_after or 0) > LONGEST_RETRY_AFTER:
-            raise self._stop(f"it asks for a wait of {error.retry_after:,.0f} s ({error}). Run the command again then")
+            raise self.stop(f"it asks for a wait of {error.retry_after:,.0f} s ({error}). Run the command again then")
         wait = wait_before_retry(error, attempt)
         if wait is not None and error.fault == "rate_limit":
             self.pace.limited(wait)
@@ -103,9 +105,9 @@ class Line:
         if wait is None and not (self._answered and error.fault in ("rejected", "overflow")):
             self._failing.add(key)
             if len(self._failing) >= FAILED_PROMPTS:
-                raise self._stop(f"{FAILED_PROMPTS} questions failed in a row, the last with: {error}")
+                raise self.stop(f"{FAILED_PROMPTS} questions failed in a row, the last with: {error}")
         return wait
 
-    def _stop(self, cause: str) -> ThinkroomError:
+    def stop(self, cause: str) -> ThinkroomError:
         self._fatal = self._fatal or ThinkroomError(f"{self.model.label}: {cause}. Stored calls are kept.")
         return self._fatal

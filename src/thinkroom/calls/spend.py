@@ -70,13 +70,17 @@ class Spend:
             self._holds.append(worst(cap))
             return Hold(worst(cap), cap)
 
-    def settle(self, hold: Hold, usage: Usage, usd: float | None) -> None:
-        """Replace a hold by what the call cost. Where that is unknown, the worst case stands."""
+    def settle(self, hold: Hold | None, usage: Usage, usd: float | None) -> None:
+        """Replace a hold by what the call cost. Where that is unknown, the worst case stands.
+
+        A call in a batch that an earlier command submitted has no hold.
+        """
         if self.limit is None:
             return
         cost = usd if self.limit.unit == "usd" else usage.total
-        self._used += hold.amount if cost is None else cost
-        self._holds.remove(hold.amount)
+        self._used += (hold.amount if hold else 0) if cost is None else cost
+        if hold:
+            self._holds.remove(hold.amount)
         self._released.set()
 
     def stop(self) -> SpendReached:

@@ -7,6 +7,7 @@ import msgspec
 from thinkroom.core.call import Reply, Request
 from thinkroom.models import Model
 
+COPIED_PROMPTS = 3
 SMALLEST_CUT = 128
 """No server has a context so small; a lower count is a server that does not count."""
 
@@ -17,8 +18,10 @@ class Watch:
     def __init__(self, model: Model, warn: Callable[[str], None]) -> None:
         self.model = model
         self.warn = warn
-        self.ignores_cap = False
         self._excess = 0
+        self._first: dict[int, tuple[int, str]] = {}
+        self._copied: set[int] = set()
+        self._varies = False
 
     def prompt_tokens(self, request: Request) -> int:
         """The prompt's size: exact, or an estimate raised by the most that the server has counted above one."""
@@ -35,11 +38,11 @@ class Watch:
     def check(self, request: Request, reply: Reply, window: int | None) -> Reply:
         label, read, wrote = self.model.label, reply.usage.input, reply.usage.output
         if wrote is not None and reply.cap is not None and wrote > reply.cap + 1:
-            self.ignores_cap = True
             self.warn(
                 f"{label} wrote more than its cap, so caps, windows and forecasts for them do not hold there. "
                 "For an OpenAI-compatible server, try the setting cap_field=max_completion_tokens or max_tokens."
             )
+        self._note_copy(request, reply)
         if read is None or self.model.counts_exactly:
             return reply
         self._excess += max(0, read - self.prompt_tokens(request))
@@ -49,6 +52,22 @@ class Watch:
             self.warn(f"{label} silently cut some prompts; those calls count as failed. Raise the server's context.")
             return msgspec.structs.replace(reply, finish="cut_input")
         return reply
+
+    def conclude(self) -> None:
+        if not self._varies and len(self._copied) >= COPIED_PROMPTS:
+            self.warn(
+                f"{self.model.label} gave identical samples whenever a prompt was repeated, so votes add nothing. "
+                "Raise its temperature, and turn off any cache or fixed seed on the server."
+            )
+
+    def _note_copy(self, request: Request, reply: Reply) -> None:
+        prompt = hash(request.messages)
+        if self._varies or reply.finish != "stop" or (prompt not in self._first and len(self._first) > 200):
+            return
+        sample, text = self._first.setdefault(prompt, (request.sample, reply.text))
+        if sample != request.sample:
+            self._varies = text != reply.text
+            self._copied.add(prompt)
 
 
 def _fewest_tokens(text: str) -> int:

@@ -8,7 +8,8 @@ from typer import Option
 
 import thinkroom
 from thinkroom.cli.output import Output
-from thinkroom.cli.shared import Files, Texts, calling, model_flags, output_flags, task_flags, with_flags
+from thinkroom.cli.shared import Files, Texts, model_flags, output_flags, task_flags, with_flags
+from thinkroom.cli.spending import call
 
 
 @with_flags(models=model_flags, task=task_flags, out=output_flags)
@@ -35,19 +36,19 @@ def command(
 
     if output:
         check_target(output, [*files, models["ledger"]])
-    with calling(models) as shared:
-        plan = thinkroom.plan(
-            files,
-            budget=budget,
-            tolerance=tolerance,
-            max_calls=max_calls,
-            strategies=strategy or (),
-            samples=samples,
-            cap=cap,
-            revisions=revisions,
-            **task,
-            **shared,
-        )
+    plan = call(
+        thinkroom.plan,
+        files,
+        budget=budget,
+        tolerance=tolerance,
+        max_calls=max_calls,
+        strategies=strategy or (),
+        samples=samples,
+        cap=cap,
+        revisions=revisions,
+        **task,
+        **models,
+    )
     if output and plan.candidates:
         plan.save(output)
     next_command = ""

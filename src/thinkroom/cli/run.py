@@ -7,7 +7,8 @@ from typer import Option
 
 import thinkroom
 from thinkroom.cli.output import Output
-from thinkroom.cli.shared import Files, calling, model_flags, output_flags, task_flags, with_flags
+from thinkroom.cli.shared import Files, model_flags, output_flags, task_flags, with_flags
+from thinkroom.cli.spending import call
 
 
 @with_flags(models=model_flags, task=task_flags, out=output_flags)
@@ -26,8 +27,7 @@ def command(
 
     if output:
         check_target(output, [*files, plan, models["ledger"]])
-    with calling(models) as shared:
-        run = thinkroom.run(files, plan=plan, strategy=strategy, **task, **shared)
+    run = call(thinkroom.run, files, plan=plan, strategy=strategy, **task, **models)
     if output and run.answers:
         write_rows(output, run.answers)
     out.finish(run, lambda: run_page(run))

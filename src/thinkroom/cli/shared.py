@@ -1,19 +1,20 @@
 """The flags that commands share, declared once."""
 
 import inspect
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from functools import wraps
 from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from thinkroom.cli.output import Output, progress_display, say
+from thinkroom.cli.output import Output
 from thinkroom.core.errors import InputError
 
 Files = Annotated[list[Path], Argument(metavar="FILE...", help="Questions, or recorded samples.", show_default=False)]
 Texts = list[str] | None
+LedgerPath = Annotated[Path, Option(metavar="PATH", help="Where calls are stored.")]
+LEDGER = Path(".thinkroom/ledger.db")
 LARGEST_TEXT = 10_000_000
 
 
@@ -35,7 +36,11 @@ def model_flags(
     prices: Annotated[
         Texts, Option("--price", metavar="IN/OUT", help="Dollars per million tokens, for each model in order.")
     ] = None,
-    ledger: Annotated[Path, Option(metavar="PATH", help="Where calls are stored.")] = Path(".thinkroom/ledger.db"),
+    batch: Annotated[
+        bool, Option("--batch", help="Use the provider's batch API: half price, up to a day a round.")
+    ] = False,
+    yes: Annotated[bool, Option("-y", "--yes", help="Do not ask before a large spend.")] = False,
+    ledger: LedgerPath = LEDGER,
 ) -> dict[str, Any]:
     return {**locals(), "prices": prices or ()}
 
@@ -78,17 +83,6 @@ def with_flags(**groups: Callable[..., object]) -> Callable[[Callable[..., None]
         return combined
 
     return decorate
-
-
-@contextmanager
-def calling(models: dict[str, Any]) -> Iterator[dict[str, Any]]:
-    """The keywords for a function that calls models, with progress shown meanwhile."""
-    try:
-        with progress_display() as progress:
-            yield {**models, "progress": progress}
-    except KeyboardInterrupt:
-        say("Interrupted. Finished calls are stored: run the same command to go on.")
-        raise SystemExit(130) from None
 
 
 def pairs(given: Texts, flag: str) -> dict[str, str]:

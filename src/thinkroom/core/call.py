@@ -25,6 +25,15 @@ class Request(Struct, frozen=True):
     """Set where the prompt is the bare question, so that the reply is a plain sample of it. Never sent."""
     schema: dict[str, Any] | None = None
     """A JSON Schema for the reply, used where the provider can enforce one."""
+    window: int | None = None
+
+    @property
+    def system(self) -> str | None:
+        return "\n\n".join(message.content for message in self.messages if message.role == "system") or None
+
+    @property
+    def dialogue(self) -> list[Message]:
+        return [message for message in self.messages if message.role != "system"]
 
 
 class Usage(Struct, frozen=True, omit_defaults=True):

@@ -1,6 +1,7 @@
 """What tokens cost in money."""
 
 from msgspec import Struct
+from msgspec.structs import astuple
 
 from thinkroom.core.call import Usage
 
@@ -21,6 +22,12 @@ class Price(Struct, frozen=True):
 
     def at(self, prompt_tokens: float) -> Rates:
         return next((rates for start, rates in reversed(self.tiers) if prompt_tokens > start), self.rates)
+
+    def times(self, factor: float) -> "Price":
+        def scaled(rates: Rates) -> Rates:
+            return Rates(*(factor * rate for rate in astuple(rates)))
+
+        return Price(scaled(self.rates), tuple((start, scaled(rates)) for start, rates in self.tiers))
 
     def of(self, usage: Usage) -> float | None:
         if usage.input is None or usage.output is None:

@@ -17,7 +17,7 @@ ROWS = 12_000
 FEWEST_DRAWS = 16
 TEMPER = 4.0
 """Neither model is the truth, so the evidence between them is taken at a quarter of its face value."""
-POOLING = 600
+POOLING = 1500
 """The probe size, in questions, at which its own outcomes weigh as much as the pooled curve in a vote's gain."""
 
 

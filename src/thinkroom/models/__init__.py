@@ -15,7 +15,7 @@ from thinkroom.models.settings import parse_settings
 __all__ = ["CallError", "Model", "ModelLike", "Replay", "is_named", "open_model"]
 
 ModelLike = str | Callable[..., Any]
-_PROVIDERS = {"openai": "OpenAI", "local": "Local"}
+_PROVIDERS = {"openai": "OpenAI", "anthropic": "Anthropic", "google": "Google", "ollama": "Ollama", "local": "Local"}
 
 
 def is_named(label: str) -> bool:

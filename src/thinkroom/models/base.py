@@ -49,7 +49,8 @@ class Model(ABC):
 
     @property
     def default_cap(self) -> int:
-        return self.settings.cap or (REASONING_CAP if self.settings.effort not in (None, "none") else DEFAULT_CAP)
+        reasons = self.settings.effort not in (None, "none")
+        return self.settings.cap or (REASONING_CAP if reasons else DEFAULT_CAP + (self.settings.thinking or 0))
 
     @abstractmethod
     async def complete(self, request: Request) -> Reply:

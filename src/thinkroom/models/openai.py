@@ -1,15 +1,18 @@
 """OpenAI, and any server that speaks its chat API (vLLM, llama.cpp and others)."""
 
 import re
-from typing import TYPE_CHECKING, Any
+from collections.abc import Collection, Mapping
+from functools import partial
+from typing import TYPE_CHECKING, Annotated, Any
 
 import msgspec
-from msgspec import Struct
+from msgspec import Meta, Struct
 
 from thinkroom.core.call import Finish, Reply, Request, Usage
 from thinkroom.core.errors import InputError
 from thinkroom.models.base import CallError
-from thinkroom.models.remote import Remote
+from thinkroom.models.batching import CLOCK_SLACK, BatchFailed, Batching, Results, outcome
+from thinkroom.models.remote import given
 from thinkroom.models.settings import Settings
 
 if TYPE_CHECKING:
@@ -41,15 +44,17 @@ class _Choice(Struct):
 
 
 class _Completion(Struct):
-    choices: list[_Choice]
+    choices: Annotated[list[_Choice], Meta(min_length=1)]
     usage: dict[str, Any] | None = None
 
 
-class OpenAI(Remote):
+class OpenAI(Batching):
     provider = "openai"
     default_url = "https://api.openai.com/v1"
     url_env = "OPENAI_BASE_URL"
     key_envs = ("OPENAI_API_KEY",)
+    most_requests = 50_000
+    most_bytes = 200_000_000
 
     def __init__(self, name: str, settings: Settings) -> None:
         if settings.thinking:
@@ -69,43 +74,69 @@ class OpenAI(Remote):
         return self._client
 
     async def complete(self, request: Request) -> Reply:
-        import openai
-
-        body = self.body(request)
+        body = self._body(request)
         try:
-            # The SDK's typed layer would triple the CPU per call, and accepts malformed bodies besides.
-            return self.parse(await self.client.post("/chat/completions", body=body, cast_to=bytes))
-        except openai.APIStatusError as error:
-            text = error.response.text
-            if "max_tokens" in body and "max_completion_tokens" in text and "unsupported" in text.lower():
-                self._cap_field = "max_completion_tokens"
-                return await self.complete(request)
-            raise self.refusal(error.status_code, text, error.response.headers) from None
-        except openai.APIError as error:
-            raise self.no_response(error) from None
+            with self.translated():
+                # The SDK's typed layer would triple the CPU per call, and accepts malformed bodies besides.
+                return self._parse(await self.client.post("/chat/completions", body=body, cast_to=bytes))
+        except CallError as error:
+            if "max_tokens" not in body or not re.search("(?i)unsupported.*max_completion_tokens", str(error)):
+                raise
+        self._cap_field = "max_completion_tokens"
+        return await self.complete(request)
 
-    def body(self, request: Request) -> dict[str, Any]:
-        body = {
-            "model": self.name,
-            "messages": msgspec.to_builtins(request.messages),
-            self._cap_field: request.cap,
-            "reasoning_effort": self.settings.effort,
-            "temperature": self.settings.temperature,
-            "top_p": self.settings.top_p,
-            "seed": self.settings.seed_for(request.sample),
-        }
-        if request.schema:
-            shape = {"name": "reply", "strict": True, "schema": request.schema}
-            body["response_format"] = {"type": "json_schema", "json_schema": shape}
-        return {key: value for key, value in body.items() if value is not None}
+    async def submit(self, tag: str, requests: Mapping[str, Request]) -> str:
+        route = {"method": "POST", "url": "/v1/chat/completions"}
+        lines = [{"custom_id": name, **route, "body": self._body(request)} for name, request in requests.items()]
+        with self.translated():
+            content = msgspec.json.Encoder().encode_lines(lines)
+            file = await self.client.files.create(file=(f"{tag}.jsonl", content), purpose="batch")
+            batch = await self.client.batches.create(
+                input_file_id=file.id, endpoint="/v1/chat/completions", completion_window="24h", metadata={"tag": tag}
+            )
+            return batch.id
 
-    def parse(self, body: bytes) -> Reply:
-        try:
-            completion = msgspec.json.decode(body, type=_Completion)
-            choice = completion.choices[0]
-            usage = msgspec.convert(completion.usage or {}, _Usage, strict=False)
-        except (ValueError, IndexError, RecursionError):
-            raise CallError("lost", f"not a chat completion: {self.scrub(body.decode(errors='replace'))}") from None
+    async def find(self, tag: str, since: float, size: int, taken: Collection[str]) -> str | None:
+        with self.translated():
+            async for batch in self.client.batches.list(limit=100):
+                if (batch.metadata or {}).get("tag") == tag:
+                    return batch.id
+                if batch.created_at < since - CLOCK_SLACK:
+                    break
+        return None
+
+    async def results(self, batch: str) -> Results | None:
+        results: Results = {}
+        with self.translated():
+            job = await self.client.batches.retrieve(batch)
+            if job.status == "failed":
+                raise BatchFailed(self.scrub(job.errors.to_json() if job.errors else "no cause was given"))
+            if job.status not in ("completed", "expired", "cancelled"):
+                return None
+            for file in filter(None, (job.output_file_id, job.error_file_id)):
+                for line in msgspec.json.Decoder().decode_lines((await self.client.files.content(file)).content):
+                    if response := line.get("response"):
+                        status, body = response["status_code"], msgspec.json.encode(response["body"])
+                        failure = self.refusal(status, body.decode(), {}) if status != 200 else None
+                        results[line["custom_id"]] = failure or outcome(partial(self._parse, body))
+        return results
+
+    def _body(self, request: Request) -> dict[str, Any]:
+        shape = {"name": "reply", "strict": True, "schema": request.schema}
+        return given(
+            model=self.name,
+            messages=msgspec.to_builtins(request.messages),
+            reasoning_effort=self.settings.effort,
+            temperature=self.settings.temperature,
+            top_p=self.settings.top_p,
+            seed=self.settings.seed_for(request.sample),
+            response_format=request.schema and {"type": "json_schema", "json_schema": shape},
+            **{self._cap_field: request.cap},
+        )
+
+    def _parse(self, body: bytes) -> Reply:
+        completion = self.decode(body, _Completion)
+        choice, usage = completion.choices[0], self.decode(msgspec.json.encode(completion.usage or {}), _Usage)
         message = choice.message or _Message()
         text = message.content or ""
         if isinstance(text, list):

@@ -3,14 +3,20 @@
 import os
 import re
 import time
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from email.utils import parsedate_to_datetime
+from importlib.util import find_spec
+from typing import Any, TypeVar
 from urllib.parse import urlsplit
 
-from thinkroom.core.errors import InputError
+import msgspec
+
+from thinkroom.core.errors import InputError, ThinkroomError, missing_extra
 from thinkroom.models.base import CallError, Model
 from thinkroom.models.settings import Settings, public_url
 
+T = TypeVar("T")
 TIMEOUT = 600.0
 _QUOTA = re.compile(
     r"insufficient_quota|credit balance|billing_(error|hard_limit|not_active)|PerDay|usage limits", re.I
@@ -26,8 +32,12 @@ class Remote(Model):
     default_url = ""
     url_env = ""
     key_envs: tuple[str, ...] = ()
+    sdk: tuple[str, str] | None = None
+    """The module that an extra installs, and that extra."""
 
     def __init__(self, name: str, settings: Settings) -> None:
+        if self.sdk and not (find_spec(self.sdk[0].partition(".")[0]) and find_spec(self.sdk[0])):
+            raise missing_extra(f"{self.provider}/{name}", self.sdk[1])
         self.url = settings.base_url or os.environ.get(self.url_env) or self.default_url
         super().__init__(name, settings, public_url(self.url))
         self.official = self.endpoint == self.default_url
@@ -61,10 +71,30 @@ class Remote(Model):
             return CallError("lost" if status in (504, 524) else "server", said, _retry_after(headers, body))
         return CallError("rejected", said)
 
-    def no_response(self, error: BaseException) -> CallError:
-        """The meaning of a request that got no response. Only one that never connected is surely free."""
+    @contextmanager
+    def translated(self) -> Iterator[None]:
+        """Turns whatever an SDK raises, its own errors, its HTTP library's or its parser's, into a CallError."""
+        try:
+            yield
+        except (CallError, ThinkroomError):
+            raise
+        except Exception as error:
+            raise self._explain(error) from None
+
+    def decode(self, body: bytes, shape: type[T]) -> T:
+        try:
+            return msgspec.json.decode(body, type=shape, strict=False)
+        except (ValueError, RecursionError):
+            raise CallError("lost", f"the response is malformed: {self.scrub(body.decode(errors='replace'))}") from None
+
+    def _explain(self, error: Exception) -> CallError:
+        """Of the requests that got no response, only one that never connected is surely free."""
         cause: BaseException | None = error
         while cause is not None:
+            response: Any = getattr(cause, "response", None)
+            if (status := getattr(response, "status_code", 0) or getattr(response, "status", 0)) >= 400:
+                body = response.text if isinstance(response.text, str) else str(cause)
+                return self.refusal(status, body, response.headers)
             if type(cause).__name__ in ("ConnectError", "ConnectTimeout", "ConnectionRefusedError"):
                 return CallError("unreachable", f"cannot reach {self.endpoint}; check that the server is up")
             cause = cause.__cause__ or cause.__context__
@@ -80,6 +110,11 @@ class Remote(Model):
 
     def _key_from_environment(self) -> str:
         return next(filter(None, (os.environ.get(name, "").strip() for name in self.key_names)), "")
+
+
+def given(**fields: Any) -> dict[str, Any]:
+    """The fields that have a value: nothing is sent that the user did not ask for."""
+    return {name: value for name, value in fields.items() if value is not None}
 
 
 def _retry_after(headers: Mapping[str, str], body: str) -> float | None:

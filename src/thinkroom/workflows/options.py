@@ -29,6 +29,7 @@ class Options:
     limit: int | None = None
     spend: str | float | None = None
     dry_run: bool = False
+    batch: bool = False
     seed: int | None = None
     ledger: str | os.PathLike[str] | None = DEFAULT_PATH
     window: str | int | None = None
@@ -72,6 +73,7 @@ class Options:
             spend=None if self.spend is None else parse_amount(self.spend, "--spend"),
             concurrency=self.concurrency,
             dry_run=self.dry_run,
+            batch=self.batch,
             progress=self.progress,
         ) as gate:
             yield gate

@@ -60,7 +60,7 @@ async def plan(sources: Sources, options: Options, wishes: Wishes) -> PlanData:
     seed = options.seed or 0
     questions = select(inputs.questions, probing.QUESTIONS, seed) if live and not options.limit else inputs.questions
     async with options.gate() as gate:
-        if result.budget and result.budget.unit == "usd" and not all(gate.line(m).price for m in inputs.models):
+        if result.budget and result.budget.unit == "usd" and not all(map(gate.price, inputs.models)):
             raise InputError("--budget is in money, but a model has no known price. Give it with --price.")
         cap = _probe_cap(wishes, specs, inputs, live)
         probes = await probing.probe(gate, inputs, questions, wishes.samples, Spec.of("single", cap=cap))

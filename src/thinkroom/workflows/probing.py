@@ -102,7 +102,7 @@ def arm_of(gate: Gate, rows: list[Sampled], basis: TokensBasis | None, calls: in
     prompt: Floats = np.zeros(len(rows))
     if basis == "input+output":
         prompt = np.array([np.mean(row) for row in _filled([list(map(_read, row.turns)) for row in rows])])
-    price = gate.line(model).price
+    price = gate.price(model)
     caps = [turn.reply.cap for row in rows for turn in row.turns if turn.reply.cap]
     cut = {turn.reply.usage.output for row in rows for turn in row.turns if turn.reply.finish == "length"}
     if not caps and basis and cut == {longest := max(count or 0 for row in lengths for count in row)}:

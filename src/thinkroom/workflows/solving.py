@@ -68,7 +68,7 @@ class Solver:
         if problems is not None:
             problems.update(turn.reply.finish for turn in turns if turn.reply.finish != "stop")
             problems.update("stop" for turn in poll.turns if turn.answer is None and turn.reply.finish == "stop")
-        prices = {model: gate.line(model).price for model in self.models}
+        prices = {model: gate.price(model) for model in self.models}
         costs = [price.of(_counted(turn)) if (price := prices[turn.model]) else None for turn in turns]
         return Answer(
             id=question.id,

@@ -1,0 +1,92 @@
+import subprocess
+import sys
+import threading
+
+import pytest
+
+import thinkroom
+from tests.support.batches import BatchApi
+from tests.support.data import solution, sums, write_rows
+from tests.support.server import Raw
+
+
+@pytest.fixture(params=["openai", "anthropic", "google"])
+def model(request):
+    return f"{request.param}/m,price_in=2,price_out=10"
+
+
+@pytest.fixture
+def api(server, monkeypatch):
+    for name, seconds in (("QUIET", 0.02), ("FIRST_POLL", 0.01), ("GRACE", 0)):
+        monkeypatch.setattr(f"thinkroom.calls.batch.{name}", seconds)
+    server.script = lambda asked: f"Answer: {solution(asked.prompt)}"
+    return BatchApi(server)
+
+
+def run(api, model, strategy="single", batch=True, **options):
+    return thinkroom.run(sums(6), model, strategy=strategy, base_url=api.server.url, batch=batch, **options)
+
+
+def sizes(api):
+    return [len(batch.results) for batch in api.batches.values()]
+
+
+def test_a_debate_goes_round_by_round_at_half_price(api, model):
+    result = run(api, model, "debate:n=2")
+    assert (sizes(api), result.accuracy) == ([12, 12], 1)
+    assert result.billed_usd == pytest.approx(24 * (20 * 2 + 10 * 10) / 1e6 / 2) == pytest.approx(6 * result.usd)
+    assert run(api, model, "debate:n=2", batch=False).billed_calls == 0
+
+
+@pytest.mark.parametrize(("limit", "value"), [("most_requests", 4), ("most_bytes", 4500)])
+def test_a_round_is_split_to_the_providers_limits(api, monkeypatch, limit, value):
+    monkeypatch.setattr(f"thinkroom.models.openai.OpenAI.{limit}", value)
+    assert (run(api, "openai/m").accuracy, sizes(api)) == (1, [4, 2])
+
+
+def test_expired_and_failed_requests_go_again_and_rejected_ones_do_not(api, model):
+    def script(asked):
+        truth = solution(asked.prompt)
+        return Raw(400, {}) if truth == 3 else Raw(500, {}) if truth == 4 and not asked.repeat else f"Answer: {truth}"
+
+    api.server.script = script
+    api.expires = lambda batch, position: batch == 0 and position == 0
+    result = run(api, model)
+    assert (sizes(api), result.outcomes.right, result.outcomes.failed) == ([6, 2], 5, 1)
+
+
+def test_a_submission_whose_answer_is_lost_is_found_and_not_repeated(api, model):
+    api.after_submit = lambda response: Raw(None)
+    assert (run(api, model).accuracy, sizes(api)) == (1, [6])
+
+
+def test_the_limit_on_spending_holds(api, model):
+    result = run(api, model, "vote:n=3,cap=10", spend=400)
+    assert result.stopped
+    assert 0 < api.server.billed == result.billed_tokens <= 400
+
+
+@pytest.mark.parametrize("moment", ["after_submit", "polled"])
+def test_a_killed_command_reattaches(api, model, moment):
+    reached, killed = threading.Event(), threading.Event()
+
+    def hang(response=None):
+        reached.set()
+        killed.wait(60)
+        return response
+
+    setattr(api, moment, hang)
+    command = [sys.executable, "-m", "thinkroom", "run", write_rows("q.jsonl", sums(6)), "-m", model, "--batch"]
+    process = subprocess.Popen([*command, "--base-url", api.server.url, "--strategy", "single"])
+    assert reached.wait(90)
+    process.kill()
+    process.wait()
+    killed.set()
+    assert thinkroom.ledger().open_batches == 1
+    assert (run(api, model, batch=moment == "polled").accuracy, sizes(api)) == (1, [6])
+    assert (thinkroom.ledger().open_batches, thinkroom.ledger().models[0].calls) == (0, 6)
+
+
+def test_a_model_with_no_batch_api_is_refused(api):
+    with pytest.raises(thinkroom.InputError, match="no batch API"):
+        run(api, "ollama/m")
