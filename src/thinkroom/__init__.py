@@ -6,10 +6,22 @@ from typing import TYPE_CHECKING, Any
 from thinkroom.core.errors import InputError, SpendReached, ThinkroomError
 
 if TYPE_CHECKING:
-    from thinkroom.api import Plan, aplan, arun, ledger, plan, run
+    from thinkroom.api import Plan, acompare, aplan, arun, compare, ledger, plan, run
 
 __version__ = "0.1.0"
-__all__ = ["InputError", "Plan", "SpendReached", "ThinkroomError", "aplan", "arun", "ledger", "plan", "run"]
+__all__ = [
+    "InputError",
+    "Plan",
+    "SpendReached",
+    "ThinkroomError",
+    "acompare",
+    "aplan",
+    "arun",
+    "compare",
+    "ledger",
+    "plan",
+    "run",
+]
 
 
 def __getattr__(name: str) -> Any:

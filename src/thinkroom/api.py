@@ -5,7 +5,7 @@ Workflows are imported where they are used, so that a replay does not wait for S
 
 import os
 from collections.abc import Callable, Mapping, Sequence
-from typing import TypedDict, Unpack
+from typing import TYPE_CHECKING, TypedDict, Unpack
 
 import msgspec
 
@@ -22,6 +22,9 @@ from thinkroom.workflows.options import Options
 from thinkroom.workflows.run import RunResult
 from thinkroom.workflows.run import run as run_workflow
 from thinkroom.workflows.solving import Answer
+
+if TYPE_CHECKING:
+    from thinkroom.workflows.compare import CompareResult
 
 Models = ModelLike | Sequence[ModelLike] | None
 
@@ -45,6 +48,7 @@ class Shared(TypedDict, total=False):
     templates: Mapping[str, str]
     prices: Sequence[str]
     progress: Progress | None
+    notice: Callable[[str], None] | None
 
 
 class Plan(PlanData, kw_only=True, dict=True):
@@ -79,6 +83,7 @@ async def aplan(
     samples: int | None = None,
     cap: str | int | None = None,
     revisions: int | None = None,
+    confirm: bool = False,
     **shared: Unpack[Shared],
 ) -> Plan:
     """Probe the models on the questions (files or dicts), forecast every candidate and recommend one."""
@@ -92,6 +97,7 @@ async def aplan(
         samples=samples,
         cap=cap,
         revisions=revisions,
+        confirm=confirm,
     )
     options = Options(model=model, **shared)
     result = Plan(**msgspec.structs.asdict(await plan(questions, options, wishes)))
@@ -113,6 +119,30 @@ async def arun(
     return await run_workflow(questions, options, plan, strategy)
 
 
+async def acompare(
+    questions: Sources,
+    model: Models = None,
+    *,
+    strategies: Sequence[str] = (),
+    plans: Sequence[Plan | File] = (),
+    prompts: Sequence[str] = (),
+    systems: Sequence[str] = (),
+    alpha: float = 0.05,
+    margin: float = 1.0,
+    samples: int = 1,
+    control: bool = False,
+    gate: bool = False,
+    **shared: Unpack[Shared],
+) -> "CompareResult":
+    """Run the arms on the same questions until one is proven better or all are within `margin` points."""
+    from thinkroom.workflows.arms import Field
+    from thinkroom.workflows.compare import Rules, compare
+
+    field = Field(strategies=strategies, plans=plans, prompts=prompts, systems=systems)
+    rules = Rules(alpha=alpha, margin=margin, samples=samples, control=control, gate=gate)
+    return await compare(questions, Options(model=model, **shared), field, rules)
+
+
 def ledger(
     path: File = DEFAULT_PATH, *, model: str | None = None, calls: File | None = None, samples: File | None = None
 ) -> LedgerResult:
@@ -122,3 +152,4 @@ def ledger(
 
 plan = blocking(aplan)
 run = blocking(arun)
+compare = blocking(acompare)

@@ -98,3 +98,15 @@ def test_a_database_that_is_not_ours_to_change_is_refused(server, statement, mes
     sqlite3.connect("a.db").execute(statement).connection.close()
     with pytest.raises(thinkroom.InputError, match=message):
         run(server, "single", ledger="a.db")
+
+
+def test_a_server_that_counts_above_the_estimate_does_not_unsettle_the_caps(server):
+    server.script = lambda asked: Say(input=120)
+    run(server, "single", rows=sums(6), window=300, concurrency=1)
+    assert run(server, "single", rows=sums(3, 3), window=300).billed_calls == 0
+
+
+def test_a_call_whose_prompt_was_cut_is_made_again(server):
+    long = [{"question": "word " * 900, "answer": 1}]
+    server.script = lambda asked: Say(input=[200, 950][asked.repeat])
+    assert [run(server, "single", rows=long).accuracy for _ in range(3)] == [0, 1, 1]

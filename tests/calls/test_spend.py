@@ -47,3 +47,16 @@ def test_unreported_usage_is_unknown_and_charged_at_its_worst():
     result = thinkroom.run(sums(50), lambda prompt: "1", strategy="single:cap=100", spend=1000)
     assert (result.tokens, result.billed_tokens) == (None, None)
     assert 0 < result.questions < 10
+
+
+def test_a_limit_too_small_for_a_reply_is_not_paid_again_and_again(server):
+    server.script = lambda asked: Say("long " * 3000, 3000)
+    results = [thinkroom.run(sums(1), "openai/m", strategy="single", base_url=server.url, spend=2000) for _ in range(3)]
+    assert (len(server.asked), "cap of 4,096" in results[-1].stopped) == (1, True)
+
+
+@pytest.mark.parametrize("strategy", ["refine:rounds=3", "debate:n=3", "verify"])
+def test_a_dry_run_is_a_bound_under_a_window(server, strategy):
+    options = {"strategy": strategy, "base_url": server.url, "window": 500}
+    bound = thinkroom.run(sums(4), "openai/m", dry_run=True, **options).dry_run
+    assert thinkroom.run(sums(4), "openai/m", **options).billed_calls == bound.calls

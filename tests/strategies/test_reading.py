@@ -97,3 +97,8 @@ def test_finish_forces_an_answer_within_the_cap(server):
 def test_a_template_must_hold_its_fields():
     with pytest.raises(thinkroom.InputError, match=r"no \{peers\}"):
         thinkroom.run(sums(1), str, strategy="debate", templates={"debate": "{question}"})
+
+
+def test_a_model_named_twice_gives_two_samples(server):
+    result = thinkroom.run(sums(1), ["openai/a", "openai/a", "openai/b"], strategy="debate", base_url=server.url)
+    assert [call.sample for call in result.answers[0].calls[:3]] == [0, 1, 0]

@@ -128,3 +128,15 @@ def test_thirty_questions_get_wide_intervals(shared_data):
     low, high = plan.recommended.interval
     assert high - low > 0.25
     assert low < thinkroom.run(shared_data / "banks" / "Qwen3-4B__aime2025.jsonl.gz", plan=plan).accuracy < high
+
+
+def test_a_plan_keeps_its_prices_and_yields_to_a_new_base_url(server):
+    thinkroom.plan(sums(2), "openai/m", base_url=server.url, prices=["1/2"], strategies=["single"]).save("p.json")
+    assert thinkroom.run(sums(1), plan="p.json", base_url=f"{server.root}/new").usd == pytest.approx(4e-5)
+    assert server.asked[-1].path.startswith("/new")
+
+
+def test_a_missing_token_count_is_treated_alike_by_plan_and_run():
+    rows = [{"gold": "1", "answers": ["1"] * 3, "tokens": [None, 300, 300]}]
+    assert thinkroom.plan(rows, strategies=["single:cap=100"]).candidates[0].accuracy == 0
+    assert thinkroom.run(rows, strategy="single:cap=100").accuracy == 0

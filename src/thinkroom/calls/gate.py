@@ -77,9 +77,18 @@ class Gate:
         return self.window and self.window - self.line(model).watch.prompt_tokens(Request(messages))
 
     async def each(
-        self, name: str, items: Sequence[T], work: Callable[[T], Awaitable[R]], models: Sequence[Model]
+        self,
+        name: str,
+        items: Sequence[T],
+        work: Callable[[T], Awaitable[R]],
+        models: Sequence[Model],
+        of: tuple[int, int] | None = None,
     ) -> list[R]:
-        """Work through the items, a few at a time. Those that the limit on spending left unfinished are left out."""
+        """Work through the items, a few at a time. Those that the limit on spending left unfinished are left out.
+
+        For progress, `of` gives the items done before and the items in all, where these are part of a longer job.
+        """
+        before, total = of or (0, len(items))
         results: dict[int, R] = {}
         queue = iter(enumerate(items))
 
@@ -92,9 +101,9 @@ class Gate:
                 except Exception:
                     list(queue)  # the other workers finish what they hold, and take no more
                     raise
-                self._report(name, len(results), len(items))
+                self._report(name, before + len(results), total)
 
-        self._report(name, 0, len(items))
+        self._report(name, before, total)
         widths = [self.line(model).pace.most for model in models if not isinstance(model, Replay)]
         await together(
             worker() for _ in range(len(items) if self.batch and widths else min(len(items), sum(widths) or 1))
@@ -109,6 +118,9 @@ class Gate:
         if model not in self._lines:
             width = self.concurrency or model.concurrency
             self._lines[model] = Line(model, self.ledger, self.spend, self.meter, width, self.warn)
+            if self.window and not model.counts_exactly and not isinstance(model, Replay):
+                for request, counted in self.ledger.prompt_sizes(model):  # else caps would rise, and miss the ledger
+                    self._lines[model].watch.learn(request, counted)
             if isinstance(model, Batching):
                 self._batches[model] = Batches(self._lines[model], model)
             elif self.batch and not isinstance(model, Replay):
@@ -124,6 +136,9 @@ class Gate:
         cap = asked.cap or line.model.default_cap
         if (room := self.room(line.model, asked.messages)) is not None:
             if room < min(cap, MIN_ROOM):
+                if self.dry_run and self.window and asked.question is None:  # real messages may be short enough
+                    self.meter.add(self.window, line.cost(Usage(0, self.window)))
+                    return Reply(finish="length", usage=NOTHING)
                 return Reply(finish="no_room", usage=NOTHING)
             cap = min(cap, room)
         request = msgspec.structs.replace(asked, cap=cap, window=self.window)
@@ -146,7 +161,10 @@ class Gate:
                 self._flights[slot].add_done_callback(lambda _: self._flights.pop(slot))
             reply = await self._flights[slot]
             self._report(*self._status)
-        return line.watch.check(request, reply, self.window)
+        reply = line.watch.check(request, reply, self.window)
+        if reply.finish == "cut_input" and not self.dry_run:
+            self.ledger.mark_cut_input(key, request.sample)
+        return reply
 
     def _plan(self, line: Line, key: bytes, request: Request, cap: int) -> Reply:
         reply = self._planned.get((key, request.sample))

@@ -11,7 +11,7 @@ from pathlib import Path
 import msgspec
 
 from thinkroom.calls.schema import migrate
-from thinkroom.core.call import Reply, Request, Usage
+from thinkroom.core.call import Message, Reply, Request, Usage
 from thinkroom.core.errors import InputError, ThinkroomError
 from thinkroom.models import Model
 
@@ -39,7 +39,7 @@ class Ledger:
         with self.transaction() as db:
             row = db.execute(
                 "SELECT text, finish, cap, input, output, cache_read, cache_write, reasoning FROM calls"
-                " WHERE prompt = ? AND sample = ? AND finish != 'failed'"
+                " WHERE prompt = ? AND sample = ? AND finish NOT IN ('failed', 'cut_input')"
                 " AND (cap = ?3 OR (cap > ?3 AND output IS NOT NULL)) ORDER BY id LIMIT 1",
                 (key, sample, cap),
             ).fetchone()
@@ -52,6 +52,27 @@ class Ledger:
         with self.transaction() as db:
             add_prompt(db, key, model, request)
             add_call(db, key, request.sample, reply, usd)
+
+    def was_cut_short(self, key: bytes, sample: int) -> bool:
+        with self.transaction() as db:
+            query = "SELECT 1 FROM calls WHERE prompt = ? AND sample = ? AND finish = 'length'"
+            return db.execute(query, (key, sample)).fetchone() is not None
+
+    def mark_cut_input(self, key: bytes, sample: int) -> None:
+        """The server did not read the whole prompt, so the call is made again once that is mended."""
+        with self.transaction() as db:
+            query = "UPDATE calls SET finish = 'cut_input' WHERE prompt = ? AND sample = ? AND finish != 'failed'"
+            db.execute(query, (key, sample))
+
+    def prompt_sizes(self, model: Model) -> Iterator[tuple[Request, int]]:
+        """The model's stored prompts, with the tokens that it counted in each."""
+        with self.transaction() as db:
+            for messages, tokens in db.execute(
+                "SELECT messages, MAX(input) FROM prompts JOIN calls ON prompt = key"
+                " WHERE model = ? AND input IS NOT NULL GROUP BY key",
+                (model.label,),
+            ):
+                yield Request(tuple(Message(**message) for message in json.loads(messages))), tokens
 
     @contextmanager
     def transaction(self) -> Iterator[sqlite3.Connection]:

@@ -64,6 +64,7 @@ class Line:
         return await self.spend.reserve(self.model.label, price, prompt, request.cap or 0, may_shrink)
 
     async def _attempt(self, key: bytes, request: Request, may_shrink: bool) -> Reply:
+        may_shrink = may_shrink and bool(self.spend.limit) and not self.ledger.was_cut_short(key, request.sample)
         hold = await self.reserve(request, may_shrink)
         usage: Usage = NOTHING
         try:
@@ -90,7 +91,7 @@ class Line:
         self._answered = True
         self._failing.clear()
         if starved:
-            raise self.spend.stop()
+            raise self.spend.stop(request.cap or 0)
         return reply
 
     def _wait_or_give_up(self, key: bytes, error: CallError, attempt: int) -> float | None:

@@ -66,7 +66,7 @@ class Spend:
                 else:
                     self.reached = True
             if self.reached:
-                raise self.stop()
+                raise self.stop(cap)
             self._holds.append(worst(cap))
             return Hold(worst(cap), cap)
 
@@ -83,9 +83,9 @@ class Spend:
             self._holds.remove(hold.amount)
         self._released.set()
 
-    def stop(self) -> SpendReached:
+    def stop(self, cap: int) -> SpendReached:
         self.reached = True
         return SpendReached(
-            f"Stopped at --spend {self.limit}: the next call, at its cap, could pass it. "
-            "Run the command again to go on; stored calls are free."
+            f"Stopped at --spend {self.limit}: the next call, with its cap of {cap:,}, could pass it. "
+            "Run the command again, with a limit that has room for such a call; stored calls are free."
         )

@@ -35,6 +35,9 @@ class Watch:
         texts = [message.content for message in request.messages]
         return counted + sum(len(text.encode(errors="replace")) - self.model.count(text) for text in texts)
 
+    def learn(self, request: Request, counted: int) -> None:
+        self._excess += max(0, counted - self.prompt_tokens(request))
+
     def check(self, request: Request, reply: Reply, window: int | None) -> Reply:
         label, read, wrote = self.model.label, reply.usage.input, reply.usage.output
         if wrote is not None and reply.cap is not None and wrote > reply.cap + 1:
@@ -45,7 +48,7 @@ class Watch:
         self._note_copy(request, reply)
         if read is None or self.model.counts_exactly:
             return reply
-        self._excess += max(0, read - self.prompt_tokens(request))
+        self.learn(request, read)
         if window and read + (reply.cap or 0) > window:
             self.warn(f"{label} counted more prompt tokens than estimated, so a call could pass --window.")
         if SMALLEST_CUT <= read < 0.9 * sum(_fewest_tokens(message.content) for message in request.messages):

@@ -27,6 +27,7 @@ def command(
     revisions: Annotated[
         int | None, Option(metavar="N", help="Questions on which reading is tried; 0 for none.  [default: 60]")
     ] = None,
+    confirm: Annotated[bool, Option("--confirm", help="Test the recommendation on held-back questions.")] = False,
     output: Annotated[Path | None, Option("-o", "--output", metavar="PATH", help="Write the plan file.")] = None,
 ) -> None:
     """Probe a model, forecast every strategy, and recommend one."""
@@ -46,6 +47,7 @@ def command(
         samples=samples,
         cap=cap,
         revisions=revisions,
+        confirm=confirm,
         **task,
         **models,
     )

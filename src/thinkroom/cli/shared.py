@@ -45,24 +45,33 @@ def model_flags(
     return {**locals(), "prices": prices or ()}
 
 
-def task_flags(
+def arm_flags(
     column: Annotated[Texts, Option(metavar="OURS=YOURS", help="Name a column, as in question=problem.")] = None,
-    system: Annotated[str | None, Option(metavar="TEXT", help="The system prompt, or @FILE.")] = None,
-    prompt: Annotated[str | None, Option(metavar="TEXT", help="A template with {question}, or @FILE.")] = None,
+    system: Annotated[Texts, Option(metavar="TEXT", help="The system prompt, or @FILE.")] = None,
+    prompt: Annotated[Texts, Option(metavar="TEXT", help="A template with {question}, or @FILE.")] = None,
     grader: Annotated[
         str | None, Option(metavar="KIND", help="number, choice, math, text, regex:PATTERN or file.py:function.")
     ] = None,
-    template: Annotated[
-        Texts, Option(metavar="NAME=TEXT", help="Replace a strategy's prompt; TEXT may be @FILE.")
-    ] = None,
+    template: Annotated[Texts, Option(metavar="NAME=TEXT", help="Replace a strategy's prompt; or NAME=@FILE.")] = None,
 ) -> dict[str, Any]:
+    """In a comparison, each of several prompts is an arm."""
     return {
-        "templates": {name: text_of(text) for name, text in pairs(template, "--template").items()},
         "columns": pairs(column, "--column"),
-        "system": text_of(system),
-        "prompt": text_of(prompt),
+        "systems": [text_of(text) for text in system or ()],
+        "prompts": [text_of(text) for text in prompt or ()],
         "grader": grader,
+        "templates": {name: text_of(text) for name, text in pairs(template, "--template").items()},
     }
+
+
+@wraps(arm_flags)
+def task_flags(**given: Any) -> dict[str, Any]:
+    values = arm_flags(**given)
+    for name in ("system", "prompt"):
+        values[name], *more = values.pop(f"{name}s") or [None]
+        if more:
+            raise InputError(f"--{name} is given twice. To set two against each other, use thinkroom compare.")
+    return values
 
 
 def with_flags(**groups: Callable[..., object]) -> Callable[[Callable[..., None]], Callable[..., None]]:

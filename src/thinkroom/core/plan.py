@@ -81,6 +81,19 @@ class ReadingAdvice(Struct, kw_only=True):
     sentence: str
 
 
+class Confirmation(Struct, kw_only=True):
+    """The recommendation against a single call, on questions that the probe did not use."""
+
+    verdict: Literal["better", "worse", "equivalent", "undecided"]
+    questions_used: int
+    e_value: float
+    accuracy: float
+    tokens: float | None
+    gain: float
+    gain_interval: Interval
+    more_questions: int | None
+
+
 class PlanData(Billed, kw_only=True):
     format: str = FORMAT
     version: int = VERSION
@@ -98,6 +111,7 @@ class PlanData(Billed, kw_only=True):
     tokens_basis: TokensBasis | None = None
     questions: int = 0
     probes: list[ProbeSummary] = []
+    confirmation: Confirmation | None = None
     revisions: list[RevisionSummary] = []
     reading: ReadingAdvice | None = None
     theory: dict[str, float | None] | None = None

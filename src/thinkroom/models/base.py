@@ -4,6 +4,8 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import Literal
 
+from msgspec.structs import replace
+
 from thinkroom.core.call import Message, Reply, Request, estimate_tokens
 from thinkroom.models.settings import Settings
 
@@ -43,9 +45,17 @@ class Model(ABC):
         self.name = name
         self.settings = settings
         self.endpoint = endpoint
-        self.label = f"{self.provider}/{name}{settings}" if self.provider else name
+        self.label = self._label()
         self.identity = f"{endpoint} {self.provider}/{name}{settings.sampling()}"
         """All that decides what a prompt's samples look like: the ledger's key."""
+
+    def set_price(self, read: float | None, written: float | None) -> None:
+        self.settings = replace(self.settings, price_in=read, price_out=written)
+        self.label = self._label()
+
+    def _label(self) -> str:
+        """For a provider's model, enough to open it again."""
+        return f"{self.provider}/{self.name}{self.settings}" if self.provider else self.name
 
     @property
     def default_cap(self) -> int:

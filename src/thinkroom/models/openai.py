@@ -144,8 +144,10 @@ class OpenAI(Batching):
         finish: Finish = "stop"
         if choice.finish_reason in ("length", "model_length"):
             finish = "length"
-        elif message.refusal or choice.finish_reason in ("content_filter", "error", "abort"):
+        elif message.refusal or choice.finish_reason == "content_filter":
             finish = "refused"
+        elif choice.finish_reason in ("error", "abort"):
+            raise CallError("lost", f"the server gave up on the reply ({choice.finish_reason})")
         return Reply(text or message.refusal or "", finish, _normalise(usage), raw_usage=completion.usage)
 
     async def close(self) -> None:

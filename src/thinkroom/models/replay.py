@@ -53,6 +53,13 @@ class Replay(Model):
         text = (recording.texts[index] or "") if recording.texts else ""
         finish = _FINISH.get(reason.lower(), "stop") if reason else "stop"
         reply = Reply(text, finish, Usage(recording.input_tokens, output), cap, answer)
+        if cap and output is None and (known := [count for count in recording.tokens or () if count is not None]):
+            # As in a forecast, the question's mean stands in for a missing count.
+            return (
+                reply
+                if sum(known) <= cap * len(known)
+                else Reply("", "length", Usage(recording.input_tokens, cap), cap)
+            )
         return reply.within(cap) if cap else reply
 
     async def complete(self, request: Request) -> Reply:

@@ -12,7 +12,7 @@ from thinkroom.core.errors import InputError
 
 EFFORTS = ("none", "minimal", "low", "medium", "high", "xhigh", "max")
 _Price = Annotated[float, Meta(ge=0, le=1e6)]
-_SAMPLING = ("effort", "thinking", "temperature", "top_p", "seed")
+_SAMPLING = ("effort", "thinking", "temperature", "top_p", "seed", "cap_field")
 
 
 class Settings(Struct, frozen=True, forbid_unknown_fields=True):

@@ -24,13 +24,18 @@ def plan_page(plan: PlanData) -> Page:
     return Page(
         "Plan",
         decision,
-        [plan.reason],
+        [plan.reason, *_confirmation(plan)],
         [
             _candidates(plan, _shortlist(plan)),
             _probes(plan),
             _candidates(plan, plan.candidates, "All candidates"),
         ],
-        [*_reading(plan), *plan.advice, f"{source}{output_only} Only new questions can confirm it.", *spent(plan)],
+        [
+            *_reading(plan),
+            *plan.advice,
+            f"{source}{output_only}" + " Only new questions can confirm it." * (not plan.confirmation),
+            *spent(plan),
+        ],
         [
             "A cap only cuts a reply short, so one set of samples serves every cap. Votes are played on simulated "
             "continuations of each question, from a model of agreement and length that is pooled over all questions.",
@@ -42,6 +47,22 @@ def plan_page(plan: PlanData) -> Page:
 
 def cost_of(plan: PlanData, candidate: Candidate) -> float:
     return float(getattr(candidate, plan.cost))
+
+
+def _confirmation(plan: PlanData) -> Iterator[str]:
+    if (seen := plan.confirmation) and (pick := plan.recommended):
+        verdict = {
+            "better": "proven better than a single call",
+            "worse": "proven worse than a single call",
+            "equivalent": "proven within a point of a single call",
+            "undecided": "not yet proven different from a single call",
+        }[seen.verdict]
+        more = f" About {seen.more_questions:,} more would settle it." if seen.more_questions else ""
+        yield (
+            f"On {seen.questions_used:,} new questions it is {verdict}: {percent(seen.accuracy)} right (forecast "
+            f"{percent(pick.accuracy)}), a gain of {span(seen.gain_interval, signed=True)} points (forecast "
+            f"{100 * pick.gain:+.1f}), for {number(seen.tokens)} tokens (forecast {number(pick.tokens)}).{more}"
+        )
 
 
 def _reading(plan: PlanData) -> Iterator[str]:

@@ -8,11 +8,18 @@ from thinkroom.strategies.poll import Poll
 
 async def debate(desk: Desk) -> Poll:
     """`n` agents take the models in turn. After `rounds` rounds of reading, their last answers vote."""
-    size, team = desk.spec["n"], desk.models
-    turns = await desk.drafts((team[agent % len(team)], agent // len(team)) for agent in range(size))
+    size = desk.spec["n"]
+    turns = await first_round(desk, size)
     for number in range(1, desk.spec["rounds"] + 1):
         turns = await debate_round(desk, turns, number, range(size))
     return Poll(desk, turns)
+
+
+async def first_round(desk: Desk, size: int) -> list[Turn]:
+    """Each agent has a sample of its own, even where the team names a model twice."""
+    seats = [desk.models[agent % len(desk.models)] for agent in range(size)]
+    names = [model.identity for model in seats]
+    return await desk.drafts((model, names[:agent].count(model.identity)) for agent, model in enumerate(seats))
 
 
 async def debate_round(desk: Desk, before: Sequence[Turn], number: int, agents: Iterable[int]) -> list[Turn]:

@@ -34,13 +34,21 @@ class Turn(Struct, frozen=True, gc=False):
 
 class Desk:
     def __init__(
-        self, question: Question, task: Task, grader: Grader, spec: Spec, models: Sequence[Model], caller: Caller
+        self,
+        question: Question,
+        task: Task,
+        grader: Grader,
+        spec: Spec,
+        models: Sequence[Model],
+        caller: Caller,
+        repeat: int = 0,
     ) -> None:
         self.question = msgspec.structs.replace(question, gold=None, recording=None)
         self.task, self.grader, self.spec, self.models = task, grader, spec, models
         self.turns: list[Turn] = []
         """Every call made, in order."""
         self._caller = caller
+        self._offset = repeat * spec.most_calls(len(models))  # a repeated run takes samples of its own
         self._cap, self._finish = spec.cap, spec.get("finish")
         self._filed_under = question
         self._first = task.messages(task.first_prompt(question))
@@ -48,16 +56,21 @@ class Desk:
     async def drafts(self, wanted: Iterable[tuple[Model, int]]) -> list[Turn]:
         """Numbered, independent replies to the bare question. Every strategy shares these with the probe."""
         first, cap, question = self._first, self._cap, self._filed_under
-        return await self._answered([(model, Request(first, sample, cap, question)) for model, sample in wanted])
+        return await self._answered(
+            [(model, Request(first, self._offset + sample, cap, question)) for model, sample in wanted]
+        )
 
     async def ask(self, wanted: Iterable[tuple[Model, int, str]]) -> list[Turn]:
         """Numbered replies to prompts of the strategy's own."""
-        asked = [(model, Request(self.task.messages(prompt), sample, self._cap)) for model, sample, prompt in wanted]
+        asked = [
+            (model, Request(self.task.messages(prompt), self._offset + sample, self._cap))
+            for model, sample, prompt in wanted
+        ]
         return await self._answered(asked)
 
     async def comment(self, model: Model, prompt: str) -> Turn:
         """A reply that is to be read, and holds no answer."""
-        (turn,) = await self._send([(model, Request(self.task.messages(prompt), 0, self._cap))])
+        (turn,) = await self._send([(model, Request(self.task.messages(prompt), self._offset, self._cap))])
         return msgspec.structs.replace(turn, answer=None)
 
     def prompt(self, template: str, **fields: str) -> str:

@@ -21,6 +21,8 @@ def reason(
         unit = plan.budget.unit if plan.budget else plan.cost
         cheapest = min(options, key=lambda option: option.cost.in_unit(unit))
         return f"The cheapest candidate, {cheapest.spec}, takes {cost_in_words(cheapest.cost.in_unit(unit), unit)}."
+    if not any(probe.accuracy for probe in plan.probes):
+        return "No sample was right, so nothing can be weighed. Check the answer column, --grader, --prompt and --cap."
     parts = [_gain(plan, pick, single), _cap(pick, arms), _limit(plan, options, pick)]
     return " ".join(filter(None, parts))
 

@@ -93,7 +93,8 @@ class Study:
             option = cascade_option(arms, team, plain)
         else:
             option = vote_option(arms, team[0], plain)
-        return replace(option, spec=spec)
+        forcing = 1 - (1 - arms[team[0]].forced) ** (option.cost.calls / (1 + arms[team[0]].forced) / option.rounds)
+        return replace(option, spec=spec, rounds=option.rounds * (1 + forcing))
 
     def grid(self, others: list[Option]) -> list[Option]:
         """Votes, caps and cascades beside the other options, cheapest first. Fitted rules are numbered."""

@@ -1,6 +1,7 @@
 """From a plan, and the models at hand, to the solver that carries it out."""
 
 import os
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -39,8 +40,8 @@ def chosen(plan: PlanData, strategy: str | None = None) -> Candidate:
     return max(found, key=lambda candidate: candidate.accuracy)
 
 
-def solver_for(plan: PlanData, candidate: Candidate, inputs: Inputs, base_url: str | None) -> Solver:
-    models = _models(plan, candidate, inputs.models, base_url)
+def solver_for(plan: PlanData, candidate: Candidate, inputs: Inputs, options: Options) -> Solver:
+    models = _models(plan, candidate, inputs.models, options)
     spec = parse_spec(candidate.strategy)
     longest = max((probe.longest or 0 for probe in plan.probes if probe.model in candidate.models), default=0)
     if spec.cap is None and any(not isinstance(m, Replay) and m.default_cap < longest for m in models):
@@ -54,17 +55,18 @@ async def answer(plan: PlanData, text: str, choices: Sequence[str], options: Opt
         raise InputError("The question is empty, or is not a string.")
     options = replace(options, window=options.window or plan.window)
     inputs = load([{"question": text, "choices": list(choices) or None}], options, plan.task)
-    solver = solver_for(plan, chosen(plan), inputs, options.base_url)
+    solver = solver_for(plan, chosen(plan), inputs, options)
     async with options.gate() as gate:
         return await solver.answer(gate, inputs.questions[0])
 
 
-def _models(plan: PlanData, candidate: Candidate, given: Sequence[Model], base_url: str | None) -> list[Model]:
+def _models(plan: PlanData, candidate: Candidate, given: Sequence[Model], options: Options) -> list[Model]:
     """The given models stand in for the plan's: by name, else by position."""
     if not given:
         if unnamed := next((label for label in candidate.models if not is_named(label)), None):
             raise InputError(f"The plan was made from {unnamed}, which cannot be called. Name a model with -m.")
-        return [open_model(label, base_url) for label in candidate.models]
+        labels = [re.sub(",base_url=[^,]*", "", label) if options.base_url else label for label in candidate.models]
+        return options.priced([open_model(label, options.base_url) for label in labels])
     by_label = {model.label: model for model in given}
     if all(label in by_label for label in candidate.models):
         return [by_label[label] for label in candidate.models]

@@ -32,6 +32,8 @@ class Inputs:
     task: Task
     grader: Grader
     warnings: list[str]
+    unlimited: list[Question]
+    """The questions before --limit."""
 
     def require_models(self) -> None:
         if not self.models:
@@ -44,7 +46,7 @@ class Inputs:
 
 def load(sources: Sources, options: Options, planned: Task | None = None) -> Inputs:
     """`planned` is a plan's task, which holds wherever the options are silent."""
-    files = [(_name(source), read_questions(source, options.columns)) for source in _split(sources)]
+    files = [(_name(source), read_questions(source, options.columns)) for source in split(sources)]
     recorded = [questions[0].recording is not None for _, questions in files]
     models = options.open_models()
     if not models and any(recorded) and not all(recorded):
@@ -71,7 +73,7 @@ def load(sources: Sources, options: Options, planned: Task | None = None) -> Inp
             model.label += f"#{at + 1}" if model.provider == "" else ""
     system, prompt = (base.system if options.system is None else options.system), options.prompt or base.prompt
     task = Task(system, prompt, grader.name, {**base.templates, **options.templates})
-    return Inputs(select(questions, options.limit, options.seed), models, task, grader, warnings)
+    return Inputs(select(questions, options.limit, options.seed), models, task, grader, warnings, questions)
 
 
 def select(questions: list[Question], limit: int | None, seed: int | None) -> list[Question]:
@@ -98,7 +100,7 @@ def fingerprint(question: Question) -> str:
     return f"{zlib.crc32(text.encode(errors='replace')):08x}"
 
 
-def _split(sources: Sources) -> list[Source]:
+def split(sources: Sources) -> list[Source]:
     if isinstance(sources, str | os.PathLike) or hasattr(sources, "to_dict"):
         return [cast(Source, sources)]
     items = list(sources)

@@ -7,8 +7,6 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TypeVar
 
-from msgspec.structs import replace
-
 from thinkroom.calls.gate import Gate, Progress
 from thinkroom.calls.ledger import DEFAULT_PATH
 from thinkroom.core.amount import parse_amount, parse_tokens
@@ -40,6 +38,7 @@ class Options:
     templates: Mapping[str, str] = field(default_factory=dict)
     prices: Sequence[str] = ()
     progress: Progress | None = None
+    notice: Callable[[str], None] | None = None
 
     def __post_init__(self) -> None:
         check_range("--concurrency", self.concurrency, 1, MOST_CONCURRENCY)
@@ -58,7 +57,7 @@ class Options:
         for model, price in zip(models, prices, strict=False):
             read, _, written = price.partition("/")
             given = parse_settings([f"price_in={read}", f"price_out={written}"], f"--price {price} (as in 0.25/2)")
-            model.settings = replace(model.settings, price_in=given.price_in, price_out=given.price_out)
+            model.set_price(given.price_in, given.price_out)
         return models
 
     @property

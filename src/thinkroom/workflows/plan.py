@@ -2,11 +2,12 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from thinkroom.core.amount import parse_amount, parse_tokens
 from thinkroom.core.errors import InputError
 from thinkroom.core.plan import Candidate, PlanData
+from thinkroom.core.question import Question
 from thinkroom.core.spec import MESSAGE, MOST_CALLS, Spec, parse_spec
 from thinkroom.core.words import points
 from thinkroom.forecast import choice
@@ -17,6 +18,7 @@ from thinkroom.forecast.voting import vote_option
 from thinkroom.models import Replay
 from thinkroom.workflows import advice, probing, revising
 from thinkroom.workflows.candidates import Study
+from thinkroom.workflows.confirm import PROBE_SHARE, confirm, held_back
 from thinkroom.workflows.inputs import Inputs, Sources, fingerprint, load, select
 from thinkroom.workflows.options import Options, billed, check_range
 from thinkroom.workflows.reading_advice import reading_advice
@@ -35,6 +37,7 @@ class Wishes:
     samples: int | None = None
     cap: str | int | None = None
     revisions: int | None = None
+    confirm: bool = False
 
     def __post_init__(self) -> None:
         check_range("--tolerance", self.tolerance, 0, 100)
@@ -58,7 +61,11 @@ async def plan(sources: Sources, options: Options, wishes: Wishes) -> PlanData:
     )
     live = not all(isinstance(model, Replay) for model in inputs.models)
     seed = options.seed or 0
-    questions = select(inputs.questions, probing.QUESTIONS, seed) if live and not options.limit else inputs.questions
+    questions = _probe_questions(inputs, options, wishes, live)
+    unseen = held_back(inputs, questions) if wishes.confirm else []
+    if unseen and not live:  # the confirmation replays the recommendation, so it cannot need more than was recorded
+        recorded = min(len(m.recording(q)) for m in inputs.models if isinstance(m, Replay) for q in unseen)
+        wishes = replace(wishes, max_calls=wishes.max_calls or min(MAX_CALLS, max(1, recorded)))
     async with options.gate() as gate:
         if result.budget and result.budget.unit == "usd" and not all(map(gate.price, inputs.models)):
             raise InputError("--budget is in money, but a model has no known price. Give it with --price.")
@@ -76,9 +83,18 @@ async def plan(sources: Sources, options: Options, wishes: Wishes) -> PlanData:
             await study.probe_for(wanted, revisions, wishes.samples, cap)
             if not gate.dry_run and (found := study.options(wanted) if specs else study.grid(study.options(wanted))):
                 _decide(study, found)
+                result.confirmation = await confirm(gate, inputs, result, unseen, seed) if unseen else None
     if gate.dry_run:
         result.revisions = []
+        result.warnings += ["The bound leaves out --confirm, whose cost depends on the plan."] * wishes.confirm
     return billed(result, gate)
+
+
+def _probe_questions(inputs: Inputs, options: Options, wishes: Wishes, live: bool) -> list[Question]:
+    if options.limit or not (live or wishes.confirm):
+        return inputs.questions
+    share = math.ceil(len(inputs.questions) * (PROBE_SHARE if wishes.confirm else 1))
+    return select(inputs.questions, min(probing.QUESTIONS, share), options.seed or 0)
 
 
 def _specs(wishes: Wishes, models: int) -> list[Spec]:

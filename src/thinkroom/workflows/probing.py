@@ -118,7 +118,7 @@ def arm_of(gate: Gate, rows: list[Sampled], basis: TokensBasis | None, calls: in
 
 
 def summarise(rows: list[Sampled], arm: Arm) -> ProbeSummary:
-    """Raises where no sample holds an answer, as nothing can be forecast from that."""
+    """Raises where every call failed, as nothing can be forecast from that."""
     shares: dict[str, float] = defaultdict(float)
     for row in rows:
         for turn, answer in zip(row.turns, row.codes, strict=True):

@@ -18,7 +18,7 @@ WINDOWS = 28
 
 def reading_advice(study: Study, options: Sequence[Option]) -> ReadingAdvice | None:
     plan, unit = study.plan, study.plan.cost
-    readers = [option for option in options if option.spec.name in READING and option.rounds > 1]
+    readers = [option for option in options if option.spec.name in READING and option.basis in ("revisions", "theory")]
     if not readers:
         return None
     others = [option for option in options if option.spec.name not in READING]

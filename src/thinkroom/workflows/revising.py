@@ -13,7 +13,7 @@ from thinkroom.forecast.reading import LABEL, Reading
 from thinkroom.forecast.revision import Revised, fit_reviser
 from thinkroom.grading import visible
 from thinkroom.strategies import Desk, Turn
-from thinkroom.strategies.debate import debate_round
+from thinkroom.strategies.debate import debate_round, first_round
 from thinkroom.strategies.prompts import TEMPLATES
 from thinkroom.strategies.refine import redraft
 from thinkroom.strategies.verify import check_and_revise
@@ -45,7 +45,7 @@ async def probe_revisions(
         desk = Desk(rows[at].question, inputs.task, inputs.grader, spec, models, gate)
         if spec.name == "debate":
             size = max(len(team), min(AGENTS, spec["n"]))
-            drafts = await desk.drafts((models[agent % len(team)], agent // len(team)) for agent in range(size))
+            drafts = await first_round(desk, size)
             revisions = await debate_round(desk, drafts, 1, range(min(size, max(2, len(team)))))
             own = _reads_own(inputs)
             return [
@@ -59,7 +59,11 @@ async def probe_revisions(
         return [Step(at, draft, [draft], revision, feedback)]
 
     done = await gate.each(f"Probing {spec.name}", shuffled(range(len(rows)), seed)[:count], revise, models)
-    return [step for steps in done for step in steps if step.after.reply.finish != "no_room"]
+    made = [step for steps in done for step in steps if step.after.reply.finish != "no_room"]
+    if failed := [step for step in made if step.after.reply.finish not in ("stop", "length")]:
+        cause = failed[0].after.reply.error or failed[0].after.reply.finish
+        gate.warn(f"{len(failed)} of {len(made)} calls that tried {spec.name} failed, and were left out: {cause}")
+    return [step for step in made if step.after.reply.finish in ("stop", "length")]
 
 
 def fit_reading(

@@ -68,7 +68,7 @@ async def run(
         options = replace(options, window=options.window or plan.window)
         candidate = chosen(plan, strategy)
         inputs = load(sources, options, plan.task)
-        solver = solver_for(plan, candidate, inputs, options.base_url)
+        solver = solver_for(plan, candidate, inputs, options)
     elif strategy:
         spec, candidate = parse_spec(strategy), None
         inputs = load(sources, options)

@@ -57,12 +57,11 @@ class Solver:
         if self.spec.get("rule") and self.rule is None:
             raise InputError(f"The stopping table of {self.spec} lives in its plan file. Pass that with --plan.")
 
-    def desk(self, gate: Gate, question: Question) -> Desk:
-        return Desk(question, self.task, self.grader, self.spec, self.models, gate)
-
-    async def answer(self, gate: Gate, question: Question, problems: Counter[str] | None = None) -> Answer:
+    async def answer(
+        self, gate: Gate, question: Question, problems: Counter[str] | None = None, repeat: int = 0
+    ) -> Answer:
         """`problems` counts the calls that gave no answer, by cause."""
-        desk = self.desk(gate, question)
+        desk = Desk(question, self.task, self.grader, self.spec, self.models, gate, repeat)
         poll = await solve(desk, self.rule)
         turns, winner = desk.turns, poll.winner
         if problems is not None:
