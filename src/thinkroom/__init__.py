@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 from thinkroom.core.errors import InputError, SpendReached, ThinkroomError
 
 if TYPE_CHECKING:
-    from thinkroom.api import Plan, acompare, aplan, arun, compare, ledger, plan, run
+    from thinkroom.api import Plan, acheck_steps, acompare, aplan, arun, check_steps, compare, ledger, plan, run
 
 __version__ = "0.1.0"
 __all__ = [
@@ -14,9 +14,11 @@ __all__ = [
     "Plan",
     "SpendReached",
     "ThinkroomError",
+    "acheck_steps",
     "acompare",
     "aplan",
     "arun",
+    "check_steps",
     "compare",
     "ledger",
     "plan",

@@ -25,6 +25,7 @@ from thinkroom.workflows.solving import Answer
 
 if TYPE_CHECKING:
     from thinkroom.workflows.compare import CompareResult
+    from thinkroom.workflows.steps import StepsResult
 
 Models = ModelLike | Sequence[ModelLike] | None
 
@@ -143,6 +144,24 @@ async def acompare(
     return await compare(questions, Options(model=model, **shared), field, rules)
 
 
+async def acheck_steps(
+    model: Models = None,
+    *,
+    reliability: float = 0.9,
+    lengths: Sequence[int] = (),
+    full: bool = False,
+    control: bool = False,
+    cure: bool = False,
+    export: File | None = None,
+    **shared: Unpack[Shared],
+) -> "StepsResult":
+    """Find the longest procedure that a model finishes at the given reliability, and how it fails."""
+    from thinkroom.workflows.steps import Design, check_steps
+
+    design = Design(reliability=reliability, lengths=lengths, full=full, control=control, cure=cure, export=export)
+    return await check_steps(Options(model=model, **shared), design)
+
+
 def ledger(
     path: File = DEFAULT_PATH, *, model: str | None = None, calls: File | None = None, samples: File | None = None
 ) -> LedgerResult:
@@ -153,3 +172,4 @@ def ledger(
 plan = blocking(aplan)
 run = blocking(arun)
 compare = blocking(acompare)
+check_steps = blocking(acheck_steps)

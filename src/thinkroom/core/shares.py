@@ -2,6 +2,8 @@
 
 import math
 
+from msgspec import Struct
+
 from thinkroom.core.result import Interval
 
 Z = 1.959964
@@ -13,3 +15,12 @@ def wilson(share: float, count: float) -> Interval:
     centre = (share + pull / 2) / (1 + pull)
     half = Z * math.sqrt(max(0.0, share * (1 - share)) / count + pull / (4 * count)) / (1 + pull)
     return max(0.0, min(share, centre - half)), min(1.0, max(share, centre + half))
+
+
+class Share(Struct, frozen=True):
+    value: float
+    interval: Interval
+
+
+def share_of(hits: int, count: int) -> Share:
+    return Share(hits / count, wilson(hits / count, count))

@@ -4,6 +4,7 @@ import re
 
 from thinkroom.core.amount import dollars
 from thinkroom.core.result import Interval
+from thinkroom.core.shares import Share
 
 UNKNOWN = "unknown"
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -26,6 +27,10 @@ def span(interval: Interval | None, signed: bool = False) -> str:
     """An interval on a share, in points."""
     sign = "+" if signed else ""
     return UNKNOWN if interval is None else f"{100 * interval[0]:{sign}.1f} to {100 * interval[1]:{sign}.1f}"
+
+
+def with_span(share: Share) -> str:
+    return f"{percent(share.value)} ({span(share.interval)})"
 
 
 def number(value: float | None, digits: int = 0) -> str:

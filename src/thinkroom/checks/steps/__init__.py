@@ -1,0 +1,1 @@
+"""How long a procedure a model can follow (Panda et al., arXiv 2605.00817)."""

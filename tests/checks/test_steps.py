@@ -1,0 +1,149 @@
+import json
+import math
+import random
+import re
+from collections import Counter
+from fractions import Fraction
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import thinkroom
+from tests.support.data import read_rows
+from thinkroom.checks.steps.generate import DATA_SETS, generate
+from thinkroom.checks.steps.judge import judge
+from thinkroom.core.call import Reply
+from thinkroom.workflows.steps import Design
+
+SIGNS = {"+": Fraction.__add__, "-": Fraction.__sub__, "*": Fraction.__mul__, "/": Fraction.__truediv__}
+STYLES = {
+    "plain": "S{t} = {a} {op} {b} = {v}",
+    "values": "S{t} = {v}",
+    "markdown": "**Step {n}:** `S{t} = S{p} {op} {ref}`\n- S{t} = {a} {op} ({b}) = **{v}**\n",
+    "latex": "\\[ S_{{{t}}} = {a} {tex} \\left({b}\\right) \\approx {v} \\]",
+    "prose": "In step {n} we work out {a} {word} {b}, which gives {v}.",
+}
+
+
+def execute(prompt, style="plain", fault=None, at=0):
+    """An executor that shares no code with the generator: it reads the prompt and works in fractions."""
+    values = {int(n): Fraction(v) for n, v in re.findall(r"^S(\d+) = (\S+)$", prompt, re.M)}
+    last, lines = int(re.search(r"value of S(\d+)", prompt)[1]), []
+    for n, t, p, op, ref in re.findall(r"Step (\d+): S(\d+) = S(\d+) (.) (\S+)", prompt):
+        now = fault if int(n) == at else None
+        a, b = values[int(p)], values[int(ref[1:])] if ref[0] == "S" else Fraction(ref.strip("()"))
+        b = values[1] if now == "wrong_reference" else b
+        op = {"+": "*", "*": "+", "-": "+", "/": "-"}[op] if now == "wrong_operation" else op
+        exact = (SIGNS[op](a, b) if b or op != "/" else a) + (Fraction(37, 10) if now == "arithmetic_slip" else 0)
+        values[int(t)] = v = Fraction(math.floor(abs(exact) * 1000 + Fraction(1, 2)), 1000 if exact > 0 else -1000)
+        if now in ("cut_off", "stopped_early"):
+            return "\n".join(lines)
+        tex = {"*": r"\times", "/": r"\div"}.get(op, op)
+        word = {"+": "plus", "-": "minus", "*": "times", "/": "divided by"}[op]
+        shown = {name: f"{float(x):.3f}" for name, x in zip("abv", (a, b, v), strict=True)}
+        lines += [STYLES[style].format(n=n, t=t, p=p, op=op, ref=ref, tex=tex, word=word, **shown)] * (
+            now != "skipped_step"
+        )
+        if int(t) == last:
+            break
+    return "\n".join([*lines, f"Answer: {float(values[last]):.3f}"])
+
+
+def with_tokens(text):
+    return {"text": text, "input_tokens": 50, "output_tokens": len(text) // 3}
+
+
+def test_the_full_grid_is_the_papers():
+    grid = Design(full=True).grid(None)
+    assert (len(DATA_SETS), len(set(grid)), {length for length, _ in grid}) == (55, 55_000, set(range(5, 96, 10)))
+    made = [generate(5, number, 0) for number in range(110)]
+    assert set(Counter((p.range, p.type, p.operation, p.lookback) for p in made).values()) == {2}
+
+
+def test_values_stay_in_bounds_and_few_answers_can_be_guessed():
+    made = [generate(length, number, 3) for length in (5, 45, 95) for number in range(165)]
+    assert all(0 < abs(value) <= 10_000 for p in made for value in p.values.values())
+    assert all(
+        step.source is None or 1 <= step.target - 1 - step.source <= p.lookback for p in made for step in p.steps
+    )
+    assert 0 < sum(bool(p.flags) for p in made) < 0.25 * len(made)
+    assert generate(15, 1, 0) == generate(15, 1, 0) != generate(15, 1, 1)
+
+
+@pytest.mark.parametrize("style", STYLES)
+def test_a_perfect_executor_scores_100(style):
+    result = thinkroom.check_steps(lambda prompt: execute(prompt, style), lengths=[5, 95], limit=110)
+    assert (result.first_answer_accuracy, result.coverage, result.horizon, result.first_faults) == (1, 1, 95, [])
+    shares = {name for name, share in result.overall.shares.items() if share.value}
+    assert shares == {"first_answer_accuracy", "any_answer_accuracy", "coverage", "exact_execution"}
+
+
+@pytest.mark.parametrize("style", STYLES)
+@pytest.mark.parametrize(
+    "fault", ["arithmetic_slip", "wrong_reference", "wrong_operation", "skipped_step", "stopped_early", "cut_off"]
+)
+def test_planted_faults_are_located_and_named(style, fault):
+    found = []
+    for number in range(55):
+        made, at = generate(25, number, 1), 10 + number % 10
+        text = execute(made.prompt, style, fault, at)
+        if text != execute(made.prompt, style):
+            judged = judge(made, Reply(text, "length" if fault == "cut_off" else "stop"))
+            found.append((judged.fault, judged.fault_step) == (fault, at))
+    # With bare values, two faults can give one number.
+    assert sum(found) >= len(found) * (0.9 if style == "values" else 1) > 40
+
+
+def test_early_answers_corrections_and_invented_steps():
+    made = generate(5, 0, 0)
+    right = execute(made.prompt)
+    early = judge(made, Reply(f"Answer: 123456\n{right}"))
+    assert (early.outcome, early.any_right, early.premature, early.self_corrected) == ("wrong", True, True, True)
+    assert early.position == 0
+    assert judge(made, Reply(f"{right}\nS8 = 1 + 1 = 2")).execution == "over"
+    assert judge(made, Reply("I cannot.")).execution == "unreadable"
+    assert judge(made, Reply(made.prompt)).outcome == "unparsed"
+
+
+@given(
+    st.lists(
+        st.sampled_from(["S3", "S4", "Step 1", "=", " ", "\n", "/", "0", "9" * 25, ".", "Answer:", "-", "\\frac{"])
+    )
+)
+def test_any_reply_is_judged(parts):
+    assert judge(generate(5, 0, 0), Reply("".join(parts))).length == 5
+
+
+def test_the_horizon_of_a_cliff():
+    result = thinkroom.check_steps(
+        lambda p: execute(p, fault="arithmetic_slip", at=31) if "Step 31" not in p else "Answer: 0"
+    )
+    assert 26 <= result.horizon <= 31
+
+
+def test_the_horizon_of_steady_slips_and_a_control_and_a_cure():
+    def tiring(prompt):
+        """Slips on 1% of its first ten steps in a call, and on 10% of the later ones."""
+        rng = random.Random(prompt)
+        at = next((n for n in range(1, 96) if rng.random() < (0.01 if n <= 10 else 0.1)), 0)
+        return with_tokens(execute(prompt, fault="arithmetic_slip", at=at))
+
+    result = thinkroom.check_steps(tiring, control=True, cure=True)
+    assert 5 <= result.horizon <= 12
+    assert result.control.few_steps_long_prompt.value > 0.8 > 0.5 > result.control.all_steps.value
+    assert result.cure.in_pieces.value > result.cure.one_call.value + 0.2
+    assert result.cure.in_pieces_tokens > result.cure.one_call_tokens
+
+
+def test_exported_items_run_and_several_models_are_listed(cli, server):
+    assert cli("check", "steps", "--export", "items.jsonl", "--limit", 30)[0] == 0
+    assert {"question", "answer", "steps", "lookback"} <= set(read_rows("items.jsonl")[0])
+    assert thinkroom.run("items.jsonl", execute, strategy="single").accuracy == 1
+    server.script = lambda asked: execute(asked.prompt) if asked.body["model"] == "good" else "No."
+    args = ["check", "steps", "-m", "openai/good", "-m", "openai/bad", "--base-url", server.url, "--limit", 20]
+    assert [(m["coverage"], m["horizon"] > 0) for m in json.loads(cli(*args, "--json")[1])["models"]] == [
+        (1, True),
+        (0, False),
+    ]
+    assert "does not finish even one step" in cli(*args)[1]
