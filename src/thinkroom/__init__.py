@@ -6,7 +6,25 @@ from typing import TYPE_CHECKING, Any
 from thinkroom.core.errors import InputError, SpendReached, ThinkroomError
 
 if TYPE_CHECKING:
-    from thinkroom.api import Plan, acheck_steps, acompare, aplan, arun, check_steps, compare, ledger, plan, run
+    from thinkroom.api import (
+        Plan,
+        acheck_referents,
+        acheck_retention,
+        acheck_steps,
+        acompare,
+        aplan,
+        arun,
+        check_referents,
+        check_retention,
+        check_steps,
+        compare,
+        ledger,
+        lint,
+        plan,
+        run,
+        should_delegate,
+        tree,
+    )
 
 __version__ = "0.1.0"
 __all__ = [
@@ -14,15 +32,22 @@ __all__ = [
     "Plan",
     "SpendReached",
     "ThinkroomError",
+    "acheck_referents",
+    "acheck_retention",
     "acheck_steps",
     "acompare",
     "aplan",
     "arun",
+    "check_referents",
+    "check_retention",
     "check_steps",
     "compare",
     "ledger",
+    "lint",
     "plan",
     "run",
+    "should_delegate",
+    "tree",
 ]
 
 

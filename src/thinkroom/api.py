@@ -5,7 +5,7 @@ Workflows are imported where they are used, so that a replay does not wait for S
 
 import os
 from collections.abc import Callable, Mapping, Sequence
-from typing import TYPE_CHECKING, TypedDict, Unpack
+from typing import TYPE_CHECKING, TypedDict, Unpack, cast
 
 import msgspec
 
@@ -24,8 +24,14 @@ from thinkroom.workflows.run import run as run_workflow
 from thinkroom.workflows.solving import Answer
 
 if TYPE_CHECKING:
+    from thinkroom.delegation.laws import Delegation
+    from thinkroom.delegation.shapes import Shape
     from thinkroom.workflows.compare import CompareResult
+    from thinkroom.workflows.lint import LintResult
+    from thinkroom.workflows.referents.results import ReferentsResult
+    from thinkroom.workflows.retention import RetentionResult
     from thinkroom.workflows.steps import StepsResult
+    from thinkroom.workflows.tree import Measured, TreeResult
 
 Models = ModelLike | Sequence[ModelLike] | None
 
@@ -162,6 +168,100 @@ async def acheck_steps(
     return await check_steps(Options(model=model, **shared), design)
 
 
+async def acheck_referents(
+    model: Models = None,
+    *,
+    efforts: Sequence[str] = (),
+    required: float = 0.9,
+    alpha: float = 0.05,
+    variants: Sequence[str] = (),
+    expressions: Sequence[str] = (),
+    scenarios: File | None = None,
+    full: bool = False,
+    judge: ModelLike | None = None,
+    auditor: ModelLike | None = None,
+    export: File | None = None,
+    **shared: Unpack[Shared],
+) -> "ReferentsResult":
+    """Find the cheapest judge that resolves words such as "previous" with the required balanced accuracy."""
+    from thinkroom.workflows.referents.check import Design, check_referents
+
+    design = Design(
+        efforts=efforts,
+        required=required,
+        alpha=alpha,
+        variants=variants,
+        expressions=expressions,
+        scenarios=scenarios,
+        full=full,
+        judge=judge,
+        auditor=auditor,
+        export=export,
+    )
+    return await check_referents(Options(model=model, **shared), design)
+
+
+async def acheck_retention(
+    model: Models = None,
+    *,
+    sizes: Sequence[int] = (),
+    words: int = 100,
+    trees: int | None = None,
+    export: File | None = None,
+    **shared: Unpack[Shared],
+) -> "RetentionResult":
+    """Measure how many planted findings survive a model's summaries, alone and in a two-tier tree."""
+    from thinkroom.workflows.retention import Design, check_retention
+
+    design = Design(sizes=sizes, words=words, trees=trees, export=export)
+    return await check_retention(Options(model=model, **shared), design)
+
+
+class Constants(TypedDict, total=False):
+    """The constants of `tree`. Each is the flag of the same name."""
+
+    error_rate: float
+    damage: float
+    keep: float | None
+    crowding: float | None
+    plateau: float | None
+    alignment: float | None
+    cost_exponent: float | None
+    result_size: float | None
+    delegation_size: float | None
+
+
+def tree(
+    findings: float,
+    *,
+    measured: "Measured | Sequence[Measured]" = (),
+    shape: "Shape | None" = None,
+    **constants: Unpack[Constants],
+) -> "TreeResult":
+    """Advise on tiers and fan-out. `measured` is an audit or a retention check, as a result or as its JSON file."""
+    from thinkroom.workflows.tree import tree
+
+    sources = measured if isinstance(measured, list | tuple) else [cast("Measured", measured)]
+    return tree(findings, sources, cast(Mapping[str, float | None], constants), shape)
+
+
+def should_delegate(load: float, remaining: float, measured: "Measured | None" = None) -> "Delegation":
+    """Whether an agent that holds `load` tool results and expects `remaining` more should delegate now, and how wide.
+
+    It calls no model. `measured` is a result of `tree`, `audit` or `check_retention`; without it the paper's hold.
+    """
+    from thinkroom.workflows.tree import should_delegate
+
+    return should_delegate(load, remaining, measured)
+
+
+def lint(paths: File | Sequence[File]) -> "LintResult":
+    """Find the expressions in prompts whose referent can shift between stages."""
+    from thinkroom.workflows.lint import lint
+
+    return lint(paths)
+
+
 def ledger(
     path: File = DEFAULT_PATH, *, model: str | None = None, calls: File | None = None, samples: File | None = None
 ) -> LedgerResult:
@@ -173,3 +273,5 @@ plan = blocking(aplan)
 run = blocking(arun)
 compare = blocking(acompare)
 check_steps = blocking(acheck_steps)
+check_referents = blocking(acheck_referents)
+check_retention = blocking(acheck_retention)

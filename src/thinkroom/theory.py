@@ -1,5 +1,6 @@
-"""The token-budget theory on plain numbers: how many agents, or rounds, one window has room for."""
+"""The theory on plain numbers: how many agents or rounds a window has room for, and what a tree of agents yields."""
 
+from thinkroom.delegation.shapes import best_fan_out, tree_yield
 from thinkroom.forecast.error_shares import error_correlation, strongest_error_share
 from thinkroom.forecast.gain_curves import GainCurve, fit_gain_curve, gain_curve_intervals, rank_gain_curves
 from thinkroom.forecast.groups import best_group_for_budget, best_rounds, best_team
@@ -9,6 +10,7 @@ __all__ = [
     "Agent",
     "GainCurve",
     "Window",
+    "best_fan_out",
     "best_group",
     "best_group_for_budget",
     "best_rounds",
@@ -21,4 +23,5 @@ __all__ = [
     "gain_curve_intervals",
     "rank_gain_curves",
     "strongest_error_share",
+    "tree_yield",
 ]

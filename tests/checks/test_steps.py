@@ -22,6 +22,8 @@ STYLES = {
     "values": "S{t} = {v}",
     "markdown": "**Step {n}:** `S{t} = S{p} {op} {ref}`\n- S{t} = {a} {op} ({b}) = **{v}**\n",
     "latex": "\\[ S_{{{t}}} = {a} {tex} \\left({b}\\right) \\approx {v} \\]",
+    "answer each step": "Step {n}: S{t} = {a} {op} {b}\nAnswer: {v}\n",
+    "labelled": "Step {n}: S{t} = S{p} {op} {ref}\nNumbers: {a} {op} {b}\nResult: {v}\n",
     "prose": "In step {n} we work out {a} {word} {b}, which gives {v}.",
 }
 
@@ -73,7 +75,9 @@ def test_values_stay_in_bounds_and_few_answers_can_be_guessed():
 
 @pytest.mark.parametrize("style", STYLES)
 def test_a_perfect_executor_scores_100(style):
-    result = thinkroom.check_steps(lambda prompt: execute(prompt, style), lengths=[5, 95], limit=110)
+    result = thinkroom.check_steps(
+        lambda prompt: execute(prompt, style), lengths=[5, 95], limit=110 if style == "plain" else 50
+    )
     assert (result.first_answer_accuracy, result.coverage, result.horizon, result.first_faults) == (1, 1, 95, [])
     shares = {name for name, share in result.overall.shares.items() if share.value}
     assert shares == {"first_answer_accuracy", "any_answer_accuracy", "coverage", "exact_execution"}
@@ -88,7 +92,7 @@ def test_planted_faults_are_located_and_named(style, fault):
     for number in range(55):
         made, at = generate(25, number, 1), 10 + number % 10
         text = execute(made.prompt, style, fault, at)
-        if text != execute(made.prompt, style):
+        if execute(made.prompt, "values", fault, at) != execute(made.prompt, "values"):  # else it changed no value
             judged = judge(made, Reply(text, "length" if fault == "cut_off" else "stop"))
             found.append((judged.fault, judged.fault_step) == (fault, at))
     # With bare values, two faults can give one number.

@@ -1,6 +1,8 @@
 """The interval on a share."""
 
 import math
+from collections.abc import Sequence
+from statistics import fmean
 
 from msgspec import Struct
 
@@ -24,3 +26,12 @@ class Share(Struct, frozen=True):
 
 def share_of(hits: int, count: int) -> Share:
     return Share(hits / count, wilson(hits / count, count))
+
+
+def mean_share(shares: Sequence[float], each: int) -> Share:
+    """The mean of shares of `each` outcomes, which count for less the more they go together within a share."""
+    mean, count = fmean(shares), len(shares)
+    # One imagined share at an extreme keeps a few like shares from passing for certainty.
+    variance = (sum((share - mean) ** 2 for share in shares) + mean * (1 - mean)) / count
+    worth = min(each, mean * (1 - mean) / variance) if variance else 1
+    return Share(mean, wilson(mean, count * worth))

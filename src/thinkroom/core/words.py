@@ -37,6 +37,11 @@ def number(value: float | None, digits: int = 0) -> str:
     return UNKNOWN if value is None else f"{value:,.{digits}f}"
 
 
+def figure(value: float) -> str:
+    """Three digits or more, for a value of any size."""
+    return f"{value:,.0f}" if 100 <= abs(value) < 1e9 else f"{value:.3g}"
+
+
 def money(usd: float | None) -> str:
     return UNKNOWN if usd is None else dollars(usd)
 

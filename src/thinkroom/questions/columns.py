@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Mapping
 from itertools import takewhile
 from string import ascii_lowercase
+from typing import Protocol
 
 from msgspec import Struct
 
@@ -57,6 +58,16 @@ class Layout(Struct, frozen=True):
     """Columns that hold one option each."""
 
 
+class Header(Protocol):
+    """What a format needs to know to find a table's header among titles, or its rows within a document."""
+
+    def is_main(self, column: str) -> bool: ...
+
+    def is_known(self, column: str) -> bool: ...
+
+    def missing(self, name: str, columns: list[str]) -> InputError: ...
+
+
 class Names:
     """The names to look for: the user's, and the usual ones for the rest."""
 
@@ -82,6 +93,12 @@ class Names:
     def is_known(self, column: str) -> bool:
         return fold(column) in self._known
 
+    def missing(self, name: str, columns: list[str]) -> InputError:
+        return InputError(
+            f"{name} has no column of questions or of recorded samples; it has {listed(columns)}. "
+            "Name the column with --column question=NAME, or add a header row such as question,answer."
+        )
+
     def select(self, name: str, columns: list[str]) -> dict[str, list[str]]:
         """For a file with these columns: our name -> the folded names that stand for it, best first."""
         present = set(map(fold, columns))
@@ -92,10 +109,10 @@ class Names:
             elif self.given.get(ours):
                 raise InputError(
                     f"{name} has no column {quote(self.given[ours])}, which --column {ours}={self.given[ours]} names. "
-                    f"It has {_listed(columns)}."
+                    f"It has {listed(columns)}."
                 )
         if not any(ours in chosen for ours in _MAIN):
-            raise no_question_column(name, columns)
+            raise self.missing(name, columns)
         if chosen.get("question") == ["input", "instruction"]:
             raise InputError(
                 f"{name} has both 'instruction' and 'input'. Join them in a 'question' column, "
@@ -128,12 +145,5 @@ class Names:
         return Layout(found, [])
 
 
-def no_question_column(name: str, columns: list[str]) -> InputError:
-    return InputError(
-        f"{name} has no column of questions or of recorded samples; it has {_listed(columns)}. "
-        "Name the column with --column question=NAME, or add a header row such as question,answer."
-    )
-
-
-def _listed(columns: list[str]) -> str:
+def listed(columns: list[str]) -> str:
     return ", ".join(map(quote, columns[:15])) + (", ..." if len(columns) > 15 else "") or "no columns"

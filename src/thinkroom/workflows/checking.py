@@ -26,9 +26,9 @@ class Checked(Billed, kw_only=True):
     exported: int | None = None
 
 
-def models_to_check(options: Options, export: Export) -> list[Model]:
+def models_to_check(options: Options, export: Export, read: Export = None) -> list[Model]:
     if export:
-        files.check_target(Path(export), [options.ledger])
+        files.check_target(Path(export), [options.ledger, read])
     if not (models := options.open_models()) and not export:
         raise InputError("Name a model with -m, or write the items to a file with --export.")
     return models

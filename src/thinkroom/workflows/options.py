@@ -45,13 +45,20 @@ class Options:
         check_range("--limit", self.limit, 1, 10**9)
         check_range("--seed", self.seed, 0, 2**63)
 
+    @property
+    def named(self) -> Sequence[ModelLike]:
+        return [self.model] if isinstance(self.model, str) or callable(self.model) else self.model or ()
+
+    @property
+    def price_list(self) -> Sequence[str]:
+        return [self.prices] if isinstance(self.prices, str) else self.prices
+
     def open_models(self) -> list[Model]:
-        named = [self.model] if isinstance(self.model, str) or callable(self.model) else self.model or ()
-        return self.priced([open_model(model, self.base_url) for model in named])
+        return self.priced([open_model(model, self.base_url) for model in self.named])
 
     def priced(self, models: list[Model]) -> list[Model]:
         """Give the models the prices of `--price IN/OUT`, in order."""
-        prices = [self.prices] if isinstance(self.prices, str) else self.prices
+        prices = self.price_list
         if models and prices and len(prices) != len(models):
             raise InputError(f"There are {len(prices)} --price for {len(models)} models. Give one for each, in order.")
         for model, price in zip(models, prices, strict=False):

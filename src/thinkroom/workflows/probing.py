@@ -122,7 +122,7 @@ def summarise(rows: list[Sampled], arm: Arm) -> ProbeSummary:
     shares: dict[str, float] = defaultdict(float)
     for row in rows:
         for turn, answer in zip(row.turns, row.codes, strict=True):
-            outcome = "right" if answer == RIGHT else silence(turn) if answer == NO_ANSWER else "wrong"
+            outcome = "right" if answer == RIGHT else silence(turn.reply) if answer == NO_ANSWER else "wrong"
             shares[outcome] += 1 / len(row.turns) / len(rows)
     label, probe = rows[0].turns[0].model.label, arm.votes.probe
     if shares["failed"] > 1 - 1e-9:

@@ -8,7 +8,7 @@ from typing import Literal, TypeVar, cast
 from msgspec import Struct
 
 from thinkroom.calls.gate import Gate
-from thinkroom.core.call import Usage
+from thinkroom.core.call import Reply, Usage
 from thinkroom.core.errors import InputError
 from thinkroom.core.plan import TokensBasis
 from thinkroom.core.question import Question
@@ -85,16 +85,15 @@ class Solver:
 
     def _outcome(self, question: Question, poll: Poll) -> Outcome:
         if not (winner := poll.winner):
-            return Counter(map(silence, poll.turns)).most_common(1)[0][0]
+            return Counter(silence(turn.reply) for turn in poll.turns).most_common(1)[0][0]
         if question.gold is None:
             return "ungraded"
         return "right" if self.grader.right(winner.answer, question.gold, question.choices) else "wrong"
 
 
-def silence(turn: Turn) -> Outcome:
+def silence(reply: Reply) -> Outcome:
     """Why a call gave no answer."""
-    finish = turn.reply.finish
-    return "cut_off" if finish == "length" else "unparsed" if finish == "stop" else "failed"
+    return "cut_off" if reply.finish == "length" else "unparsed" if reply.finish == "stop" else "failed"
 
 
 def total(values: Sequence[N | None]) -> N | None:

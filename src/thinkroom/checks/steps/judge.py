@@ -111,13 +111,13 @@ def _fault(step: Step, worked: Worked, own: Mapping[int, Decimal]) -> Fault | No
     if close(worked.value, apply(step.operation, left, right)):
         return None
     if worked.operands:
-        pair, swapped = (worked.operands == order for order in ((left, right), (right, left)))
+        pair, swapped = (all(map(close, worked.operands, order)) for order in ((left, right), (right, left)))
         if not pair and not swapped:
             return "wrong_reference"
-        if worked.operation != step.operation or (not pair and step.operation in "-/"):
-            return "wrong_operation"
+        reversed_ = not pair and step.operation in "-/"
+        return "wrong_operation" if worked.operation != step.operation or reversed_ else "arithmetic_slip"
     if any(close(worked.value, apply(other, left, right)) for other in OPERATIONS):
         return "wrong_operation"
-    if not worked.operands and any(close(worked.value, apply(step.operation, left, value)) for value in own.values()):
+    if any(close(worked.value, apply(step.operation, left, value)) for value in own.values()):
         return "wrong_reference"
     return "arithmetic_slip"

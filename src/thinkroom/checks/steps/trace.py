@@ -6,6 +6,8 @@ from itertools import pairwise
 
 from msgspec import Struct
 
+from thinkroom.checks.steps.procedure import close
+
 LONGEST = 400_000
 _NUMBER = r"-?(?:\d{1,20}(?:\.\d{1,20})?|\.\d{1,20})(?!\d)"
 _TERM = rf"\(? ?(S\d{{1,4}}|{_NUMBER}) ?\)?"
@@ -13,7 +15,9 @@ _SUM = re.compile(rf"{_TERM} ?([-+*/]) ?{_TERM}")
 _VALUE = re.compile(rf" ?\(?({_NUMBER})\)?(?!\.\d| ?[-+*/] ?[(\dS-])")
 _HEAD = re.compile(r"(?i:\bstep) ?(\d{1,4})\b|(?<![-+*/=] )(?<![-+*/=(])\bS(\d{1,4}) ?(?==|:|is\b|equals\b|becomes\b)")
 _MARK = re.compile(r"(?i:\banswer\b ?(?:is\b ?:?|:|=))|\\boxed")
-_RESULT = re.compile(r"=|->|\b(?:is|equals|gives|giving|get|gets|becomes|yields|rounds to|rounded to)\b:?|(?<=S\d):")
+_RESULT = re.compile(
+    r"=|->|\b(?:is|equals|gives|giving|get|gets|becomes|yields|rounds to|rounded to)\b:?|[Rr]esult:|(?<=S\d):"
+)
 _REWRITES = [
     (re.compile(pattern), replacement)
     for pattern, replacement in (
@@ -61,28 +65,32 @@ def read_trace(reply: str, first: int, last: int) -> Trace:
     heads = list(_HEAD.finditer(text))
     ends = sorted({len(text), *(found.start() for found in (*heads, *marks))})
     following = dict(pairwise(ends))
+    stated = {mark.start(): value for mark in marks if (value := _answer(text[mark.end() :][:200])) is not None}
     worked: dict[int, Worked] = {}
-    corrected = False
+    corrected, named = False, set()
     for head in heads:
-        name = int(head[2]) if head[2] else int(head[1]) + first - 1
-        body = text[head.end() : min(following[head.start()], head.end() + 600)]
-        if name >= first and (step := _worked(body, head.start(), named=bool(head[2]))):
-            before = worked.get(name)
-            if before is None or abs(before.value - step.value) > Decimal("0.001"):
-                corrected |= before is not None
-                worked[name] = step
+        name, end = int(head[2]) if head[2] else int(head[1]) + first - 1, following[head.start()]
+        body = text[head.end() : min(end, head.end() + 600)]
+        step = _worked(body, head.start(), named=bool(head[2]))
+        named |= {name} if name >= first else set()
+        # Some models close every step with "Answer:". That is the step's value, and no final answer.
+        if end in stated and name >= first:
+            if not step and (name - 1 in worked or name - 1 not in named):
+                step = _worked(f"{body} = {stated[end]}", head.start(), named=False)
+            if step and name < last and head is not heads[-1] and close(step.value, stated[end]):
+                del stated[end]
+        if name >= first and step and not (name in worked and close(worked[name].value, step.value)):
+            corrected |= name in worked
+            worked[name] = step
 
     shown = text.rfind("</think>") + 1 or (len(text) if "<think>" in text else 0)
-    answers = [
-        (value, mark.start())
-        for mark in marks
-        if mark.start() >= shown and (value := _answer(text[mark.end() :][:200])) is not None
-    ]
+    answers = [(value, position) for position, value in stated.items() if position >= shown]
     if not answers and (bare := re.fullmatch(rf"({_NUMBER})\.?", text[shown:].removeprefix("/think>").strip())):
         answers = [(Decimal(bare[1]), shown)]
     if not answers and last in worked and worked[last].position >= shown:
         answers = [(worked[last].value, worked[last].position)]
-    return Trace(worked, corrected or len({value for value, _ in answers}) > 1, answers, len(text))
+    invented = min((step.position for name, step in worked.items() if name > last), default=len(text))
+    return Trace(worked, corrected or len({value for value, at in answers if at < invented}) > 1, answers, len(text))
 
 
 def _worked(body: str, position: int, named: bool) -> Worked | None:

@@ -2,7 +2,7 @@
 
 import re
 
-from thinkroom.questions.columns import Names
+from thinkroom.questions.columns import Header
 from thinkroom.questions.content import read_bytes
 from thinkroom.questions.formats import delimited, jsonrows
 from thinkroom.questions.table import Table
@@ -11,7 +11,7 @@ from thinkroom.questions.text import decode
 _JSON = re.compile(r'\s*(\{\s*["}]|\[\s*\{)')
 
 
-def read_table(path: str, names: Names) -> Table:
+def read_table(path: str, names: Header) -> Table:
     """Read a file in the format that its content shows, or else its name."""
     text = decode(path, read_bytes(path))
     if _JSON.match(text) or path.lower().removesuffix(".gz").endswith((".json", ".jsonl", ".ndjson")):

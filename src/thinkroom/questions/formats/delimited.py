@@ -8,7 +8,7 @@ from itertools import islice
 
 from thinkroom.core.errors import InputError
 from thinkroom.questions import limits
-from thinkroom.questions.columns import Names, fold, no_question_column
+from thinkroom.questions.columns import Header, fold
 from thinkroom.questions.table import Row, Table, collect, place, quote, too_long
 
 _DELIMITERS = ",\t;|"
@@ -22,7 +22,7 @@ class _QuotingError(InputError):
     pass
 
 
-def read(name: str, text: str, names: Names) -> Table:
+def read(name: str, text: str, names: Header) -> Table:
     if not re.search(r"[^\s,;]", text):
         return Table(name, [])
     # The limit belongs to the whole process, so it is only ever raised.
@@ -38,7 +38,7 @@ def read(name: str, text: str, names: Names) -> Table:
     return collect(name, _rows(name, _records(name, text, delimiter, quoted=False), start, names))
 
 
-def _find_header(name: str, head: str, names: Names) -> tuple[str, int]:
+def _find_header(name: str, head: str, names: Header) -> tuple[str, int]:
     """The delimiter and number of the first row that names a column of questions or samples.
 
     A row of one cell comes last, since it may be a title such as "Questions".
@@ -60,7 +60,7 @@ def _find_header(name: str, head: str, names: Names) -> tuple[str, int]:
                 seen = True
             above = max(above, width)
     if not found:
-        raise no_question_column(name, widest)
+        raise names.missing(name, widest)
     _, number, _, rank = min(found)
     return _DELIMITERS[rank], number
 
@@ -98,7 +98,7 @@ def _records(name: str, text: str, delimiter: str, *, quoted: bool = True) -> It
         ) from None
 
 
-def _rows(name: str, records: Iterator[Record], start: int, names: Names) -> Iterator[tuple[int, Row]]:
+def _rows(name: str, records: Iterator[Record], start: int, names: Header) -> Iterator[tuple[int, Row]]:
     header = next(([cell.strip() for cell in cells] for number, cells in records if number >= start), [])
     known = [fold(cell) for cell in header if names.is_known(cell)]
     if len(set(known)) < len(known):

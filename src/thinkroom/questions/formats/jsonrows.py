@@ -8,14 +8,14 @@ import msgspec
 
 from thinkroom.core.errors import InputError
 from thinkroom.questions import limits
-from thinkroom.questions.columns import Names
+from thinkroom.questions.columns import Header
 from thinkroom.questions.jsonvalue import parse
 from thinkroom.questions.table import CellError, Row, Table, collect, place, quote, too_long
 
 _FIRST_LINE = re.compile(r"\s*(.*)\s*")
 
 
-def read(name: str, text: str, names: Names) -> Table:
+def read(name: str, text: str, names: Header) -> Table:
     first = _FIRST_LINE.match(text)
     assert first is not None
     line = first[1].rstrip()
@@ -44,7 +44,7 @@ def _lines(name: str, text: str) -> Iterator[tuple[int, Row]]:
             raise InputError(f"{place(name, number)}: {error}") from None
 
 
-def _document(name: str, text: str, names: Names) -> Iterator[tuple[int, Row]]:
+def _document(name: str, text: str, names: Header) -> Iterator[tuple[int, Row]]:
     try:
         value = parse(text)
     except JSONDecodeError as error:
@@ -60,7 +60,7 @@ def _document(name: str, text: str, names: Names) -> Iterator[tuple[int, Row]]:
         yield number, _row(name, number, item)
 
 
-def _items(name: str, value: object, names: Names) -> list[object]:
+def _items(name: str, value: object, names: Header) -> list[object]:
     """The document's rows: itself, or the list under a key such as `data`."""
     if not isinstance(value, dict):
         return value if isinstance(value, list) else [value]

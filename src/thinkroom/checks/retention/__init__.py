@@ -1,0 +1,1 @@
+"""How many findings survive a model's summary."""

@@ -1,0 +1,1 @@
+"""check referents: which judge reads "previous" as the task means it, and at what cost?"""
