@@ -7,6 +7,7 @@ from hypothesis import settings
 from tests.support.server import Server
 from thinkroom.cli import main
 
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # as the command line does, before NumPy loads
 settings.register_profile("quick", derandomize=True, deadline=None, database=None)
 settings.load_profile("quick")
 

@@ -26,6 +26,7 @@ from thinkroom.workflows.solving import Answer
 if TYPE_CHECKING:
     from thinkroom.delegation.laws import Delegation
     from thinkroom.delegation.shapes import Shape
+    from thinkroom.workflows.audit import AuditResult
     from thinkroom.workflows.compare import CompareResult
     from thinkroom.workflows.lint import LintResult
     from thinkroom.workflows.referents.results import ReferentsResult
@@ -253,6 +254,13 @@ def should_delegate(load: float, remaining: float, measured: "Measured | None" =
     from thinkroom.workflows.tree import should_delegate
 
     return should_delegate(load, remaining, measured)
+
+
+def audit(paths: File | Sequence[File], *, handoffs: File | None = None, quote: bool = False) -> "AuditResult":
+    """Measure the constants of delegation in agent logs (files or folders), and judge their use of subagents."""
+    from thinkroom.workflows.audit import audit
+
+    return audit([paths] if isinstance(paths, str | os.PathLike) else paths, handoffs, quote)
 
 
 def lint(paths: File | Sequence[File]) -> "LintResult":

@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 import thinkroom
-from thinkroom.cli import check, compare, ledger, lint, plan, run, tree
+from thinkroom.cli import audit, check, compare, ledger, lint, plan, run, tree
 from thinkroom.cli.output import say
 
 app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False)
@@ -17,6 +17,7 @@ app.command("run")(run.command)
 app.command("compare")(compare.command)
 app.add_typer(check.app, name="check")
 app.command("lint")(lint.command)
+app.command("audit")(audit.command)
 app.command("tree")(tree.command)
 app.command("ledger")(ledger.command)
 

@@ -29,6 +29,7 @@ PAPER = {
     "result_size": Constant(4194, None, "paper"),
     "delegation_size": Constant(7694, None, "paper"),
 }
+DRAWS = 400
 RANGES = {
     "keep": (1e-6, 1),
     "crowding": (-1, 2),
@@ -75,7 +76,7 @@ def traits_of(constants: Mapping[str, Constant], **fixed: float) -> Traits:
     return Traits(**{name: constants[name].value for name in PAPER}, **fixed)
 
 
-def draws(constants: Mapping[str, Constant], count: int, **fixed: float) -> list[Traits]:
+def draws(constants: Mapping[str, Constant], **fixed: float) -> list[Traits]:
     """Each constant on its own, from a normal curve whose two halves fit its interval."""
     rng = random.Random(0)
 
@@ -84,4 +85,4 @@ def draws(constants: Mapping[str, Constant], count: int, **fixed: float) -> list
         end = (constants[name].interval or (value, value))[z > 0]
         return min(RANGES[name][1], max(RANGES[name][0], value + abs(z) / Z * (end - value)))
 
-    return [Traits(**{name: draw(name) for name in PAPER}, **fixed) for _ in range(count)]
+    return [Traits(**{name: draw(name) for name in PAPER}, **fixed) for _ in range(DRAWS)]

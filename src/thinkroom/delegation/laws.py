@@ -1,6 +1,7 @@
 """Uniform trees: yield, root integrity, cost, and which depth wins on each axis."""
 
 import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -79,6 +80,22 @@ def crossover(traits: Traits) -> float | None:
             return flat(at if before is None else brentq(lead, before, at))
         before = at
     return None
+
+
+def crossover_interval(drawn: Sequence[Traits]) -> tuple[float | None, float | None]:
+    points = sorted(crossover(traits) or math.inf for traits in drawn)
+    low, high = points[len(points) // 40], points[-1 - len(points) // 40]
+    return low if low < math.inf else None, high if high < math.inf else None
+
+
+def overpaid(findings: float, delegated: bool, traits: Traits) -> float:
+    """The share of the bill that the other of one and two tiers would save for the same yield, with no plateau."""
+    if not 0 <= traits.crowding < 0.99 or findings < 4:
+        return 0.0
+    shrink = (traits.keep * traits.alignment) ** (1 / (1 - traits.crowding)) or 1e-200
+    if delegated:
+        return 1 - cost(max(1, findings * shrink), 1, traits) / cost(math.sqrt(findings), 2, traits)
+    return 1 - cost(math.sqrt(min(MOST_FINDINGS, findings / shrink)), 2, traits) / cost(findings, 1, traits)
 
 
 class Delegation(NamedTuple):

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from thinkroom.core.words import figure
 from thinkroom.delegation.constants import Constant
 from thinkroom.report.page import Table
+from thinkroom.traces.estimators.resampling import Estimate
 
 _MEANINGS = {
     "keep": "a lone finding survives",
@@ -18,7 +19,9 @@ _MEANINGS = {
 _SOURCES = {"paper": "the paper's", "measured": "measured", "given": "given"}
 
 
-def estimate(constant: Constant) -> str:
+def estimate(constant: Constant | Estimate) -> str:
+    if constant.value is None:
+        return "none"
     ends = f" ({figure(constant.interval[0])} to {figure(constant.interval[1])})" if constant.interval else ""
     return figure(constant.value) + ends
 

@@ -17,7 +17,7 @@ def show(page: Page) -> None:
     for line in page.lines:
         console.print(Text(printable(line)))
     for table in page.tables:
-        if not table.detail:
+        if table.rows and not table.detail:
             console.print(Text(f"\n{printable(table.title)}" if table.title else ""))
             console.print(_table(table))
     if page.notes:

@@ -19,7 +19,6 @@ from thinkroom.questions.text import decode
 from thinkroom.workflows.options import check_range
 
 Measured = str | os.PathLike[str] | Result
-DRAWS = 400
 WIDEST = 10_000
 """The largest fan-out that the tangent rule tries."""
 
@@ -68,7 +67,7 @@ def tree(
 ) -> TreeResult:
     check_range("--findings", findings, 1, int(laws.MOST_FINDINGS))
     constants, fixed = gather(measured, given)
-    traits, drawn = traits_of(constants, **fixed), draws(constants, DRAWS, **fixed)
+    traits, drawn = traits_of(constants, **fixed), draws(constants, **fixed)
     tiers, by_integrity = laws.equal_spend_tiers(findings, traits), laws.integrity_tiers(findings, traits)
     widest = min(int(findings), WIDEST)
     tangent = best_fan_out(lambda b: b * traits.retention(b), widest)
@@ -79,7 +78,7 @@ def tree(
         confidence=fmean(laws.equal_spend_tiers(findings, one) == tiers for one in drawn),
         integrity_tiers=by_integrity,
         crossover=laws.crossover(traits),
-        crossover_interval=crossover_interval(drawn),
+        crossover_interval=laws.crossover_interval(drawn),
         yield_fan_out=tangent if tangent < widest else None,
         shape_yield=None if shape is None else tree_yield(shape, traits.retention, traits.alignment),
         error_rate=traits.error_rate,
@@ -109,12 +108,6 @@ def gather(
     stated = {name: value for name, value in given.items() if value is not None}
     constants |= {name: Constant(stated.pop(name), source="given") for name in PAPER if name in stated}
     return constants, stated
-
-
-def crossover_interval(drawn: Sequence[Traits]) -> tuple[float | None, float | None]:
-    points = sorted(laws.crossover(traits) or math.inf for traits in drawn)
-    low, high = points[len(points) // 40], points[-1 - len(points) // 40]
-    return low if low < math.inf else None, high if high < math.inf else None
 
 
 def _read(source: Measured) -> dict[str, Constant]:

@@ -1,0 +1,1 @@
+"""Estimates from agents' records. Intervals resample whole runs."""
