@@ -1,9 +1,10 @@
-"""Find out whether an LLM task should think longer, vote, debate or revise, and what it will cost."""
+"""Find out whether an LLM task should think longer, vote, debate, revise or delegate, and what it will cost."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from thinkroom.core.errors import InputError, SpendReached, ThinkroomError
+from thinkroom.core.version import VERSION
 
 if TYPE_CHECKING:
     from thinkroom.api import (
@@ -25,9 +26,10 @@ if TYPE_CHECKING:
         run,
         should_delegate,
         tree,
+        write_report,
     )
 
-__version__ = "0.1.0"
+__version__ = VERSION
 __all__ = [
     "InputError",
     "Plan",
@@ -50,6 +52,7 @@ __all__ = [
     "run",
     "should_delegate",
     "tree",
+    "write_report",
 ]
 
 

@@ -5,13 +5,15 @@ Workflows are imported where they are used, so that a replay does not wait for S
 
 import os
 from collections.abc import Callable, Mapping, Sequence
-from typing import TYPE_CHECKING, TypedDict, Unpack, cast
+from typing import TYPE_CHECKING, Any, TypedDict, Unpack, cast
 
 import msgspec
 
 from thinkroom.calls.gate import Progress
 from thinkroom.calls.ledger import DEFAULT_PATH
 from thinkroom.core.plan import PlanData
+from thinkroom.core.result import Result
+from thinkroom.core.words import printable
 from thinkroom.models import ModelLike
 from thinkroom.workflows import deploy, files
 from thinkroom.workflows.blocking import blocking
@@ -276,6 +278,29 @@ def ledger(
     """What each model has cost. `calls` and `samples` name files to export to."""
     return ledger_workflow(path, model, calls, samples)
 
+
+def write_report(result: Result, path: File) -> None:
+    """Write any result as one self-contained HTML page."""
+    from thinkroom.report.html import html
+
+    files.write(path, [html(result).encode()])
+
+
+def _as_html(result: Result) -> str:
+    from thinkroom.report.html import html
+
+    return html(result, whole=False)
+
+
+def _as_text(result: Result, printer: Any, _cycle: bool) -> None:
+    from thinkroom.report import page_of
+
+    printer.text(printable(page_of(result).decision))
+
+
+# Notebooks look these up on the result. They are set here because the results' own layer knows nothing of pages.
+for _name, _show in (("_repr_html_", _as_html), ("_repr_pretty_", _as_text)):
+    setattr(Result, _name, _show)
 
 plan = blocking(aplan)
 run = blocking(arun)

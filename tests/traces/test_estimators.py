@@ -64,7 +64,7 @@ def test_the_delegation_hazard_agrees_with_statsmodels(coders):
 
 def test_the_compaction_gap_is_not_fooled_by_size():
     rng, agents = np.random.default_rng(7), []
-    for at, large in enumerate(rng.random(3000) < 0.5):
+    for at, large in enumerate(rng.random(8000) < 0.5):
         compacts = rng.random() < 0.1 + 0.7 * large
         handoffs = [Handoff(1, 1)] * int(rng.random() < 0.1 + 0.4 * large + 0.15 * compacts)
         sized = {"results": 10 + 190 * int(large), "survivals": [None] * int(compacts), "handoffs": handoffs}

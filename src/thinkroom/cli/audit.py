@@ -22,7 +22,5 @@ def command(
     quote: Annotated[bool, Option("--quote", help="Show how the first prompt of each listed run begins.")] = False,
 ) -> None:
     """Is delegating paying off in your own agent logs?"""
-    from thinkroom.report.audit import audit_page
-
     result = thinkroom.audit(paths, handoffs=handoffs, quote=quote)
-    out.finish(result, lambda: audit_page(result))
+    out.finish(result)

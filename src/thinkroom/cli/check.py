@@ -27,11 +27,9 @@ def steps(
     export: Export = None,
 ) -> None:
     """How long a procedure can this model follow?"""
-    from thinkroom.report.steps import steps_page
-
     design: dict[str, Any] = {"reliability": reliability, "full": full, "control": control, "cure": cure}
     result = call(thinkroom.check_steps, lengths=length or (), export=export, **design, **models)
-    out.finish(result, lambda: steps_page(result))
+    out.finish(result)
 
 
 @app.command()
@@ -53,12 +51,10 @@ def referents(
     export: Export = None,
 ) -> None:
     """Does "previous" mean the same to this judge as to the task?"""
-    from thinkroom.report.referents import referents_page
-
     design: dict[str, Any] = {"efforts": effort or (), "variants": variant or (), "expressions": expression or ()}
     design |= {"required": required, "alpha": alpha, "scenarios": scenarios, "full": full}
     result = call(thinkroom.check_referents, judge=judge, auditor=auditor, export=export, **design, **models)
-    out.finish(result, lambda: referents_page(result))
+    out.finish(result)
 
 
 @app.command()
@@ -74,7 +70,5 @@ def retention(
     export: Export = None,
 ) -> None:
     """How many findings survive this model's summaries?"""
-    from thinkroom.report.retention import retention_page
-
     result = call(thinkroom.check_retention, sizes=size or (), words=words, trees=trees, export=export, **models)
-    out.finish(result, lambda: retention_page(result))
+    out.finish(result)

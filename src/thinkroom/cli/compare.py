@@ -28,8 +28,6 @@ def command(
     strict: Annotated[bool, Option("--strict", help="A gate that also exits 1 when undecided.")] = False,
 ) -> None:
     """Prove which of several options is better, and stop once it is proven."""
-    from thinkroom.report.compare import compare_page
-
     rules: dict[str, Any] = {
         "alpha": alpha,
         "margin": margin,
@@ -47,6 +45,6 @@ def command(
         **task,
         **models,
     )
-    out.finish(result, lambda: compare_page(result))
+    out.finish(result)
     if result.gate == "failed" or (strict and result.gate == "undecided"):
         raise SystemExit(1)

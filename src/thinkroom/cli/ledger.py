@@ -19,7 +19,5 @@ def command(
     samples: Annotated[Path | None, Option(metavar="PATH", help="Export one model's recorded samples.")] = None,
 ) -> None:
     """Show what each model has cost, and export the stored calls."""
-    from thinkroom.report.ledger import ledger_page
-
     result = thinkroom.ledger(ledger, model=model, calls=calls, samples=samples)
-    out.finish(result, lambda: ledger_page(result))
+    out.finish(result)

@@ -18,7 +18,7 @@ def command(
 
     result = thinkroom.lint(paths)
     if json:
-        Output(as_json=True).finish(result, lambda: lint_page(result))
+        Output(as_json=True).finish(result)
     else:  # editors and hooks parse these lines, so they are never wrapped
         for warning in result.warnings:
             say(f"Warning: {warning}")

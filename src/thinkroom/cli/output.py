@@ -3,37 +3,43 @@
 import json
 import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import timedelta
+from pathlib import Path
 from typing import TYPE_CHECKING
 
+import thinkroom
 from thinkroom.core.errors import SpendReached
 
 if TYPE_CHECKING:
     from thinkroom.calls.gate import Progress
     from thinkroom.calls.spend import Meter
     from thinkroom.core.result import Result
-    from thinkroom.report.page import Page
 
 
 @dataclass(frozen=True)
 class Output:
     as_json: bool
+    report: Path | None = None
 
-    def finish(self, result: "Result", page: Callable[[], "Page"], next_command: str = "") -> None:
+    def finish(self, result: "Result", next_command: str = "") -> None:
         """Show the result, and exit with 3 if it is partial."""
         for warning in result.warnings:
             say(f"Warning: {warning}")
         if self.as_json:
             print(json.dumps(result.to_dict()))
         else:
+            from thinkroom.report import page_of
             from thinkroom.report.terminal import show
 
-            shown = page()
+            shown = page_of(result)
             shown.next_command = next_command or shown.next_command
             show(shown)
+        if self.report:
+            thinkroom.write_report(result, self.report)
+            say(f"Wrote {self.report}.")
         if stopped := getattr(result, "stopped", None):
             say(f"{stopped} This result is partial.")
             raise SystemExit(SpendReached.exit_code)

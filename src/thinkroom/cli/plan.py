@@ -32,7 +32,6 @@ def command(
 ) -> None:
     """Probe a model, forecast every strategy, and recommend one."""
     from thinkroom.models import is_named
-    from thinkroom.report.plan import plan_page
     from thinkroom.workflows.files import check_target
 
     if output:
@@ -58,4 +57,4 @@ def command(
         model = "" if all(map(is_named, plan.recommended.models)) else " -m MODEL" * len(plan.recommended.models)
         run = f"thinkroom run NEW_QUESTIONS --plan {shlex.quote(str(output))}{model} -o answers.jsonl"
         next_command = run if output else "add -o plan.json to keep this plan for thinkroom run"
-    out.finish(plan, lambda: plan_page(plan), next_command)
+    out.finish(plan, next_command)

@@ -22,7 +22,6 @@ def command(
     output: Annotated[Path | None, Option("-o", "--output", metavar="PATH", help="Write the answers.")] = None,
 ) -> None:
     """Answer questions with a plan or a strategy."""
-    from thinkroom.report.run import run_page
     from thinkroom.workflows.files import check_target, write_rows
 
     if output:
@@ -30,6 +29,6 @@ def command(
     run = call(thinkroom.run, files, plan=plan, strategy=strategy, **task, **models)
     if output and run.answers:
         write_rows(output, run.answers)
-    out.finish(run, lambda: run_page(run))
+    out.finish(run)
     if run.questions and run.outcomes.failed == run.questions:
         raise thinkroom.ThinkroomError(f"Every question failed: {run.answers[0].error}")

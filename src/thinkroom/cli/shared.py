@@ -20,8 +20,15 @@ LARGEST_TEXT = 10_000_000
 
 def output_flags(
     json: Annotated[bool, Option("--json", help="Print one JSON object.")] = False,
+    report: Annotated[Path | None, Option(metavar="PAGE.html", help="Also write a page with plots.")] = None,
 ) -> Output:
-    return Output(json)
+    if report:
+        from thinkroom.workflows.files import check_target
+
+        if report.suffix.lower() not in (".html", ".htm"):
+            raise InputError(f"--report is {report}. Name a file that ends in .html.")
+        check_target(report)
+    return Output(json, report)
 
 
 def model_flags(
@@ -29,8 +36,10 @@ def model_flags(
     base_url: Annotated[str | None, Option(metavar="URL", help="A server of your own.")] = None,
     spend: Annotated[str | None, Option(metavar="AMOUNT", help="A hard limit on this command's total.")] = None,
     dry_run: Annotated[bool, Option("--dry-run", help="Say what could be spent, and send nothing.")] = False,
-    limit: Annotated[int | None, Option(metavar="N", help="Use the first N questions; with --seed, any N.")] = None,
-    seed: Annotated[int | None, Option(metavar="N", help="Seeds the choice of questions and simulations.")] = None,
+    limit: Annotated[
+        int | None, Option(metavar="N", help="Use N items, or the first N questions (any N with --seed).")
+    ] = None,
+    seed: Annotated[int | None, Option(metavar="N", help="Seeds items, draws of questions and simulations.")] = None,
     concurrency: Annotated[int | None, Option(metavar="N", help="Calls in flight for each model.")] = None,
     window: Annotated[str | None, Option(metavar="TOKENS", help="What one call may read plus write.")] = None,
     prices: Annotated[

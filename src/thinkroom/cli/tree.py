@@ -37,8 +37,6 @@ def command(
     shape: Annotated[str | None, Option(metavar="JSON", help="Also give the yield of a tree: [4, [2, 3]].")] = None,
 ) -> None:
     """How many tiers of agents should a task use, and how wide?"""
-    from thinkroom.report.tree import tree_page
-
     try:
         parsed = shape and json.loads(shape)
     except (ValueError, RecursionError):
@@ -46,4 +44,4 @@ def command(
             "--shape is not JSON. Write each agent as its findings or its subagents: [4, [2, 3]]."
         ) from None
     result = thinkroom.tree(findings, measured=measured or (), shape=parsed, **constants)
-    out.finish(result, lambda: tree_page(result))
+    out.finish(result)

@@ -53,6 +53,12 @@ class ProbeSummary(Struct, kw_only=True):
     failed: float
     repeated_errors: float | None
     """The chance that two wrong samples of one question give the same answer."""
+    by_cap: list[tuple[int, float]] = []
+    """One call's accuracy at each of some caps. This and the rest are the inputs of the closed form."""
+    error_correlation: float | None = None
+    strongest_error_share: float | None = None
+    prompt_tokens: float | None = None
+    message_tokens: float | None = None
 
 
 class RevisionSummary(Struct, kw_only=True):

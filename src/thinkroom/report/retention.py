@@ -30,11 +30,8 @@ def _decision(one: RetentionResult) -> str:
     first, last = one.curve[0], one.curve[-1]
     if one.lossless_plateau == last.findings:
         return f"{one.model} keeps nearly all of up to {last.findings} findings, the most that were tried."
-    few = (
-        f"nearly all of up to {one.lossless_plateau}"
-        if one.lossless_plateau
-        else f"{first.kept.value:.0%} of {first.findings}"
-    )
+    few = f"{first.kept.value:.0%} of {first.findings}" if first.findings > 1 else f"{first.kept.value:.0%} of lone"
+    few = f"nearly all of up to {one.lossless_plateau}" if (one.lossless_plateau or 0) > 1 else few
     return f"{one.model} keeps {few} findings in a summary, and {last.kept.value:.0%} of {last.findings}."
 
 

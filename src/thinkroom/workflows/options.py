@@ -14,6 +14,7 @@ from thinkroom.core.errors import InputError
 from thinkroom.core.result import Billed, Bound
 from thinkroom.models import Model, ModelLike, open_model
 from thinkroom.models.settings import parse_settings
+from thinkroom.workflows.config import spelled_out
 
 B = TypeVar("B", bound=Billed)
 MOST_CONCURRENCY = 1000
@@ -54,7 +55,10 @@ class Options:
         return [self.prices] if isinstance(self.prices, str) else self.prices
 
     def open_models(self) -> list[Model]:
-        return self.priced([open_model(model, self.base_url) for model in self.named])
+        return self.priced([self.open(model) for model in self.named])
+
+    def open(self, model: ModelLike) -> Model:
+        return open_model(spelled_out(model) if isinstance(model, str) else model, self.base_url)
 
     def priced(self, models: list[Model]) -> list[Model]:
         """Give the models the prices of `--price IN/OUT`, in order."""

@@ -11,7 +11,8 @@ from thinkroom.calls.gate import Gate
 from thinkroom.core.errors import InputError, ThinkroomError
 from thinkroom.core.plan import ProbeSummary, TokensBasis
 from thinkroom.core.question import Question
-from thinkroom.core.spec import Spec
+from thinkroom.core.spec import MESSAGE, Spec
+from thinkroom.forecast.error_shares import error_correlation, strongest_error_share
 from thinkroom.forecast.option import Arm
 from thinkroom.forecast.probe import NO_ANSWER, RIGHT, Floats, Probe
 from thinkroom.forecast.votes import Votes
@@ -105,7 +106,11 @@ def arm_of(gate: Gate, rows: list[Sampled], basis: TokensBasis | None, calls: in
     price = gate.price(model)
     caps = [turn.reply.cap for row in rows for turn in row.turns if turn.reply.cap]
     cut = {turn.reply.usage.output for row in rows for turn in row.turns if turn.reply.finish == "length"}
-    if not caps and basis and cut == {longest := max(count or 0 for row in lengths for count in row)}:
+    if (
+        (isinstance(model, Replay) or not caps)
+        and basis
+        and cut == {longest := max(count or 0 for row in lengths for count in row)}
+    ):
         caps = [longest]  # the cap under which the samples were recorded
     return Arm(
         Votes(Probe.of([row.codes for row in rows], _filled(lengths)), calls, seed),
@@ -132,6 +137,8 @@ def summarise(rows: list[Sampled], arm: Arm) -> ProbeSummary:
         raise ThinkroomError(f"Every call to {label} failed: {first.error or first.finish}")
     wrong = probe.counts()[:, RIGHT + 1 :]
     pairs = float((wrong.sum(1) * (wrong.sum(1) - 1)).sum())
+    lengths = np.ceil(np.quantile(probe.tokens[probe.present], np.linspace(0, 1, 21)))
+    caps = sorted({max(1, int(length)) for length in lengths}) if arm.lengths_known else []
     return ProbeSummary(
         model=label,
         samples=arm.votes.sampled,
@@ -143,6 +150,11 @@ def summarise(rows: list[Sampled], arm: Arm) -> ProbeSummary:
         unparsed=float(shares["unparsed"]),
         failed=float(shares["failed"]),
         repeated_errors=float((wrong * (wrong - 1)).sum()) / pairs if pairs else None,
+        by_cap=[(cap, float(probe.accuracy(cap).mean())) for cap in caps],
+        error_correlation=error_correlation(probe.answers),
+        strongest_error_share=strongest_error_share(probe.answers),
+        prompt_tokens=float(arm.prompt.mean()) or None,
+        message_tokens=float(probe.cost(MESSAGE).mean()) if arm.lengths_known else None,
     )
 
 

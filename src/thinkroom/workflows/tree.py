@@ -21,6 +21,10 @@ from thinkroom.workflows.options import check_range
 Measured = str | os.PathLike[str] | Result
 WIDEST = 10_000
 """The largest fan-out that the tangent rule tries."""
+_FULL_REPORTS = (
+    "The law counts a subagent's report as one item, however many findings it holds. Where summaries have a limited "
+    "length, that flatters deep trees: check retention shows a real tree beside the forecast."
+)
 
 
 class Depth(Struct, frozen=True, kw_only=True):
@@ -85,6 +89,7 @@ def tree(
         damage=traits.damage,
         depths=[_depth(findings, k, traits) for k in laws.depths(findings)[: max(tiers, by_integrity, 2) + 2]],
         constants=constants,
+        warnings=[_FULL_REPORTS] * (tiers > 1 and (traits.plateau > 1 or traits.crowding >= 1)),
     )
 
 

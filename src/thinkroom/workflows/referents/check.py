@@ -11,7 +11,7 @@ from thinkroom.checks.referents.scenarios import SCENARIOS, Scenario
 from thinkroom.checks.referents.stimuli import CONDITIONS, VARIANTS, Case, make_case, right_score
 from thinkroom.core.errors import InputError
 from thinkroom.evidence import paired_e_value
-from thinkroom.models import Model, ModelLike, open_model
+from thinkroom.models import Model, ModelLike
 from thinkroom.models.settings import EFFORTS
 from thinkroom.questions import read_records
 from thinkroom.workflows.checking import Export, export_items, models_to_check, one_or_many
@@ -55,7 +55,7 @@ class Design:
 async def check_referents(options: Options, design: Design) -> ReferentsResult:
     check_range("--limit", options.limit, len(CONDITIONS), MOST_ITEMS)
     models = models_to_check(_at_efforts(options, design.efforts), design.export, design.scenarios)
-    judge, auditor = (open_model(name, options.base_url) if name else None for name in (design.judge, design.auditor))
+    judge, auditor = (options.open(name) if name else None for name in (design.judge, design.auditor))
     variants = list(dict.fromkeys(design.variants or VARIANTS[:2]))[
         : options.limit and options.limit // len(CONDITIONS)
     ]

@@ -132,6 +132,9 @@ def ladder_tests(ladders: Sequence[Sequence[Sitting]], alpha: float) -> list[Tes
         runs = paired(*(sitting.scores() for sitting in (*small, *large)))
         every, some = larger_model_tests(runs[len(small) :], runs[: len(small)], alpha=alpha)
         larger, smaller = large[0].model.name, small[0].model.name
+        if len(runs) == 2:  # with one level each, the two tests are one
+            tests.append(Test("size", f"{larger} beats {smaller}", _gap(*runs[::-1]), *every))
+            continue
         tests.append(Test("size", f"every level of {larger} beats the worst of {smaller}", None, *every))
         tests.append(Test("size", f"some level of {larger} beats the best of {smaller}", None, *some))
     return tests
