@@ -1,9 +1,12 @@
+import bz2
 import csv
 import gzip
 import io
 import json
+import lzma
 
 import pytest
+import zstandard
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
@@ -18,22 +21,13 @@ LINES = '{"question": "Café?", "answer": 1.5}\n{"question": "Agent?", "answer":
 ROWS = [json.loads(line) for line in LINES.splitlines()]
 
 
-@pytest.fixture
-def read(tmp_path):
-    def read(content, name="q.csv", **columns):
-        path = tmp_path / name
-        path.write_bytes(content.encode() if isinstance(content, str) else content)
-        return read_questions(path, columns)
-
-    return read
-
-
 @pytest.mark.parametrize(
     ("name", "content"),
     [
         *(("q.csv", CLEAN.encode(code)) for code in ("utf-8-sig", "utf-16", "utf-16-be", "utf-32", "cp1252")),
         *(("q.csv", CLEAN.replace("\n", end)) for end in ("\r\n", "\r", "\n,\n\n")),
         ("q.csv.gz", gzip.compress(CLEAN.encode(), mtime=0)),
+        *(("q.packed", library.compress(CLEAN.encode())) for library in (bz2, lzma, zstandard)),
         ("q.tsv", CLEAN.replace(",", "\t")),
         ("q.csv", "sep=;\n QUESTION ;Answer\nCafé?;1,5\nAgent?;007"),
         ("q.csv", "Questions,\nMade by,Ada\n\n" + CLEAN),
@@ -71,6 +65,7 @@ def test_every_way_of_saving_gives_the_same_questions(read, name, content):
         ("q.csv", "question,answers\nx,\"['1', '1']\"\n", "row 2.*json.dumps"),
         ("q.xlsx", b"PK\x03\x04", "workbook"),
         ("q.gz", gzip.compress(CLEAN.encode(), mtime=0)[:-9], "cut short"),
+        ("q.zst", zstandard.compress(CLEAN.encode())[:-3], "cut short"),
         ("q.jsonl", LINES + '\n{"question": ', "row 4.*not valid JSON"),
         ("q.jsonl", LINES + "3", "row 3.*expected an object"),
         ("q.jsonl", LINES + '{"question": "\\ud83d"}', "row 3.*half of a character"),

@@ -6,7 +6,7 @@ from json import JSONDecodeError
 from numbers import Number
 
 from thinkroom.questions.jsonvalue import parse
-from thinkroom.questions.table import CellError, quote
+from thinkroom.questions.table import CellError, Doubt, quote
 
 _COUNT = re.compile(r"([0-9]{1,15})(?:[.,]0{1,2})?")
 
@@ -34,6 +34,8 @@ def as_text(value: object, what: str) -> str | None:
         return value.strip()
     if isinstance(value, bool):
         return "true" if value else "false"
+    if isinstance(value, Doubt):
+        raise CellError(f"{what} {value.why}")
     if isinstance(value, list | Mapping | set | bytes) or not (isinstance(value, Number) or _prints_itself(value)):
         raise CellError(f"{what} must be text or a number, but is {quote(value)}.")
     try:
@@ -53,6 +55,8 @@ def as_count(value: object, what: str) -> int | None:
         return value
     if isinstance(value, str) and (match := _COUNT.fullmatch(value.strip())):
         return int(match[1])
+    if isinstance(value, Doubt):
+        raise CellError(f"{what} {value.why}")
     raise CellError(f"{what} must be a whole number of 0 or more, in digits alone, but is {quote(value)}.")
 
 

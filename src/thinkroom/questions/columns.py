@@ -32,9 +32,16 @@ _USUAL = {
     "texts": ("texts",),
     "tokens": ("tokens output_tokens completion_tokens",),
     "input_tokens": ("input_tokens prompt_tokens",),
-    "finish_reasons": ("finish_reasons",),
+    "finish_reasons": ("finish_reasons finish_reason stop_reason",),
+    "response": (
+        "response model_response model_output completion",
+        "generation generated_text reply output",
+    ),
+    "prediction": ("prediction predicted_answer model_answer extracted_answer parsed_answer predicted pred",),
+    "sample": ("sample_index sample_idx sample_number sample epoch repeat trial attempt",),
+    "model": ("model model_name model_id",),
 }
-_MAIN = ("question", "answers", "texts")
+_MAIN = ("question", "answers", "texts", "response", "prediction")
 _OPTION_SERIES = [
     [prefix + label for label in labels]
     for prefix in ("option", "choice", "answer", "")
@@ -92,6 +99,11 @@ class Names:
 
     def is_known(self, column: str) -> bool:
         return fold(column) in self._known
+
+    def all_for(self, ours: str, columns: Iterable[str]) -> list[str]:
+        """Every column that could stand for our name, best first."""
+        spelled = {fold(column): column for column in columns}
+        return [spelled[name] for group in self._groups[ours] for name in group if name in spelled]
 
     def missing(self, name: str, columns: list[str]) -> InputError:
         return InputError(

@@ -8,37 +8,48 @@ from msgspec.structs import replace
 
 from thinkroom.core.errors import InputError
 from thinkroom.core.question import Question
+from thinkroom.questions import samples
 from thinkroom.questions.cells import as_text, plain
 from thinkroom.questions.choices import Texts, letter_golds, read_choices
 from thinkroom.questions.columns import Layout, Names, fold
 from thinkroom.questions.decimals import with_decimal_points
+from thinkroom.questions.evals import translated
 from thinkroom.questions.formats import memory, read_table
 from thinkroom.questions.gold import read_gold
-from thinkroom.questions.recorded import read_recording, refuse_accepted_answers
+from thinkroom.questions.parts import one_model
+from thinkroom.questions.recorded import read_recording, read_sample, refuse_accepted_answers
 from thinkroom.questions.table import CellError, Row, Table, place, quote
 
 
 def read_questions(
     source: str | os.PathLike[str] | Iterable[Mapping[str, object]], columns: Mapping[str, str] | None = None
 ) -> list[Question]:
-    """Read questions or recorded samples from a file, from dicts or from a data frame.
+    """Read questions or recorded samples from a file, an `hf://` data set, dicts or a data frame.
 
-    `columns` maps our names (question, answer, id, choices, answers, texts, tokens, input_tokens, finish_reasons)
-    to the source's; an empty name says that there is no such column. Bad input raises `InputError`.
+    `columns` maps our names (question, answer, id, choices, answers, texts, response, prediction and so on) to the
+    source's; an empty name says that there is no such column. Bad input raises `InputError`.
     """
     names = Names(columns)
     table = read_table(os.fsdecode(source), names) if isinstance(source, str | os.PathLike) else memory.read(source)
     rows = [(number, row) for number, row in table.rows if any(plain(cell) is not None for cell in row.values())]
     if not rows:
         raise InputError(f"There are no questions in {table.name}: it is empty. Add one row for each question.")
-    return _questions(Table(table.name, rows, table.decimal_commas), names)
+    return _questions(translated(replace(table, rows=rows)), names)
 
 
 def _questions(table: Table, names: Names) -> list[Question]:
     shapes: dict[tuple[str, ...], int] = {}
     for number, row in table.rows:
         shapes.setdefault(tuple(row), number)
-    chosen = names.select(table.name, list(dict.fromkeys(column for shape in shapes for column in shape)))
+    columns = list(dict.fromkeys(column for shape in shapes for column in shape))
+    chosen = names.select(table.name, columns)
+    found = {ours: names.all_for(ours, columns) for ours in chosen}
+    table = one_model(table, found)
+    by_sample = samples.arrangement(table, names, chosen, found)
+    if by_sample:
+        chosen = by_sample.chosen
+    elif not chosen.keys() & {"question", "answers", "texts"}:
+        raise names.missing(table.name, columns)
     layouts: dict[tuple[str, ...], Layout] = {}
     questions: list[Question] = []
     labels: list[Texts] = []
@@ -47,8 +58,10 @@ def _questions(table: Table, names: Names) -> list[Question]:
             layouts[shape] = names.layout(chosen, shape)
         first = next(iter(layouts.values()))
         if table.decimal_commas:
-            table = with_decimal_points(table, [*filter(None, [first.columns.get("answer")]), *first.options])
-        recorded = _filled(table, layouts, "answers") or _filled(table, layouts, "texts")
+            numeric = filter(None, map(first.columns.get, ("answer", "prediction") if by_sample else ("answer",)))
+            table = with_decimal_points(table, [*numeric, *first.options])
+        recorded = bool(by_sample) or _filled(table, layouts, "answers") or _filled(table, layouts, "texts")
+        record = read_sample if by_sample else read_recording
         has_ids = _filled(table, layouts, "id")
         worked = any("solution" in column for column in chosen.get("answer", ()))
         for position, (number, row) in enumerate(table.rows):
@@ -60,7 +73,7 @@ def _questions(table: Table, names: Names) -> list[Question]:
                 text=_text(row, layout, required=not recorded),
                 gold=read_gold(row[gold], gold, worked=worked) if gold else None,
                 choices=choices,
-                recording=read_recording(row, layout.columns) if recorded else None,
+                recording=record(row, layout.columns) if recorded else None,
                 source=place(table.name, number),
             )
             questions.append(question)
@@ -70,11 +83,14 @@ def _questions(table: Table, names: Names) -> list[Question]:
     # A program that holds ids as floats saves 7 as 7.0, which would no longer join with other files.
     if all(re.fullmatch(r"[0-9]+[.,]0", str(question.id)) for question in questions):
         questions = [replace(question, id=str(question.id)[:-2]) for question in questions]
-    _check_ids(questions)
     _check_last_row(questions[-1])
+    indexed = fold(first.columns.get("answer", "")).endswith(("index", "idx"))
+    if by_sample:
+        questions = letter_golds(questions, labels, indexed=indexed)
+        return samples.gather(questions, by_sample.numbers, first.columns, has_ids=has_ids)
+    _check_ids(questions)
     if recorded and "answers" not in names.given:
         refuse_accepted_answers(questions, first.columns.get("answers", "answers"))
-    indexed = fold(first.columns.get("answer", "")).endswith(("index", "idx"))
     return letter_golds(questions, labels, indexed=indexed)
 
 
@@ -124,5 +140,6 @@ def _check_ids(questions: list[Question]) -> None:
             raise InputError(
                 f"{question.source}: the id {quote(question.id)} is a duplicate of the one in "
                 f"{first.source.rpartition(', ')[2]}. Give each question one row and its own id, "
-                "or number the rows with --column id= (with no name)."
+                "or number the rows with --column id= (with no name). If each row is a sample, name the model's "
+                "column: --column response=NAME for its reply, or --column prediction=NAME for its answer."
             )

@@ -1,12 +1,14 @@
 """The samples recorded in a row."""
 
-from collections.abc import Mapping
-from typing import cast
+from collections.abc import Callable, Mapping
+from typing import TypeVar, cast
 
 from thinkroom.core.errors import InputError
 from thinkroom.core.question import Question, Recording
 from thinkroom.questions.cells import as_count, as_text, unpack
 from thinkroom.questions.table import CellError, Row, quote
+
+T = TypeVar("T")
 
 
 def read_recording(row: Row, columns: Mapping[str, str]) -> Recording:
@@ -30,6 +32,21 @@ def read_recording(row: Row, columns: Mapping[str, str]) -> Recording:
         tokens=_counts(lists.get("tokens")),
         input_tokens=_input_tokens(row, columns.get("input_tokens")),
         finish_reasons=_words(lists.get("finish_reasons"), "each finish reason"),
+    )
+
+
+def read_sample(row: Row, columns: Mapping[str, str]) -> Recording:
+    """A row that is one sample."""
+
+    def cell(ours: str, read: Callable[[object, str], T]) -> T | None:
+        return read(row[columns[ours]], quote(columns[ours])) if ours in columns else None
+
+    return Recording(
+        answers=[cell("prediction", as_text)],
+        texts=[cell("response", as_text)],
+        tokens=[cell("tokens", as_count)],
+        input_tokens=cell("input_tokens", as_count),
+        finish_reasons=[cell("finish_reasons", as_text)],
     )
 
 

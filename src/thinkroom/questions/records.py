@@ -10,6 +10,7 @@ from thinkroom.core.errors import InputError
 from thinkroom.questions.cells import as_text
 from thinkroom.questions.columns import fold, listed
 from thinkroom.questions.formats import read_table
+from thinkroom.questions.parts import refuse_part
 from thinkroom.questions.table import CellError, Row, place
 
 S = TypeVar("S", bound=Struct)
@@ -42,6 +43,7 @@ class _Fields:
 def read_records(path: str | os.PathLike[str], kind: type[S]) -> list[S]:
     fields = _Fields(kind)
     table = read_table(os.fsdecode(path), fields)
+    refuse_part(table)
     records = []
     for number, row in table.rows:
         try:

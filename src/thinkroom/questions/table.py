@@ -14,16 +14,30 @@ class CellError(Exception):
     """Something is wrong within one row. Whoever knows the row adds its place and raises `InputError`."""
 
 
+class Doubt(Struct, frozen=True):
+    """A cell whose value cannot be told. It is an error only in a column that is used."""
+
+    why: str
+    """Completes a sentence about the cell, and gives the cure."""
+
+
 class Table(Struct, frozen=True):
     name: str
     rows: list[tuple[int, Row]]
     """Each row with the number that its author would look for, counted from 1."""
     decimal_commas: bool = False
     """Whether `1,5` may stand for 1.5."""
+    part: str = ""
+    """What follows `#` in the file's name, where the format had no use for it."""
 
 
 def place(name: str, number: int) -> str:
     return f"{name}, row {number}"
+
+
+def first_of(row: Row, columns: Iterable[str]) -> object:
+    """The cell in the first of these columns that the row has."""
+    return next((row[column] for column in columns if column in row), None)
 
 
 def collect(name: str, rows: Iterable[tuple[int, Row]], *, decimal_commas: bool = False) -> Table:
@@ -41,6 +55,12 @@ def too_long(name: str, number: int) -> InputError:
         f"{place(name, number)}: the row is over the limit of {limits.ROW_CHARACTERS:,} characters. "
         "Shorten it, or leave out columns that are not needed."
     )
+
+
+def check_size(name: str, size: int, when: str = "", most: int | None = None) -> None:
+    most = most or limits.FILE_BYTES
+    if size > most:
+        raise InputError(f"{name} is over the limit of {most // 2**20:,} MiB{when}. Use a sample of its rows.")
 
 
 def quote(value: object) -> str:

@@ -5,7 +5,6 @@ import random
 import zlib
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import cast
 
 from msgspec.structs import replace
@@ -16,6 +15,7 @@ from thinkroom.core.task import Task
 from thinkroom.grading import Grader, detect_kind
 from thinkroom.models import Model, Replay
 from thinkroom.questions import read_questions
+from thinkroom.questions.address import short_name
 from thinkroom.strategies.prompts import check_templates
 from thinkroom.workflows.options import Options
 
@@ -110,7 +110,7 @@ def split(sources: Sources) -> list[Source]:
 def _name(source: Source) -> str:
     if not isinstance(source, str | os.PathLike):
         return "rows"
-    return Path(Path(source).name.removesuffix(".gz")).stem
+    return short_name(os.fspath(source))
 
 
 def _join(files: list[tuple[str, list[Question]]], grader: Grader, warnings: list[str]) -> list[Question]:

@@ -8,8 +8,9 @@ from itertools import islice
 
 from thinkroom.core.errors import InputError
 from thinkroom.questions import limits
-from thinkroom.questions.columns import Header, fold
-from thinkroom.questions.table import Row, Table, collect, place, quote, too_long
+from thinkroom.questions.columns import Header
+from thinkroom.questions.formats import grid
+from thinkroom.questions.table import Row, Table, collect, place, too_long
 
 _DELIMITERS = ",\t;|"
 _HEAD = 200_000
@@ -39,10 +40,7 @@ def read(name: str, text: str, names: Header) -> Table:
 
 
 def _find_header(name: str, head: str, names: Header) -> tuple[str, int]:
-    """The delimiter and number of the first row that names a column of questions or samples.
-
-    A row of one cell comes last, since it may be a title such as "Questions".
-    """
+    """The delimiter, and the number of the header's row."""
     found: list[tuple[bool, int, int, int]] = []
     widest: list[str] = []
     for rank, delimiter in enumerate(_DELIMITERS):
@@ -50,15 +48,7 @@ def _find_header(name: str, head: str, names: Header) -> tuple[str, int]:
         with suppress(_QuotingError):  # This is the wrong delimiter, or the full pass will report it.
             records.extend(islice(_records(name, head, delimiter), limits.TITLE_ROWS + 1))
         widest = max([widest, *(cells for _, cells in records[:1])], key=len)
-        above, seen = 0, False
-        for number, cells in records:
-            width = sum(bool(cell.strip()) for cell in cells)
-            # Below a possible header or rows as wide as itself, one known name is more likely a value than a header.
-            likely = not seen and above < max(width, 2)
-            if any(map(names.is_main, cells)) and (likely or sum(map(names.is_known, cells)) > 1):
-                found.append((width < 2, number, -len(cells), rank))
-                seen = True
-            above = max(above, width)
+        found += [(*header, rank) for header in grid.headers(records, names)]
     if not found:
         raise names.missing(name, widest)
     _, number, _, rank = min(found)
@@ -100,10 +90,7 @@ def _records(name: str, text: str, delimiter: str, *, quoted: bool = True) -> It
 
 def _rows(name: str, records: Iterator[Record], start: int, names: Header) -> Iterator[tuple[int, Row]]:
     header = next(([cell.strip() for cell in cells] for number, cells in records if number >= start), [])
-    known = [fold(cell) for cell in header if names.is_known(cell)]
-    if len(set(known)) < len(known):
-        twice = next(cell for cell in known if known.count(cell) > 1)
-        raise InputError(f"{place(name, start)}: two columns are named {quote(twice)}. Rename one of them.")
+    grid.check_header(place(name, start), header, names)
     needed = max((index + 1 for index, cell in enumerate(header) if names.is_known(cell)), default=0)
     named = max((index + 1 for index, cell in enumerate(header) if cell), default=0)
     for number, cells in records:
