@@ -7,7 +7,7 @@ import lzma
 import struct
 import zipfile
 import zlib
-from typing import IO, cast
+from typing import IO, Any, cast
 
 import zstandard
 
@@ -45,5 +45,28 @@ def member(archive: zipfile.ZipFile, info: zipfile.ZipInfo, most: int) -> bytes:
 
 
 def _zstandard(file: IO[bytes]) -> IO[bytes]:
-    reader = zstandard.ZstdDecompressor().stream_reader(file, read_across_frames=True)
-    return io.BufferedReader(cast(io.RawIOBase, reader), 2**20)
+    return io.BufferedReader(_Frames(file), 2**20)
+
+
+class _Frames(io.RawIOBase):
+    """The library's own reader takes a file that is cut short for a whole one."""
+
+    def __init__(self, file: IO[bytes]) -> None:
+        self._file, self._decompressor = file, zstandard.ZstdDecompressor()
+        self._frame, self._open = self._decompressor.decompressobj(), False
+        self._unread, self._ready = b"", io.BytesIO()
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        while not (count := self._ready.readinto(buffer)):
+            data, self._unread = self._unread or self._file.read(1024), b""  # so few bytes cannot grow past 32 MiB
+            if not data and self._open:
+                raise EOFError
+            if not data:
+                break
+            self._ready, self._open = io.BytesIO(self._frame.decompress(data)), not self._frame.eof
+            if self._frame.eof:
+                self._unread, self._frame = self._frame.unused_data, self._decompressor.decompressobj()
+        return count

@@ -196,3 +196,8 @@ def test_a_judge_at_the_requirement_is_seldom_called_either_way():
         return judge
 
     assert sum(check(noisy(seed), required=0.8, limit=3 * 56).reaches is not None for seed in range(10)) <= 1
+
+
+def test_an_outage_counts_against_a_judge_but_proves_nothing():
+    result = check(lambda prompt: 1 / 0 if random.Random(prompt).random() < 0.25 else operational(prompt), limit=252)
+    assert (result.balanced_accuracy < 0.85, result.outcomes["wrong"], result.reaches) == (True, 0, None)

@@ -46,6 +46,7 @@ def test_intervals_hold_when_summaries_differ_in_quality():
 def test_what_cannot_be_told_is_not_estimated():
     lossless = thinkroom.check_retention(summariser(1, 0), limit=28, ledger=None)
     assert (set(lossless.constants), lossless.lossless_plateau) == ({"keep", "plateau"}, 64)
+    assert lossless.to_dict()["overlong"] > 0
     assert thinkroom.check_retention(lambda prompt: "Nothing.", limit=28, ledger=None).constants == {}
     assert thinkroom.check_retention(summariser(0.5, 0.3), limit=7, ledger=None).constants == {}
 
@@ -60,6 +61,8 @@ def test_what_cannot_be_told_is_not_estimated():
         ("**Ashford**\n- crates: 123\n**Belton**\n- books: 4560", 1),
         ("Ashford was fine, Belton 456, Corby 789", 2),
         ("123, 456, 789", 0),
+        ("Ashford (approx. 123), Belton (approx. 456).", 2),
+        ("Ashford and Belton: 123 crates at Ashford, 456 books at Belton", 2),
         ("<think>Ashford 123</think>Belton 456. Belton 456.", 1),
     ],
 )
@@ -74,3 +77,12 @@ def test_the_command_feeds_tree(cli, server, tmp_path):
     (tmp_path / "r.json").write_text(cli(*args, "--json")[1])
     constants = json.loads(cli("tree", "--findings", 500, "--from", "r.json", "--json")[1])["constants"]
     assert (constants["keep"]["source"], constants["alignment"]["source"]) == ("measured", "paper")
+
+
+def test_tree_says_when_a_real_tree_refutes_its_law_and_never_mixes_two_curves(cli, tmp_path):
+    result = thinkroom.check_retention(lambda prompt: " ".join(summariser(1, 0)(prompt).split()[: 8 * 6]), limit=42)
+    advice = thinkroom.tree(200, measured=result)
+    assert (advice.tiers > 1, advice.tiers_by_findings, len(advice.warnings)) == (True, 1, 1)
+    (tmp_path / "audit.json").write_text('{"constants": {"keep": {"value": 0.5}}}')
+    later = thinkroom.tree(200, measured=[result, "audit.json"])
+    assert (later.constants["plateau"].value, later.tiers, later.warnings) == (1, 1, [])

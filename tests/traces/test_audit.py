@@ -2,6 +2,7 @@ import bz2
 import gzip
 import json
 import lzma
+import tarfile
 from pathlib import Path
 
 import pytest
@@ -97,6 +98,33 @@ def test_broken_lines_and_unknown_files_are_named(cli, monkeypatch):
     assert cli("audit", "c.txt")[0] == cli("audit", "absent")[0] == 2
 
 
+def test_a_file_cut_short_and_an_archive_are_named():
+    data = Path(write_rows("a.jsonl", SESSION)).read_bytes()
+    Path("cut.zst").write_bytes(zstandard.compress(data)[:-9])
+    with tarfile.open("logs.tgz", "w:gz") as archive:
+        archive.add("a.jsonl")
+    assert [one.problem[:10] for one in thinkroom.audit(".").unread] == ["damaged or", "an archive"]
+
+
+def test_a_trace_in_several_files_and_a_copied_file_count_once():
+    def span(id_, parent, operation, tokens):
+        about = {"gen_ai.operation.name": operation, "gen_ai.usage.input_tokens": tokens}
+        return {"trace_id": "t", "span_id": id_, "parent_span_id": parent, "attributes": about}
+
+    for name in ("1.json", "1 copy.json"):
+        write_rows(name, [span("a", "top", "chat", 100), span("b", "top", "chat", 200)])
+        write_rows(f"chat {name}", [{"messages": [{"role": "assistant", "content": "Hello"}]}] * 2)
+    write_rows("2.json", [span("top", None, "invoke_agent", 300)])
+    assert totals(".")[:2] == (4, 300)
+
+
+def test_a_compaction_counts_once_in_resumed_logs():
+    first, second = ({"type": "system", "subtype": "compact_boundary", "sessionId": "s", "uuid": name} for name in "ab")
+    write_rows("first.jsonl", [*SESSION, first, assistant("m3")])
+    write_rows("resumed.jsonl", [first, assistant("m3"), second, assistant("m4")])
+    assert totals(".")[::6] == (4, 2)
+
+
 def test_copies_count_once():
     write_rows("first.jsonl", SESSION)
     write_rows("resumed.jsonl", [*SESSION, assistant("m3", read=300)])
@@ -142,14 +170,19 @@ def test_the_runs_that_overpaid_and_no_prompt_text_unless_asked(cli):
     write_rows("long.jsonl", [SESSION[0], *long])
     told = {"status": "completed", "totalToolUseCount": 20}
     write_rows("short.jsonl", [assistant("d", use("d", "Agent", prompt="Go")), result("d", "Done", toolUseResult=told)])
+    errand = [assistant("e", use("e", "Agent", prompt="Go")), result("e", "", toolUseResult={"totalToolUseCount": 1})]
+    own = [row for n in range(300) for row in (assistant(f"n{n}", use(f"t{n}", "Bash")), result(f"t{n}", "x"))]
+    write_rows("nearly-flat.jsonl", [*own, *errand])
+    write_rows("small.jsonl", SESSION)
     found = thinkroom.audit(".")
+    assert [one.tokens is None for one in found.overpaid] == [False, True]
     assert [(one.path, one.should_have) for one in found.overpaid] == [
         ("long.jsonl", "delegated"),
         ("short.jsonl", "stayed flat"),
     ]
     assert (found.crossover, found.share_past_crossover, found.share_delegating) == (
         pytest.approx(403.1, 0.001),
-        0.5,
+        0.25,
         0.5,
     )
     assert "secret" not in cli("audit", ".")[1] + cli("audit", ".", "--json")[1]

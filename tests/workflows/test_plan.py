@@ -140,3 +140,18 @@ def test_a_missing_token_count_is_treated_alike_by_plan_and_run():
     rows = [{"gold": "1", "answers": ["1"] * 3, "tokens": [None, 300, 300]}]
     assert thinkroom.plan(rows, strategies=["single:cap=100"]).candidates[0].accuracy == 0
     assert thinkroom.run(rows, strategy="single:cap=100").accuracy == 0
+
+
+def test_replies_that_were_judged_by_meaning_get_a_warning():
+    def warned(text):
+        rows = [
+            {"id": i, "gold": "Paris", "answers": ["Paris", "Lyon"], "texts": [text, "Answer: Lyon"]} for i in range(5)
+        ]
+        return any("vote together" in warning for warning in thinkroom.run(rows, strategy="vote:n=2").warnings)
+
+    assert (warned("Answer: the French capital"), warned("Answer: Paris")) == (True, False)
+
+
+def test_an_output_cannot_replace_the_file_that_a_part_comes_from(cli):
+    write_rows("runs.jsonl", [{"id": 1, "model": "a", "answer": "1", "response": "Answer: 1"}])
+    assert "would be lost" in cli("run", "runs.jsonl#a", "--strategy", "single", "-o", "runs.jsonl")[2]

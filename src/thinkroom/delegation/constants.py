@@ -59,6 +59,8 @@ class Traits(Struct, frozen=True, kw_only=True):
     """ε: the chance that an item in the root's context is wrong."""
     damage: float = 1.0
     """The share of the result that one wrong item spoils. The paper's term has 1."""
+    by_findings: bool = False
+    """Whether an agent is crowded by the findings in its subagents' reports. In the paper a report is one item."""
 
     def __post_init__(self) -> None:
         for name, (low, high) in RANGES.items():
@@ -73,7 +75,7 @@ class Traits(Struct, frozen=True, kw_only=True):
 
 
 def traits_of(constants: Mapping[str, Constant], **fixed: float) -> Traits:
-    return Traits(**{name: constants[name].value for name in PAPER}, **fixed)
+    return Traits(**{name: constants[name].value for name in PAPER}, **fixed, by_findings=False)
 
 
 def draws(constants: Mapping[str, Constant], **fixed: float) -> list[Traits]:
@@ -85,4 +87,4 @@ def draws(constants: Mapping[str, Constant], **fixed: float) -> list[Traits]:
         end = (constants[name].interval or (value, value))[z > 0]
         return min(RANGES[name][1], max(RANGES[name][0], value + abs(z) / Z * (end - value)))
 
-    return [Traits(**{name: draw(name) for name in PAPER}, **fixed) for _ in range(DRAWS)]
+    return [Traits(**{name: draw(name) for name in PAPER}, **fixed, by_findings=False) for _ in range(DRAWS)]

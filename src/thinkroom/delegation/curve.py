@@ -44,7 +44,7 @@ def fit_curve(summaries: Sequence[tuple[int, int]], seed: int = 0) -> dict[str, 
     if (kept / given).min() >= 0.95:  # crowding, if any, sets in past the sizes that were tried
         share = float(kept.sum() / given.sum())
         return {
-            "keep": Constant(share, wilson(share, given.sum()), basis=basis),
+            "keep": Constant(share, wilson(share, float(given.sum())), basis=basis),
             "plateau": Constant(float(sizes[-1]), basis=f"at least; {basis}"),
         }
     return fitted

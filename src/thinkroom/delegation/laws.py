@@ -19,6 +19,11 @@ def depths(findings: float) -> range:
 
 def log_yield(fan_out: float, tiers: int, traits: Traits) -> float:
     """Equation 4."""
+    if traits.by_findings:
+        held = fan_out
+        for _ in range(tiers - 1):
+            held *= traits.retention(held) * traits.alignment * fan_out
+        return math.log(held * traits.retention(held) or 1e-300)
     return tiers * math.log(fan_out * traits.retention(fan_out)) + (tiers - 1) * math.log(traits.alignment)
 
 
@@ -88,14 +93,19 @@ def crossover_interval(drawn: Sequence[Traits]) -> tuple[float | None, float | N
     return low if low < math.inf else None, high if high < math.inf else None
 
 
-def overpaid(findings: float, delegated: bool, traits: Traits) -> float:
-    """The share of the bill that the other of one and two tiers would save for the same yield, with no plateau."""
-    if not 0 <= traits.crowding < 0.99 or findings < 4:
-        return 0.0
-    shrink = (traits.keep * traits.alignment) ** (1 / (1 - traits.crowding)) or 1e-200
-    if delegated:
-        return 1 - cost(max(1, findings * shrink), 1, traits) / cost(math.sqrt(findings), 2, traits)
-    return 1 - cost(math.sqrt(min(MOST_FINDINGS, findings / shrink)), 2, traits) / cost(findings, 1, traits)
+def overpaid(own: int, subagents: Sequence[int], tiers: int, traits: Traits) -> tuple[float, float]:
+    """What a uniform tree of the same yield would save on a run, as a share and as an amount. There is no plateau.
+
+    The run's root read `own` findings itself, and each subagent as many as is listed.
+    """
+    reported = traits.alignment * sum(count * traits.retention(count) for count in subagents)
+    kept = (own + reported) * traits.retention(own + len(subagents))
+    if not 0 <= traits.crowding < 0.95 or not kept:
+        return 0.0, 0.0
+    paid = _reading(own + len(subagents), traits) + sum(_reading(n, traits) + traits.delegation_size for n in subagents)
+    log_findings = (math.log(kept) - log_yield(1, tiers, traits)) / (1 - traits.crowding)
+    saved = paid - cost(math.exp(min(40, max(0, log_findings / tiers))), tiers, traits)
+    return saved / paid, saved
 
 
 class Delegation(NamedTuple):

@@ -52,5 +52,6 @@ def read_records(path: str | os.PathLike[str], kind: type[S]) -> list[S]:
         except (CellError, msgspec.ValidationError) as error:
             raise InputError(f"{place(table.name, number)}: {str(error).replace('$.', '').rstrip('.')}.") from None
     if not records:
-        raise fields.missing(table.name, list(table.rows[0][1]) if table.rows else [])
+        empty = InputError(f"{table.name} has no rows. Add one for each record.")
+        raise fields.missing(table.name, list(table.rows[0][1])) if table.rows else empty
     return records

@@ -97,7 +97,7 @@ def _decision(result: AuditResult) -> str:
     ends = result.crossover_interval
     most, least = (fmean(end is not None and size > end for size, _ in result.sizes) for end in ends)
     if least <= rate[1] and rate[0] <= most:
-        return f"The amount of delegation is within what these logs can justify: {shares}."
+        return f"These logs cannot tell whether delegation pays. At the best estimate, {shares}."
     return f"By findings per token, these runs delegate too {'often' if delegating > most else 'seldom'}: {shares}."
 
 
@@ -105,10 +105,10 @@ def _overpaid(result: AuditResult) -> Table:
     rows = [
         [
             " ".join(filter(None, (Path(one.path).name, one.run * (one.run not in one.path), one.opening))),
-            one.should_have,
+            one.should_have if one.certain else f"perhaps {one.should_have}",
             number(one.findings),
-            percent(one.share),
-            number(one.tokens),
+            f"{one.share:.0%}",
+            number(one.tokens and float(f"{one.tokens:.2g}")),
         ]
         for one in result.overpaid
     ]

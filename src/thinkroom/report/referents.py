@@ -1,6 +1,6 @@
 """The page of `check referents`."""
 
-from thinkroom.core.words import money, number, percent, span, with_span
+from thinkroom.core.words import counted, money, number, percent, span, with_span
 from thinkroom.report.page import Page, Table, nothing_checked, spent
 from thinkroom.workflows.referents.rationales import Rationales
 from thinkroom.workflows.referents.results import ReferentsResult, Test
@@ -78,7 +78,7 @@ def _scope(one: ReferentsResult) -> str:
     general = f"over such scenarios in general the interval is {span(one.intervals['in_general'])}"
     if one.scope == "such scenarios":
         return f"That holds beyond these scenarios too: {general}."
-    return f"That covers new values in these {len(one.by['domain'])} scenarios; {general}."
+    return f"That covers new values in the {counted(len(one.by['domain']), 'scenario')} tried; {general}."
 
 
 def _tests(tests: list[Test], title: str) -> Table:

@@ -1,6 +1,6 @@
 """The page of `check retention`."""
 
-from thinkroom.core.words import number, percent, with_span
+from thinkroom.core.words import counted, number, percent, with_span
 from thinkroom.report.constants import constants_table
 from thinkroom.report.page import Page, Table, nothing_checked, spent
 from thinkroom.workflows.retention import RetentionResult, TwoTiers
@@ -17,7 +17,7 @@ def retention_page(result: RetentionResult) -> Page:
         page.tables.append(Table(["findings", "summaries", "findings kept", "fitted"], rows, of))
         page.tables += [constants_table(one.constants)] if one.constants else []
         page.lines += [f"{of}: " * bool(of) + _two_tiers(one.two_tiers)] if one.two_tiers else []
-    page.notes = [f"Measured live, with summaries of at most {result.words} words (--words).", *spent(result)]
+    page.notes = [f"Measured live, asking for at most {result.words} words (--words).", *spent(result)]
     page.method = [
         "Each note holds one made-up place and its figure. A finding is kept where the summary gives the figure with "
         "the right name. The curve is fitted by likelihood, and its intervals resample the summaries."
@@ -37,8 +37,8 @@ def _decision(one: RetentionResult) -> str:
 
 def _two_tiers(tree: TwoTiers) -> str:
     flat = f" One agent kept {with_span(tree.flat)}." if tree.flat else ""
-    return (
-        f"Two tiers of {tree.fan_out} kept {with_span(tree.kept)} in {tree.trees} trees. The paper's law forecasts "
-        f"{percent(tree.forecast)}, or {percent(tree.forecast_by_findings)} if the root counts findings, not reports."
-        f"{flat}"
-    )
+    forecast = (
+        f" The paper's law forecasts {percent(tree.forecast)}, "
+        f"or {percent(tree.forecast_by_findings)} if the root counts findings, not reports."
+    ) * (tree.forecast is not None)
+    return f"Two tiers of {tree.fan_out} kept {with_span(tree.kept)} in {counted(tree.trees, 'tree')}.{forecast}{flat}"

@@ -11,7 +11,7 @@ import msgspec
 from msgspec import Struct
 
 from thinkroom.core.errors import InputError
-from thinkroom.traces.readers import read_log
+from thinkroom.traces.readers import otel, read_log
 from thinkroom.traces.record import Agent, Handoff, Log
 
 _BYTES_A_PROCESS = 8 * 2**20
@@ -30,7 +30,9 @@ class Run(Struct):
         """The delegations whose subagent's log is not at hand."""
         ids = {agent.id for agent in self.agents}
         handoffs = [handoff for agent in self.agents for handoff in agent.handoffs]
-        return [handoff for handoff in handoffs if handoff.child not in ids] if len(ids) <= len(handoffs) else []
+        # A delegation that names no one child, such as a workflow, is taken to account for any that are left over.
+        left_over = ids - {self.root.id, *(handoff.child for handoff in handoffs)}
+        return [h for h in handoffs if h.child not in ids and not (left_over and None in (h.child, h.brief))]
 
     @property
     def results(self) -> int:
@@ -51,6 +53,7 @@ def read_logs(paths: Sequence[str]) -> list[Log]:
         seen |= new.keys()
         logs += (read := _read_all(sorted(new.values())))
         waiting = [file for log in read for file in log.companions if os.path.isfile(file)]  # noqa: PTH113 (never raises)
+    otel.join(logs)
     return _without_copies(logs)
 
 
@@ -112,12 +115,15 @@ def _without_copies(logs: list[Log]) -> list[Log]:
     """Resumed, forked and side logs repeat calls. They count in the main agent that has most, and nowhere else."""
     seen: set[str] = set()
     copies: dict[str, dict[str, set[str]]] = {}
-    for agent in sorted((a for log in logs for a in log.agents), key=lambda a: (a.parent is not None, -len(a.calls))):
+    for agent in sorted(
+        (a for log in logs for a in log.agents),
+        key=lambda a: (a.parent is not None, -len(a.calls), -sum(call.output or 0 for call in a.calls)),
+    ):
         if repeated := seen.intersection(agent.keys):
-            copies.setdefault(agent.path, {})[agent.id] = repeated
+            copies.setdefault(agent.path, {}).setdefault(agent.id, set()).update(repeated)
         seen.update(agent.keys)
     for log in logs:
         if skip := copies.get(log.path):
-            whole = all(len(skip.get(agent.id, ())) == len(agent.keys) for agent in log.agents)
-            log.agents = [] if whole else read_log(log.path, skip).agents
+            log.copy = all(skip.get(agent.id, set()).issuperset(agent.keys) for agent in log.agents)
+            log.agents = [] if log.copy else read_log(log.path, skip).agents
     return logs

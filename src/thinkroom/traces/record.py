@@ -1,6 +1,10 @@
 """What is kept of a log: counts and sizes for each agent, and next to no text."""
 
+from typing import Literal
+
 from msgspec import Struct
+
+Kind = Literal["model", "tool", "agent", "other"]
 
 
 class Call(Struct, array_like=True, gc=False):
@@ -83,9 +87,28 @@ class Agent(Struct, kw_only=True):
     found: list[bytes] = []
 
 
+class Span(Struct, gc=False):
+    """A trace can lie in several files, so its spans become agents only once all are read."""
+
+    trace: str
+    id: str
+    parent: str
+    start: float
+    kind: Kind
+    name: str
+    session: str | None
+    call: Call
+    asked: bytes
+    said: str
+    failed: bool
+
+
 class Log(Struct):
     path: str
     agents: list[Agent] = []
+    spans: list[Span] = []
+    copy: bool = False
+    """All that it holds was counted in other files."""
     broken: list[int] = []
     """The first few lines, or documents, that could not be read."""
     broken_count: int = 0
@@ -97,3 +120,9 @@ class Log(Struct):
     def mark_broken(self, number: int) -> None:
         self.broken += [number] * (len(self.broken) < 5)
         self.broken_count += 1
+
+    def keep(self, agents: list[Agent]) -> None:
+        for agent in agents:
+            if agent.calls or agent.tool_calls:
+                agent.path = self.path
+                self.agents.append(agent)

@@ -1,5 +1,6 @@
 """audit: is delegating paying off in these agent logs?"""
 
+import math
 import os
 from collections import Counter
 from collections.abc import Sequence
@@ -20,6 +21,7 @@ from thinkroom.traces.record import Agent, Log
 
 File = str | os.PathLike[str]
 LISTED = 5
+WORTH_LISTING = 0.02
 
 
 class Totals(Struct, frozen=True, kw_only=True):
@@ -47,10 +49,12 @@ class Overpaid(Struct, frozen=True, kw_only=True):
     run: str
     findings: int
     should_have: Literal["delegated", "stayed flat"]
+    certain: bool
+    """Its size is outside the crossover's interval."""
     share: float
     """Of its bill, by the model, against the other depth delivering as much."""
     tokens: int | None
-    """Of the input tokens that are in the logs."""
+    """That share of its input tokens, where all are in the logs."""
     opening: str | None
 
 
@@ -110,7 +114,7 @@ def audit(paths: Sequence[File], handoffs: File | None = None, quote: bool = Fal
     traits = traits_of(constants)
     crossover, sizes = laws.crossover(traits), [(run.results, bool(run.root.handoffs)) for run in deciding]
     past = [crossover is not None and size > crossover for size, _ in sizes]
-    totals = _totals(agents)
+    totals, interval = _totals(agents), laws.crossover_interval(draws(constants))
     return AuditResult(
         files=len(logs),
         runs=len(runs),
@@ -122,10 +126,10 @@ def audit(paths: Sequence[File], handoffs: File | None = None, quote: bool = Fal
         concentration=concentration,
         compacting=compacting,
         crossover=crossover,
-        crossover_interval=laws.crossover_interval(draws(constants)),
+        crossover_interval=interval,
         share_past_crossover=sum(past) / len(sizes) if sizes else None,
         share_delegating=sum(delegates for _, delegates in sizes) / len(sizes) if sizes else None,
-        overpaid=_overpaid(deciding, past, traits, quote),
+        overpaid=_overpaid(deciding, traits, (crossover, *interval), quote),
         bills=[bill[1:] for bill in spending.bills(runs)],
         sizes=sizes,
         warnings=_warnings(logs, unread, totals, runs),
@@ -159,24 +163,31 @@ def _totals(agents: Sequence[Agent]) -> Totals:
     )
 
 
-def _overpaid(runs: Sequence[Run], past: Sequence[bool], traits: Traits, quote: bool) -> list[Overpaid]:
-    """A run whose subagents did an unknown amount of work is not judged."""
-    found = [
-        Overpaid(
-            path=run.root.path,
-            run=run.root.id.removeprefix(os.path.abspath(run.root.path)).strip(),  # noqa: PTH100 (as the readers do)
+def _overpaid(runs: Sequence[Run], traits: Traits, ends: Sequence[float | None], quote: bool) -> list[Overpaid]:
+    """`ends` is the crossover and its interval. A run whose subagents did an unknown amount of work is not judged."""
+    crossover, low, high = (math.inf if end is None else end for end in ends)
+    found = []
+    for run in runs:
+        root, large = run.root, run.results > crossover
+        told = [handoff.tool_calls for handoff in run.unlogged]
+        if None in told or not (large or root.handoffs):
+            continue
+        subagents = [*(agent.results for agent in run.agents if agent is not root), *filter(None, told)]
+        share, amount = laws.overpaid(root.results, subagents, 1 + large, traits)
+        tokens = [call.input for agent in run.agents for call in agent.calls]
+        one = Overpaid(
+            path=root.path,
+            run=root.id.removeprefix(os.path.abspath(root.path)).strip(),  # noqa: PTH100 (as the readers do)
             findings=run.results,
             should_have="delegated" if large else "stayed flat",
+            certain=not low <= run.results <= high,
             share=share,
-            tokens=round(share * sum(call.input or 0 for agent in run.agents for call in agent.calls)) or None,
-            opening=run.root.opening if quote else None,
+            tokens=None if told or None in tokens else round(share * sum(filter(None, tokens))),
+            opening=root.opening if quote else None,
         )
-        for run, large in zip(runs, past, strict=True)
-        if large != bool(run.root.handoffs) and all(one.tool_calls is not None for one in run.unlogged)
-        if (share := laws.overpaid(run.results, not large, traits)) > 0
-    ]
-    found.sort(key=lambda one: (-(one.tokens or 0), -one.share))
-    return [one for way in ("delegated", "stayed flat") for one in [o for o in found if o.should_have == way][:LISTED]]
+        found += [(amount, one)] * (share >= WORTH_LISTING)
+    worst = [one for _, one in sorted(found, key=lambda pair: -pair[0])]
+    return [one for way in ("delegated", "stayed flat") for one in [o for o in worst if o.should_have == way][:LISTED]]
 
 
 def _warnings(logs: Sequence[Log], unread: Sequence[Unread], totals: Totals, runs: Sequence[Run]) -> list[str]:
@@ -187,6 +198,8 @@ def _warnings(logs: Sequence[Log], unread: Sequence[Unread], totals: Totals, run
         )
     if broken := [one for one in unread if one.broken_lines]:
         warnings.append(f"{sum(one.broken_lines for one in broken):,} broken lines were left out{_examples(broken)}.")
+    if copies := sum(log.copy for log in logs):
+        warnings.append(f"{copies:,} files only repeat what others hold, and count once.")
     if totals.calls_without_usage:
         warnings.append(f"{totals.calls_without_usage:,} model calls have no usage, so token totals leave them out.")
     if partial := sum(len(run.unlogged) for run in runs):

@@ -7,13 +7,14 @@ from pathlib import Path
 import msgspec
 
 from thinkroom.core.errors import InputError, ThinkroomError
+from thinkroom.questions.address import split_part
 
 
 def check_target(path: Path, inputs: Iterable[str | os.PathLike[str] | None] = ()) -> None:
     """Refuse a bad output path before anything is paid for."""
     if path.is_dir() or not path.parent.is_dir() or not os.access(path if path.exists() else path.parent, os.W_OK):
         raise InputError(f"Cannot write {path}. Name a file in a folder that exists and is writable.")
-    if any(other and path.resolve() == Path(other).resolve() for other in inputs):
+    if any(other and path.resolve() == Path(split_part(os.fspath(other))[0]).resolve() for other in inputs):
         raise InputError(f"{path} is also read or written by this command, and would be lost. Name another file.")
 
 

@@ -22,6 +22,10 @@ from thinkroom.workflows.options import Options
 File = str | os.PathLike[str]
 Source = File | Iterable[Mapping[str, object]]
 Sources = Source | Sequence[Source]
+_JUDGED = (
+    "In {}, many replies that are recorded as right do not state the gold answer as the grader reads them. They vote "
+    "together here, and live ones would not, so votes look better than they are."
+)
 
 
 @dataclass(frozen=True)
@@ -61,6 +65,7 @@ def load(sources: Sources, options: Options, planned: Task | None = None) -> Inp
         grader = Grader(detect_kind([question for _, questions in files for question in questions]))
     if all(recorded):
         questions = _join(files, grader, warnings)
+        warnings += [_JUDGED.format(name) for name, rows in files if not models and _judged_by_meaning(rows, grader)]
         names = [name for name, _ in files]
         labels = [f"{name}#{at + 1}" if names.count(name) > 1 else name for at, name in enumerate(names)]
         models = models or options.priced([Replay(name, file[1]) for name, file in zip(labels, files, strict=True)])
@@ -111,6 +116,19 @@ def _name(source: Source) -> str:
     if not isinstance(source, str | os.PathLike):
         return "rows"
     return short_name(os.fspath(source))
+
+
+def _judged_by_meaning(questions: list[Question], grader: Grader) -> bool:
+    """As in a log that a model scored. A look at a few replies is enough to tell."""
+    right = [
+        (question, text)
+        for question in questions[:30]
+        if (recording := question.recording) and recording.answers and recording.texts
+        for answer, text in zip(recording.answers[:3], recording.texts, strict=False)
+        if text and answer == question.gold
+    ]
+    unread = sum(not grader.right(grader.extract(text, q.choices), q.gold or "", q.choices) for q, text in right)
+    return unread > len(right) / 4
 
 
 def _join(files: list[tuple[str, list[Question]]], grader: Grader, warnings: list[str]) -> list[Question]:

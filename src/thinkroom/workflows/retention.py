@@ -70,6 +70,8 @@ class RetentionResult(Checked, kw_only=True):
     cut_off: int = 0
     """Summaries that hit the cap. What they held by then counts as kept, and the rest as lost."""
     failed: int = 0
+    overlong: int = 0
+    """Summaries that passed `words` by over a quarter. They count whole."""
     models: list["RetentionResult"] = []
 
 
@@ -104,6 +106,7 @@ class _Examiner:
 
     def __post_init__(self) -> None:
         self._finishes: Counter[str] = Counter()
+        self._overlong = 0
 
     async def examine(self, items: list[list[Fact]], trees: int) -> RetentionResult:
         result = RetentionResult(model=self.model.label, words=self.words)
@@ -115,7 +118,7 @@ class _Examiner:
         if self.gate.dry_run:
             return result
         result.items, result.constants = len(summaries), fit_curve(summaries)
-        result.cut_off = self._finishes["length"]
+        result.cut_off, result.overlong = self._finishes["length"], self._overlong
         result.failed = self._finishes.total() - sum(self._finishes[finish] for finish in _WRITTEN)
         traits = traits_of(PAPER | result.constants) if result.constants else None
         for size in sorted({size for size, _ in summaries}):
@@ -143,6 +146,8 @@ class _Examiner:
             self.gate.warn(f"{result.failed} calls to {name} failed or had no room; the figures leave them out.")
         if result.cut_off:
             self.gate.warn(f"The cap cut off {result.cut_off} summaries of {name}, which lowers what they keep.")
+        if result.overlong:
+            self.gate.warn(f"{result.overlong} summaries of {name} ran well past --words, which raises what they keep.")
         if result.curve and not result.constants:
             self.gate.warn(f"No curve fits {name}: that takes {FEWEST} sizes, {FEWEST} summaries each and a fact kept.")
         elif result.constants and "crowding" not in result.constants:
@@ -151,6 +156,7 @@ class _Examiner:
     async def _ask(self, prompt: str) -> Reply:
         reply = await ask(self.gate, self.options, self.model, prompt)
         self._finishes[reply.finish] += 1
+        self._overlong += len(reply.text.rpartition("</think>")[2].split()) > 1.25 * self.words
         return reply
 
     async def _flat(self, facts: list[Fact]) -> tuple[int, int] | None:

@@ -8,9 +8,11 @@ from statistics import fmean
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
 
 from thinkroom.core.errors import InputError
 from thinkroom.core.result import Result
+from thinkroom.core.shares import Share
 from thinkroom.delegation import laws
 from thinkroom.delegation.constants import PAPER, RANGES, Constant, Traits, draws, traits_of
 from thinkroom.delegation.shapes import Shape, best_fan_out, tree_yield
@@ -21,10 +23,7 @@ from thinkroom.workflows.options import check_range
 Measured = str | os.PathLike[str] | Result
 WIDEST = 10_000
 """The largest fan-out that the tangent rule tries."""
-_FULL_REPORTS = (
-    "The law counts a subagent's report as one item, however many findings it holds. Where summaries have a limited "
-    "length, that flatters deep trees: check retention shows a real tree beside the forecast."
-)
+_CURVE = ("keep", "crowding", "plateau")
 
 
 class Depth(Struct, frozen=True, kw_only=True):
@@ -48,6 +47,8 @@ class TreeResult(Result, kw_only=True):
     fan_out: float
     confidence: float
     """The share of draws from the constants' intervals that give the same advice."""
+    tiers_by_findings: int | None
+    """Set where the law overstated a real tree in the retention check: the advice if findings, not reports, crowd."""
     integrity_tiers: int
     crossover: float | None
     crossover_interval: tuple[float | None, float | None]
@@ -61,8 +62,14 @@ class TreeResult(Result, kw_only=True):
     constants: dict[str, Constant]
 
 
+class _TwoTiers(Struct):
+    kept: Share
+    forecast: float | None
+
+
 class _Stored(Struct):
     constants: dict[str, Constant] = {}
+    two_tiers: _TwoTiers | None = None
     models: list[object] = []
 
 
@@ -70,7 +77,7 @@ def tree(
     findings: float, measured: Sequence[Measured], given: Mapping[str, float | None], shape: "Shape | None" = None
 ) -> TreeResult:
     check_range("--findings", findings, 1, int(laws.MOST_FINDINGS))
-    constants, fixed = gather(measured, given)
+    constants, fixed, refuted = _gather(measured, given)
     traits, drawn = traits_of(constants, **fixed), draws(constants, **fixed)
     tiers, by_integrity = laws.equal_spend_tiers(findings, traits), laws.integrity_tiers(findings, traits)
     widest = min(int(findings), WIDEST)
@@ -80,6 +87,7 @@ def tree(
         tiers=tiers,
         fan_out=findings ** (1 / tiers),
         confidence=fmean(laws.equal_spend_tiers(findings, one) == tiers for one in drawn),
+        tiers_by_findings=laws.equal_spend_tiers(findings, replace(traits, by_findings=True)) if refuted else None,
         integrity_tiers=by_integrity,
         crossover=laws.crossover(traits),
         crossover_interval=laws.crossover_interval(drawn),
@@ -89,7 +97,7 @@ def tree(
         damage=traits.damage,
         depths=[_depth(findings, k, traits) for k in laws.depths(findings)[: max(tiers, by_integrity, 2) + 2]],
         constants=constants,
-        warnings=[_FULL_REPORTS] * (tiers > 1 and (traits.plateau > 1 or traits.crowding >= 1)),
+        warnings=[refuted] if refuted else [],
     )
 
 
@@ -98,24 +106,33 @@ def should_delegate(load: float, remaining: float, advice: Measured | None) -> l
         check_range(name, value, 0, int(laws.MOST_FINDINGS))
     if isinstance(advice, TreeResult):
         traits = traits_of(advice.constants, error_rate=advice.error_rate, damage=advice.damage)
+        traits = replace(traits, by_findings=advice.tiers_by_findings is not None)
     else:
-        traits = traits_of(gather([advice] if advice else [], {})[0])
+        traits = traits_of(_gather([advice] if advice else [], {})[0])
     return laws.delegate_now(load, remaining, traits)
 
 
-def gather(
+def _gather(
     measured: Sequence[Measured], given: Mapping[str, float | None]
-) -> tuple[dict[str, Constant], dict[str, float]]:
-    """The paper's constants, under those measured, under those given; and the settings of the integrity term."""
-    constants = dict(PAPER)
-    for source in measured:
-        constants |= _read(source)
+) -> tuple[dict[str, Constant], dict[str, float], str]:
+    """The paper's constants under those measured and given; the integrity term's settings; and any refutation."""
+    constants, refuted = dict(PAPER), ""
+    for stored in map(_read, measured):
+        if stored.constants.keys() & _CURVE:  # its parts were fitted together, so two curves are never mixed
+            constants |= {name: PAPER[name] for name in _CURVE}
+            real, refuted = stored.two_tiers, ""
+            if real and real.forecast and real.forecast > real.kept.interval[1]:
+                refuted = (
+                    f"The law counts a report as one item, and so forecast {real.forecast:.0%} for a tree that kept "
+                    f"{real.kept.value:.0%} in the retention check. Its figures flatter deep trees for this model."
+                )
+        constants |= stored.constants
     stated = {name: value for name, value in given.items() if value is not None}
     constants |= {name: Constant(stated.pop(name), source="given") for name in PAPER if name in stated}
-    return constants, stated
+    return constants, stated, refuted
 
 
-def _read(source: Measured) -> dict[str, Constant]:
+def _read(source: Measured) -> _Stored:
     name = "The result" if isinstance(source, Result) else str(Path(source))
     cure = "Give what thinkroom audit --json, or thinkroom check retention --json for one model, wrote."
     try:
@@ -130,7 +147,7 @@ def _read(source: Measured) -> dict[str, Constant]:
         low, high = one.interval or (one.value, one.value)
         if not (RANGES[key][0] <= one.value <= RANGES[key][1] and low <= one.value <= high):
             raise InputError(f"{name}: {key} is {one.value:g}, outside its own interval or the range {RANGES[key]}.")
-    return own
+    return replace(stored, constants=own)
 
 
 def _depth(findings: float, tiers: int, traits: Traits) -> Depth:

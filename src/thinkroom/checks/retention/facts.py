@@ -56,7 +56,7 @@ def kept(facts: Sequence[Fact], summary: str) -> int:
     values = {fact.name.lower(): fact.value for fact in facts}
     figures, found = set(values.values()), set()
     names: list[str] = []
-    for clause in re.split(r"[.;\n]", summary.rpartition("</think>")[2].partition("<think>")[0].lower()):
+    for clause in re.split(r"[;\n]|\.(?! ?\d)", summary.rpartition("</think>")[2].partition("<think>")[0].lower()):
         words = [word for word in re.findall(r"[a-z]+|\d+", clause) if word in values or word in figures]
         stated = [word for word in words if word in figures]
         if named := [word for word in words if word in values]:
@@ -65,7 +65,7 @@ def kept(facts: Sequence[Fact], summary: str) -> int:
             found |= set(zip(names, stated, strict=True))
         elif len(set(names)) == 1:
             found |= {(names[0], figure) for figure in stated[:1]}
-        elif words:  # pair neighbours in the order that the clause begins with
-            found |= {pair if words[0] in values else pair[::-1] for pair in pairwise(words)}
+        else:  # neighbours pair up, with the name first or the figure first throughout
+            found |= max((set(pairwise(order)) & set(values.items()) for order in (words, words[::-1])), key=len)
         names = [] if stated else names  # a heading's name carries over to the line below
     return len(found & set(values.items()))

@@ -38,10 +38,13 @@ def deciding(runs: Sequence[Run]) -> list[Run]:
 def topology(runs: Sequence[Run]) -> dict[str, Estimate]:
     turns = [(at, n, 1) for at, run in enumerate(runs) for n in Counter(h.turn for h in run.root.handoffs).values()]
     delegates = [(at, bool(run.root.handoffs), 1) for at, run in enumerate(runs)]
+    depth = ratio([(at, run.tiers, 1) for at, run in enumerate(runs) if run.root.handoffs], "runs that delegate")
+    if len({run.tiers for run in runs if run.root.handoffs}) == 1:  # resampling like values says nothing of the doubt
+        depth = Estimate(depth.value, None, depth.basis)
     return {
         "delegation_rate": ratio(delegates, "runs with a tool call", share=True),
         "fan_out": ratio(turns, "turns that delegate"),
-        "depth": ratio([(at, run.tiers, 1) for at, run in enumerate(runs) if run.root.handoffs], "runs that delegate"),
+        "depth": depth,
     }
 
 

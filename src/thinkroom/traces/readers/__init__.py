@@ -1,6 +1,7 @@
 """One file -> its agents, in whichever format its content shows."""
 
 import codecs
+import hashlib
 import io
 import os
 import zipfile
@@ -11,12 +12,13 @@ from pathlib import Path
 from typing import IO, Any
 
 from thinkroom import unpack
-from thinkroom.traces.readers import atif, claude_code, codex, inspect_ai, messages, otel, spans
-from thinkroom.traces.readers.values import ANY, MISSHAPEN, decode, rows
+from thinkroom.traces.readers import atif, claude_code, codex, inspect_ai, messages, spans
+from thinkroom.traces.readers.values import ANY, MISSHAPEN, decode, encoded, rows
 from thinkroom.traces.record import Log
 
 LARGEST = 256 * 2**20
 """Bytes in one line or JSON document, once decompressed. A file of lines may be of any size."""
+_ARCHIVE = "an archive: unpack it first"
 _HEAD_LINES = 50
 _DEEPEST = 8
 
@@ -39,9 +41,6 @@ def read_log(path: str, skip: Mapping[str, Collection[str]] | None = None) -> Lo
                 _text(_lines(unpack.decompressed(file), log), log, skip or {})
     except unpack.DAMAGE as error:
         log.problem = _cause(error)
-    log.agents = [agent for agent in log.agents if agent.calls or agent.tool_calls]
-    for agent in log.agents:
-        agent.path = path
     return log
 
 
@@ -71,6 +70,9 @@ def _text(lines: Iterator[bytes], log: Log, skip: Mapping[str, Collection[str]])
     head, whole = [], False
     for line in islice(lines, _HEAD_LINES):
         head.append(line)
+        if head[0][257:262] == b"ustar":
+            log.problem = _ARCHIVE
+            return
         row = None
         with suppress(ValueError, RecursionError):
             row = decode(ANY, line) if line.lstrip(b"\xef\xbb\xbf\0")[:1] in (b"{", b"[") else None
@@ -104,6 +106,7 @@ def _members(file: IO[bytes], log: Log) -> Iterator[tuple[int, object]]:
     """The samples of an Inspect log. One that was run again is in the archive twice, and the last counts."""
     with zipfile.ZipFile(file) as archive:
         samples = {info.filename: info for info in archive.infolist() if info.filename.startswith("samples/")}
+        log.problem = None if samples else _ARCHIVE
         for number, info in enumerate(samples.values(), 1):
             if len(data := unpack.member(archive, info, LARGEST + 1)) > LARGEST:
                 raise _TooLarge
@@ -111,24 +114,26 @@ def _members(file: IO[bytes], log: Log) -> Iterator[tuple[int, object]]:
 
 
 def _documents(documents: Iterator[tuple[int, object]], log: Log) -> None:
-    found: list[spans.Span] = []
     name, count = os.path.abspath(log.path), 0  # noqa: PTH100 (links are not followed, as in references to it)
+    digest = hashlib.sha256()
     for number, document in documents:
+        digest.update(encoded(document))
         for value in _records(document, _DEEPEST):
             id_ = f"{name} #{count + 1}" if count else name
             count += 1
             try:
                 if messages.detect(value):
-                    log.agents.append(messages.read(value, id_))
+                    log.keep([messages.read(value, id_)])
                 elif atif.detect(value):
                     atif.read(value, log, id_)
                 elif inspect_ai.detect(value):
-                    log.agents += inspect_ai.read(value, name)
+                    log.keep(inspect_ai.read(value, name))
                 else:
-                    found.append(spans.read(value))
+                    log.spans.append(spans.read(value))
             except MISSHAPEN:
                 log.mark_broken(number)
-    log.agents += otel.read(found, name)
+    for at, agent in enumerate(log.agents):  # these formats have no ids, so only a whole file can be known as a copy
+        agent.keys = [f"{digest.hexdigest()} {at}"]
     if not count and not log.broken_count:
         log.problem = log.problem or "not a known format"
 

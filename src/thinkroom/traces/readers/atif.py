@@ -36,7 +36,7 @@ def read(trajectory: Json, log: Log, id_: str, parent: str | None = None) -> Non
     # What begins with copied steps carries on another trajectory, and is no run of its own.
     if parent is None and any(step.get("is_copied_context") for step in trajectory["steps"]):
         own.agent.parent = ""
-    log.agents += [own.finish(), side.finish()]
+    log.keep([own.finish(), side.finish()])
     for child in trajectory.get("subagent_trajectories") or ():
         read(child, log, f"{id_} {child.get('trajectory_id')}", id_)
 

@@ -91,7 +91,7 @@ def read(lines: Iterable[bytes], log: Log, skip: Mapping[str, Collection[str]]) 
             session.add(row)
         except MISSHAPEN:
             log.mark_broken(number)
-    log.agents = [thread.recorder.finish() for thread in session.threads.values()]
+    log.keep([thread.recorder.finish() for thread in session.threads.values()])
     if "" in session.threads:
         folder, children = session.path.parent, [h.child or "" for agent in log.agents for h in agent.handoffs]
         found = list((folder / session.path.name.partition(".")[0] / "subagents").glob("**/agent-*.jsonl*"))
@@ -106,7 +106,6 @@ class _Thread:
         self.calls: dict[str, Call] = {}
         self.tools: dict[str, bool] = {}
         """By id, whether a result is still due."""
-        self.copying = False
 
 
 class _Session:
@@ -132,8 +131,9 @@ class _Session:
             self._user(self._thread(name, row), row.message, row)
         elif row.attachment and row.attachment.prompt:
             self._notice(text_of(row.attachment.prompt))
-        elif row.subtype == "compact_boundary" and not (thread := self._thread(name, row)).copying:
+        elif row.subtype == "compact_boundary" and row.uuid not in (thread := self._thread(name, row)).skip:
             thread.recorder.compaction()
+            thread.recorder.agent.keys += filter(None, [row.uuid])
 
     def _sidechain(self, row: _Row) -> str:
         """Old logs do not name their subagents: there a chain of rows is one, and its first message is its brief."""
@@ -158,8 +158,8 @@ class _Session:
         if message.model == "<synthetic>":
             return
         recorder, key = thread.recorder, message.id or uuid or f"{self.path} {len(thread.calls)}"
-        thread.copying = key in thread.skip
-        if not thread.copying:
+        copying = key in thread.skip
+        if not copying:
             if key not in thread.calls:
                 recorder.turn(thread.calls.setdefault(key, Call()))
                 recorder.agent.keys.append(key)
@@ -167,10 +167,10 @@ class _Session:
                 _merge(thread.calls[key], message.usage)
         for block in message.content if isinstance(message.content, list) else [_Block(text=message.content)]:
             if block.type == "tool_use" and block.id not in thread.tools:
-                thread.tools[block.id] = not thread.copying
-                if not thread.copying and (handoff := recorder.tool(block.id, block.name, bytes(block.input))):
+                thread.tools[block.id] = not copying
+                if not copying and (handoff := recorder.tool(block.id, block.name, bytes(block.input))):
                     self._handoffs[block.id] = (handoff, recorder, bytes(block.input))
-            elif (text := block.text or block.thinking) and not thread.copying:
+            elif (text := block.text or block.thinking) and not copying:
                 recorder.say(text)
 
     def _user(self, thread: _Thread, message: _Message, row: _Row) -> None:

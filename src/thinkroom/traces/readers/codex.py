@@ -35,6 +35,7 @@ class _Payload(Struct, gc=False):
     response_id: str | None = None
     turn_id: str | None = None
     source: Any = None
+    parent_thread_id: str | None = None
     forked_from_id: str | None = None
     subagent_history_start_ordinal: int | None = None
 
@@ -66,7 +67,7 @@ def read(lines: Iterable[bytes], log: Log, skip: Mapping[str, Collection[str]]) 
     if not any(call.input for call in agent.calls):  # the records repeat the running total's calls, where both exist
         agent.calls = list(thread.records.values()) or [Call() for _ in agent.loads]
     agent.keys = [agent.id]
-    log.agents = [thread.recorder.finish()]
+    log.keep([thread.recorder.finish()])
 
 
 class _Thread:
@@ -97,6 +98,8 @@ class _Thread:
         agent = self.recorder.agent
         if self._meta is None:
             self._meta, agent.id = meta, meta.id or agent.id
+            if isinstance(meta.source, dict) and "subagent" in meta.source:
+                agent.parent = meta.parent_thread_id or ""
             with suppress(TypeError, KeyError):
                 agent.parent = str(meta.source["subagent"]["thread_spawn"]["parent_thread_id"])
             agent.inherited = self._replaying = bool(meta.forked_from_id or meta.subagent_history_start_ordinal)

@@ -2,8 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from thinkroom.traces.readers.spans import Span
-from thinkroom.traces.record import Agent, Handoff
+from thinkroom.traces.record import Agent, Handoff, Log, Span
 from thinkroom.traces.recorder import Recorder
 
 FORMAT = "otel"
@@ -14,13 +13,17 @@ _LARGE = 20_000
 Key = tuple[str, str]
 
 
-def read(spans: Sequence[Span], id_: str) -> list[Agent]:
-    """A run is a conversation where spans name one, and else a trace."""
-    sessions = {span.trace: span.session for span in spans if span.session}
-    runs: dict[str, dict[Key, Span]] = {}
-    for span in sorted(spans, key=lambda span: span.start):
-        runs.setdefault(sessions.get(span.trace, span.trace), {})[span.trace, span.id] = span
-    return [agent for name, own in runs.items() for agent in _Run(own, f"{id_} {name}").agents()]
+def join(logs: Sequence[Log]) -> None:
+    """Turn the logs' spans into agents. A run is a conversation where spans name one, and else a trace."""
+    sessions = {span.trace: span.session for log in logs for span in log.spans if span.session}
+    runs: dict[str, tuple[Log, dict[Key, Span]]] = {}
+    for log in logs:
+        for span in log.spans:
+            name = sessions.get(span.trace) or span.trace or log.path
+            runs.setdefault(name, (log, {}))[1][span.trace, span.id] = span
+        log.spans = []
+    for name, (log, spans) in runs.items():
+        log.keep(_Run(dict(sorted(spans.items(), key=lambda item: item[1].start)), name).agents())
 
 
 class _Run:

@@ -1,14 +1,10 @@
 """Spans in the encodings of OTLP, Tempo, Jaeger and the SDKs, with GenAI or OpenInference attributes."""
 
 from datetime import datetime
-from typing import Literal
-
-from msgspec import Struct
 
 from thinkroom.traces.readers.values import Json, count, encoded, text_of
-from thinkroom.traces.record import Call
+from thinkroom.traces.record import Call, Kind, Span
 
-Kind = Literal["model", "tool", "agent", "other"]
 _KINDS: dict[str, Kind] = {
     **dict.fromkeys(("chat", "generate_content", "text_completion", "call_llm", "LLM"), "model"),
     **dict.fromkeys(("execute_tool", "TOOL", "RETRIEVER"), "tool"),
@@ -25,20 +21,6 @@ _SAID = (
     *("gen_ai.tool.call.result", "gcp.vertex.agent.tool_response", "gen_ai.output.messages", "gen_ai.output"),
     *("gen_ai.completion.0.content", "llm.output_messages.0.message.content", "output.value"),
 )
-
-
-class Span(Struct, gc=False):
-    trace: str
-    id: str
-    parent: str
-    start: float
-    kind: Kind
-    name: str
-    session: str | None
-    call: Call
-    asked: bytes
-    said: str
-    failed: bool
 
 
 def detect(value: object) -> bool:

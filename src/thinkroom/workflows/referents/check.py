@@ -56,10 +56,10 @@ async def check_referents(options: Options, design: Design) -> ReferentsResult:
     check_range("--limit", options.limit, len(CONDITIONS), MOST_ITEMS)
     models = models_to_check(_at_efforts(options, design.efforts), design.export, design.scenarios)
     judge, auditor = (options.open(name) if name else None for name in (design.judge, design.auditor))
-    variants = list(dict.fromkeys(design.variants or VARIANTS[:2]))[
-        : options.limit and options.limit // len(CONDITIONS)
-    ]
-    cases = _cases(options, design, len(variants))
+    wanted = list(dict.fromkeys(design.variants or VARIANTS[:2]))
+    variants = wanted[: options.limit and options.limit // len(CONDITIONS)]
+    scenarios = [*SCENARIOS, *(read_records(design.scenarios, Scenario) if design.scenarios else ())]
+    cases = _cases(options, design, scenarios, len(variants))
     exported = export_items(design.export, _rows(cases, variants))
     ladders = _ladders([Sitting(model, variants) for model in models])
     own_alpha, skipped = design.alpha / max(1, len(models)), []
@@ -80,7 +80,11 @@ async def check_referents(options: Options, design: Design) -> ReferentsResult:
                 sitting.trials, rationales = [], None
             results.append(score(sitting, gate.price(sitting.model), design.required, design.alpha, own_alpha))
             results[-1].rationales = rationales
+    if wanted != variants:
+        gate.warn(f"--limit leaves no room for the variant {wanted[len(variants)]}.")
     for one in results:
+        if design.scenarios and 0 < one.cases < 2 * len(scenarios):
+            gate.warn(f"{one.model} stopped before it had seen every scenario. --full goes through them all.")
         if invalid := sum(one.outcomes.get(name, 0) for name in ("cut_off", "unparsed", "failed")):
             gate.warn(f"{invalid} of {3 * one.cases} replies of {one.model} gave no verdict, and count against it.")
     result = one_or_many(results, ReferentsResult(models=results, required=design.required))
@@ -91,9 +95,8 @@ async def check_referents(options: Options, design: Design) -> ReferentsResult:
     return billed(result, gate)
 
 
-def _cases(options: Options, design: Design, variants: int) -> list[Case]:
-    count = options.limit // (variants * len(CONDITIONS)) if options.limit else CASES
-    scenarios = [*SCENARIOS, *(read_records(design.scenarios, Scenario) if design.scenarios else ())]
+def _cases(options: Options, design: Design, scenarios: Sequence[Scenario], variants: int) -> list[Case]:
+    count = options.limit // (variants * len(CONDITIONS)) if options.limit else max(CASES, 2 * len(scenarios))
     expressions = list(dict.fromkeys(design.expressions or FRAMES))
     return [make_case(number, options.seed or 0, scenarios, expressions) for number in range(count)]
 

@@ -48,6 +48,11 @@ class Sitting:
     def scores(self, variant: str | None = None) -> dict[int, float]:
         return {number: balanced(*hits) for number, hits in self.hits(variant).items()}
 
+    def _at_best(self) -> list[float]:
+        """The scores if every failed call had been right: an outage counts against a judge, but proves nothing."""
+        hits = [t.outcome in ("right", "failed") for t in self.trials if t.variant == self.variants[0]]
+        return [balanced(*hits[at : at + len(CONDITIONS)]) for at in range(0, len(hits), len(CONDITIONS))]
+
     async def sit(
         self, gate: Gate, options: Options, cases: Sequence[Case], required: float, alpha: float, stop: bool
     ) -> None:
@@ -67,6 +72,8 @@ class Sitting:
             self.trials += done[: whole - whole % each]
             if self.trials and not gate.dry_run:
                 self.reaches = reaches(self.scores().values(), required, alpha)
+                if self.reaches is False and reaches(self._at_best(), required, alpha) is not False:
+                    self.reaches = None
             if gate.stopped or (stop and self.reaches is not None):
                 return
 
