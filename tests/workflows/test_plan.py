@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import thinkroom
-from tests.support.data import ROOT, bank, solution, sums
+from tests.support.data import ROOT, bank, solution, sums, write_rows
 
 
 def fallible(prompt, sample):

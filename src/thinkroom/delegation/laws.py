@@ -1,11 +1,8 @@
 """Uniform trees: yield, root integrity, cost, and which depth wins on each axis."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
-
-import numpy as np
-from scipy.optimize import brentq
 
 from thinkroom.delegation.constants import Traits
 
@@ -55,7 +52,7 @@ def affordable_fan_out(findings: float, tiers: int, traits: Traits) -> float | N
     if cost(2, tiers, traits) > budget:
         return None
     widest = math.log(min(findings, 2 * (budget / traits.result_size) ** (1 / (tiers - 1))))
-    return math.exp(brentq(lambda x: math.log(cost(math.exp(x), tiers, traits) / budget), math.log(2), widest))
+    return math.exp(_root(lambda x: math.log(cost(math.exp(x), tiers, traits) / budget), math.log(2), widest))
 
 
 def equal_spend_tiers(findings: float, traits: Traits) -> int:
@@ -78,11 +75,11 @@ def crossover(traits: Traits) -> float | None:
         return log_worth(math.exp(log_fan_out), 2, traits) - log_worth(flat(log_fan_out), 1, traits)
 
     before = None
-    for at in np.linspace(math.log(2), math.log(MOST_FINDINGS) / 2, 100).tolist():
+    for at in (math.log(2) + step / 5 for step in range(101)):
         if flat(at) > MOST_FINDINGS:
             break
         if lead(at) > 0:
-            return flat(at if before is None else brentq(lead, before, at))
+            return flat(at if before is None else _root(lead, before, at))
         before = at
     return None
 
@@ -131,3 +128,11 @@ def delegate_now(load: float, remaining: float, traits: Traits) -> Delegation:
 
 def _reading(items: float, traits: Traits) -> float:
     return float(traits.result_size * items**traits.cost_exponent)
+
+
+def _root(rising: Callable[[float], float], low: float, high: float) -> float:
+    """By bisection: SciPy's solvers take longer to import than a whole command takes."""
+    while high - low > 1e-8:
+        middle = (low + high) / 2
+        low, high = (low, middle) if rising(middle) > 0 else (middle, high)
+    return (low + high) / 2

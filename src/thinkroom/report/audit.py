@@ -105,7 +105,7 @@ def _overpaid(result: AuditResult) -> Table:
     rows = [
         [
             " ".join(filter(None, (Path(one.path).name, one.run * (one.run not in one.path), one.opening))),
-            one.should_have if one.certain else f"perhaps {one.should_have}",
+            one.should_have.replace("delegated", "delegated more") + ", perhaps" * (not one.certain),
             number(one.findings),
             f"{one.share:.0%}",
             number(one.tokens and float(f"{one.tokens:.2g}")),

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 from urllib.parse import unquote_to_bytes
 
 from thinkroom.traces.record import Item
@@ -60,6 +61,7 @@ class Index:
     def __init__(self, items: Iterable[Item] = ()) -> None:
         self.rank: dict[bytes, int] = {}
         self._by_name: dict[bytes, list[bytes]] = {}
+        self._spellings: set[bytes] = set()
         self._urls = False
         self.add(items)
 
@@ -74,14 +76,15 @@ class Index:
                 if item.key.startswith(b"http://"):
                     self._urls = True
                 else:
-                    self._by_name.setdefault(item.key.rpartition(b"/")[2], []).append(item.key)
+                    self._by_name.setdefault(name := item.key.rpartition(b"/")[2], []).append(item.key)
+                    self._spellings.update((name, name + b"."))
 
     def named(self, text: bytes) -> set[bytes]:
         """A file is named by its folder and name, or by its bare name, which means the latest file of that name."""
         found = self.rank.keys() & map(_url, _URL.findall(text)) if self._urls else set()
         if self._by_name:
-            text = text.replace(b"\\n", b" ").replace(b"\\t", b" ")
-            for name in self._by_name.keys() & (text + b" ").translate(_NAMES).replace(b". ", b" ").split():
+            text, tokens = _tokens(text)
+            for name in {token.removesuffix(b".") for token in self._spellings.intersection(tokens)}:
                 keys = self._by_name[name]
                 if exact := [key for key in keys if key != name and key in text]:
                     found.update(exact)
@@ -94,6 +97,13 @@ def carried(items: list[Item], turn: bytes) -> int:
     """How many a turn names: by URL or path, or by two thirds of a title's distinctive words, and two at least."""
     named, words = Index(items).named(turn), _words(turn) if any(item.title for item in items) else set()
     return sum(item.key in named or len(item.title & words) >= max(2, 2 * len(item.title) / 3) for item in items)
+
+
+@lru_cache(1)  # one text is often looked up in several indexes
+def _tokens(text: bytes) -> tuple[bytes, list[bytes]]:
+    """The text without JSON's escaped line ends, and its words that could be names of files."""
+    text = text.replace(b"\\n", b"  ")
+    return text, text.translate(_NAMES).split()
 
 
 def _words(text: bytes) -> set[bytes]:

@@ -127,7 +127,7 @@ def _judged_by_meaning(questions: list[Question], grader: Grader) -> bool:
         for answer, text in zip(recording.answers[:3], recording.texts, strict=False)
         if text and answer == question.gold
     ]
-    unread = sum(not grader.right(grader.extract(text, q.choices), q.gold or "", q.choices) for q, text in right)
+    unread = sum(not grader.right(grader.extract(text, q.choices) or "", q.gold or "", q.choices) for q, text in right)
     return unread > len(right) / 4
 
 

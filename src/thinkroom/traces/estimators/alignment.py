@@ -5,7 +5,6 @@ from typing import Annotated
 
 import numpy as np
 from msgspec import Meta, Struct
-from scipy.optimize import minimize
 
 from thinkroom.traces.estimators.fits import codes, logistic
 from thinkroom.traces.estimators.resampling import Estimate, Floats, Resamples, too_little
@@ -22,6 +21,8 @@ class Labelled(Struct, frozen=True):
 
 def alignment(table: Sequence[Labelled]) -> dict[str, Estimate]:
     """Equation 9 is used only if failures rise with hand-offs within frameworks, as it requires."""
+    from scipy.optimize import minimize  # slow to import, and most audits have no labels
+
     rows = [row for row in table if row.handoffs]
     outcomes = {row.framework: set[bool]() for row in rows}
     for row in rows:
