@@ -16,7 +16,7 @@ install: .venv/.installed
 
 demo: install
 	$(BIN)/thinkroom plan examples/questions.jsonl -m local/HuggingFaceTB/SmolLM2-360M-Instruct \
-		--limit 12 --samples 4 --cap 192 --revisions 3 --budget 600 -o plan.json
+		--limit 8 --samples 4 --cap 160 --revisions 0 --budget 600 -o plan.json
 
 test: .venv/.developing
 	$(BIN)/ruff check .

@@ -10,7 +10,7 @@ from thinkroom.cli.output import Output
 from thinkroom.cli.shared import Texts, model_flags, output_flags, with_flags
 from thinkroom.cli.spending import call
 
-app = Typer(no_args_is_help=True, help="Measure what a model loses at a hand-off: steps, meaning or findings.")
+app = Typer(no_args_is_help=True, help="Measure what hand-offs lose: steps, meaning or findings.")
 Export = Annotated[Path | None, Option(metavar="PATH", help="Write the items; with no -m, do only that.")]
 
 

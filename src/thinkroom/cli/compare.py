@@ -27,7 +27,7 @@ def command(
     gate: Annotated[bool, Option("--gate", help="Exit 1 if the second arm is worse by more than the margin.")] = False,
     strict: Annotated[bool, Option("--strict", help="A gate that also exits 1 when undecided.")] = False,
 ) -> None:
-    """Prove which of several options is better, and stop once it is proven."""
+    """Prove which option is better, and stop once it is proven."""
     rules: dict[str, Any] = {
         "alpha": alpha,
         "margin": margin,

@@ -13,7 +13,7 @@ def command(
     paths: Annotated[list[str], Argument(metavar="PATH...", help="Prompts, or folders of them.", show_default=False)],
     json: Annotated[bool, Option("--json", help="Print one JSON object.")] = False,
 ) -> None:
-    """Find words such as "previous" whose meaning can shift between stages. Needs no model."""
+    """Find words in prompts whose meaning can shift between stages."""
     from thinkroom.report.lint import lint_page
 
     result = thinkroom.lint(paths)

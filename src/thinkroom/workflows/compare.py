@@ -90,7 +90,7 @@ async def compare(sources: Sources, options: Options, field: Field, rules: Rules
     units = units[: options.limit]
     if rules.margin and options.notice and len(units) < (needed := _needed(rules)):
         options.notice(
-            f"Showing two arms to be within {rules.margin:g} points usually takes about {needed:,} questions, "
+            f"Showing two arms to be within a {rules.margin:g}-point margin usually takes about {needed:,} questions, "
             f"and there are {len(units):,}. A clear winner takes far fewer."
         )
     async with options.gate() as gate:
