@@ -58,6 +58,8 @@ __all__ = [
 
 def __getattr__(name: str) -> Any:
     """The API loads on first use, so that `--help` does not wait for it."""
+    if name in ("theory", "evidence"):
+        return import_module(f"thinkroom.{name}")
     if name in __all__:
         return getattr(import_module("thinkroom.api"), name)
     raise AttributeError(f"module 'thinkroom' has no attribute {name!r}")

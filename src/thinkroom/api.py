@@ -5,7 +5,7 @@ Workflows are imported where they are used, so that a replay does not wait for S
 
 import os
 from collections.abc import Callable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, TypedDict, Unpack, cast
+from typing import TYPE_CHECKING, Any, TypedDict, TypeVar, Unpack, cast
 
 import msgspec
 
@@ -36,6 +36,7 @@ if TYPE_CHECKING:
     from thinkroom.workflows.steps import StepsResult
     from thinkroom.workflows.tree import Measured, TreeResult
 
+T = TypeVar("T")
 Models = ModelLike | Sequence[ModelLike] | None
 
 
@@ -148,7 +149,9 @@ async def acompare(
     from thinkroom.workflows.arms import Field
     from thinkroom.workflows.compare import Rules, compare
 
-    field = Field(strategies=strategies, plans=plans, prompts=prompts, systems=systems)
+    field = Field(
+        strategies=_several(strategies), plans=_several(plans), prompts=_several(prompts), systems=_several(systems)
+    )
     rules = Rules(alpha=alpha, margin=margin, samples=samples, control=control, gate=gate)
     return await compare(questions, Options(model=model, **shared), field, rules)
 
@@ -167,7 +170,9 @@ async def acheck_steps(
     """Find the longest procedure that a model finishes at the given reliability, and how it fails."""
     from thinkroom.workflows.steps import Design, check_steps
 
-    design = Design(reliability=reliability, lengths=lengths, full=full, control=control, cure=cure, export=export)
+    design = Design(
+        reliability=reliability, lengths=_several(lengths), full=full, control=control, cure=cure, export=export
+    )
     return await check_steps(Options(model=model, **shared), design)
 
 
@@ -190,11 +195,11 @@ async def acheck_referents(
     from thinkroom.workflows.referents.check import Design, check_referents
 
     design = Design(
-        efforts=efforts,
+        efforts=_several(efforts),
         required=required,
         alpha=alpha,
-        variants=variants,
-        expressions=expressions,
+        variants=_several(variants),
+        expressions=_several(expressions),
         scenarios=scenarios,
         full=full,
         judge=judge,
@@ -216,7 +221,7 @@ async def acheck_retention(
     """Measure how many planted findings survive a model's summaries, alone and in a two-tier tree."""
     from thinkroom.workflows.retention import Design, check_retention
 
-    design = Design(sizes=sizes, words=words, trees=trees, export=export)
+    design = Design(sizes=_several(sizes), words=words, trees=trees, export=export)
     return await check_retention(Options(model=model, **shared), design)
 
 
@@ -284,6 +289,11 @@ def write_report(result: Result, path: File) -> None:
     from thinkroom.report.html import html
 
     files.write(path, [html(result).encode()])
+
+
+def _several(values: Sequence[T]) -> Sequence[T]:
+    """A lone value stands for a list of one."""
+    return [cast(T, values)] if isinstance(values, str | int | os.PathLike | Plan) else values
 
 
 def _as_html(result: Result) -> str:

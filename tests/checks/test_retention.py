@@ -82,7 +82,8 @@ def test_the_command_feeds_tree(cli, server, tmp_path):
 def test_tree_says_when_a_real_tree_refutes_its_law_and_never_mixes_two_curves(cli, tmp_path):
     result = thinkroom.check_retention(lambda prompt: " ".join(summariser(1, 0)(prompt).split()[: 8 * 6]), limit=42)
     advice = thinkroom.tree(200, measured=result)
-    assert (advice.tiers > 1, advice.tiers_by_findings, len(advice.warnings)) == (True, 1, 1)
+    assert (advice.tiers, advice.by_findings, advice.crossover, len(advice.warnings)) == (1, True, None, 1)
+    assert thinkroom.tree(200, **{name: one.value for name, one in result.constants.items()}).tiers > 1
     (tmp_path / "audit.json").write_text('{"constants": {"keep": {"value": 0.5}}}')
     later = thinkroom.tree(200, measured=[result, "audit.json"])
     assert (later.constants["plateau"].value, later.tiers, later.warnings) == (1, 1, [])

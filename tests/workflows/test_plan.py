@@ -155,3 +155,7 @@ def test_replies_that_were_judged_by_meaning_get_a_warning():
 def test_an_output_cannot_replace_the_file_that_a_part_comes_from(cli):
     write_rows("runs.jsonl", [{"id": 1, "model": "a", "answer": "1", "response": "Answer: 1"}])
     assert "would be lost" in cli("run", "runs.jsonl#a", "--strategy", "single", "-o", "runs.jsonl")[2]
+
+
+def test_the_reason_names_the_limit_on_calls_where_votes_still_gain():
+    assert "--max-calls" in thinkroom.plan(ROOT / "examples/smollm2-360m.jsonl", max_calls=3).reason

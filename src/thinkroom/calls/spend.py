@@ -85,7 +85,10 @@ class Spend:
 
     def stop(self, cap: int) -> SpendReached:
         self.reached = True
+        tiny = self.limit is not None and self.limit.unit == "tokens" and self.limit.value < 200
         return SpendReached(
             f"Stopped at --spend {self.limit}: the next call, with its cap of {cap:,}, could pass it. "
             "Run the command again, with a limit that has room for such a call; stored calls are free."
+            + " For dollars, write 2usd."
+            * tiny
         )

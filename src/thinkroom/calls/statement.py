@@ -1,8 +1,10 @@
 """Reading the ledger back: what each model cost, every call, and the samples as a file that `plan` reads."""
 
 import json
+import sqlite3
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import UTC, datetime
 from itertools import groupby
 from typing import Any
@@ -10,8 +12,11 @@ from typing import Any
 from msgspec import Struct
 
 from thinkroom.calls.ledger import Ledger
+from thinkroom.core.words import unpriced
 
 _CALLS = "FROM calls JOIN prompts ON prompt = key"
+_MODEL = "unpriced(model)"
+"""A price is in a model's name, but does not make it another model."""
 COLUMNS = (
     *("time", "model", "sample", "cap", "finish", "input_tokens", "output_tokens", "cache_read_tokens"),
     *("cache_write_tokens", "reasoning_tokens", "usd", "batch", "messages", "text", "raw_usage"),
@@ -31,25 +36,32 @@ class ModelSpend(Struct, frozen=True):
     """They gave no reply, but may have been billed."""
 
 
-def spend_by_model(ledger: Ledger) -> list[ModelSpend]:
+@contextmanager
+def _reading(ledger: Ledger) -> Iterator[sqlite3.Connection]:
     with ledger.transaction() as db:
+        db.create_function("unpriced", 1, unpriced, deterministic=True)
+        yield db
+
+
+def spend_by_model(ledger: Ledger) -> list[ModelSpend]:
+    with _reading(ledger) as db:
         rows = db.execute(
-            "SELECT model, SUM(finish != 'failed'), SUM(input), SUM(output), SUM(usd),"
-            f" SUM(finish != 'failed' AND usd IS NULL), SUM(finish = 'failed') {_CALLS} GROUP BY model ORDER BY model"
+            f"SELECT {_MODEL}, SUM(finish != 'failed'), SUM(input), SUM(output), SUM(usd),"
+            f" SUM(finish != 'failed' AND usd IS NULL), SUM(finish = 'failed') {_CALLS} GROUP BY 1 ORDER BY 1"
         )
         return [ModelSpend(*row) for row in rows]
 
 
 def open_batches(ledger: Ledger) -> int:
-    with ledger.transaction() as db:
+    with _reading(ledger) as db:
         return int(db.execute("SELECT COUNT(*) FROM batches").fetchone()[0])
 
 
 def calls(ledger: Ledger, model: str | None) -> Iterator[dict[str, Any]]:
-    with ledger.transaction() as db:
+    with _reading(ledger) as db:
         for row in db.execute(
             "SELECT created, model, sample, cap, finish, input, output, cache_read, cache_write, reasoning, usd, batch,"
-            f" messages, text, raw_usage {_CALLS} WHERE ?1 IS NULL OR model = ?1 ORDER BY id",
+            f" messages, text, raw_usage {_CALLS} WHERE ?1 IS NULL OR {_MODEL} = ?1 ORDER BY id",
             (model,),
         ):
             call = dict(zip(COLUMNS, row, strict=True))
@@ -60,10 +72,10 @@ def calls(ledger: Ledger, model: str | None) -> Iterator[dict[str, Any]]:
 def samples(ledger: Ledger, model: str) -> Iterator[dict[str, Any]]:
     """A row for each prompt. Its samples are those at its commonest cap, as a mix would favour short replies."""
     ids: Counter[str] = Counter()
-    with ledger.transaction() as db:
+    with _reading(ledger) as db:
         rows = db.execute(
             f"SELECT prompts.rowid, question, cap, sample, text, output, input, finish {_CALLS}"
-            " WHERE model = ? AND question IS NOT NULL AND finish != 'failed' ORDER BY 1, sample, id",
+            f" WHERE {_MODEL} = ? AND question IS NOT NULL AND finish != 'failed' ORDER BY 1, sample, id",
             (model,),
         )
         for (_, about), group in groupby(rows, key=lambda row: row[:2]):

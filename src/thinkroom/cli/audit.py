@@ -12,9 +12,7 @@ from thinkroom.cli.shared import output_flags, with_flags
 
 @with_flags(out=output_flags)
 def command(
-    paths: Annotated[
-        list[Path], Argument(metavar="PATH...", help="Agent logs, or folders of them.", show_default=False)
-    ],
+    paths: Annotated[list[Path], Argument(metavar="PATH", help="Agent logs, or folders of them.", show_default=False)],
     out: Output,
     handoffs: Annotated[
         Path | None, Option(metavar="PATH", help="A table of runs with framework, handoffs and failed.")

@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Option
 
 import thinkroom
-from thinkroom.cli.output import Output
+from thinkroom.cli.output import Output, say
 from thinkroom.cli.shared import LEDGER, LedgerPath, output_flags, with_flags
 
 
@@ -20,4 +20,6 @@ def command(
 ) -> None:
     """Show what each model has cost, and export the stored calls."""
     result = thinkroom.ledger(ledger, model=model, calls=calls, samples=samples)
+    for path in filter(None, (calls, samples)):
+        say(f"Wrote {path}.")
     out.finish(result)

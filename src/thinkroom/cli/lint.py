@@ -10,7 +10,7 @@ from thinkroom.cli.output import Output, say
 
 
 def command(
-    paths: Annotated[list[str], Argument(metavar="PATH...", help="Prompts, or folders of them.", show_default=False)],
+    paths: Annotated[list[str], Argument(metavar="PATH", help="Prompts, or folders of them.", show_default=False)],
     json: Annotated[bool, Option("--json", help="Print one JSON object.")] = False,
 ) -> None:
     """Find words in prompts whose meaning can shift between stages."""

@@ -11,7 +11,7 @@ from typer import Argument, Option
 from thinkroom.cli.output import Output
 from thinkroom.core.errors import InputError
 
-Files = Annotated[list[Path], Argument(metavar="FILE...", help="Questions, or recorded samples.", show_default=False)]
+Files = Annotated[list[Path], Argument(metavar="FILE", help="Questions, or recorded samples.", show_default=False)]
 Texts = list[str] | None
 LedgerPath = Annotated[Path, Option(metavar="PATH", help="Where calls are stored.")]
 LEDGER = Path(".thinkroom/ledger.db")

@@ -21,4 +21,10 @@ class SpendReached(ThinkroomError):
 
 def missing_extra(what: str, extra: str) -> ThinkroomError:
     """The error for an optional dependency that is not installed."""
-    return ThinkroomError(f'{what} needs the {extra!r} extra. In thinkroom\'s folder, run: pip install ".[{extra}]"')
+    from importlib.metadata import requires
+
+    needed = [line.partition(";")[0].strip() for line in requires("thinkroom") or () if line[:-1].endswith(extra)]
+    return ThinkroomError(
+        f'{what} needs the {extra!r} extra. In thinkroom\'s folder, run: pip install ".[{extra}]"; '
+        f"or anywhere: pip install {' '.join(map(repr, needed))}"
+    )

@@ -15,6 +15,11 @@ def printable(text: str) -> str:
     return _CONTROL.sub(lambda found: ascii(found[0])[1:-1], text)
 
 
+def unpriced(text: str) -> str:
+    """Without the prices in any model's name."""
+    return re.sub(r",price_\w+=\d+(?:\.\d+)?(?:e[+-]\d+)?", "", text)
+
+
 def points(share: float) -> str:
     return f"{100 * share:.1f} points"
 

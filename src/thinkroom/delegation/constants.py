@@ -68,17 +68,18 @@ class Traits(Struct, frozen=True, kw_only=True):
                 raise InputError(f"--{name.replace('_', '-')} is {value:g}. Give a number from {low:g} to {high:g}.")
 
     def retention(self, items: float) -> float:
-        return math.exp(min(0.0, math.log(self.keep) - self.crowding * math.log(max(1.0, items / self.plateau))))
+        crowding = min(1, self.crowding) if self.by_findings else self.crowding  # an agent can ignore an excess
+        return math.exp(min(0.0, math.log(self.keep) - crowding * math.log(max(1.0, items / self.plateau))))
 
     def log_integrity(self, items: float) -> float:
         return items * math.log1p(-self.error_rate * self.damage)
 
 
-def traits_of(constants: Mapping[str, Constant], **fixed: float) -> Traits:
-    return Traits(**{name: constants[name].value for name in PAPER}, **fixed, by_findings=False)
+def traits_of(constants: Mapping[str, Constant], by_findings: bool = False, /, **fixed: float) -> Traits:
+    return Traits(**{name: constants[name].value for name in PAPER}, **fixed, by_findings=by_findings)
 
 
-def draws(constants: Mapping[str, Constant], **fixed: float) -> list[Traits]:
+def draws(constants: Mapping[str, Constant], by_findings: bool = False, /, **fixed: float) -> list[Traits]:
     """Each constant on its own, from a normal curve whose two halves fit its interval."""
     rng = random.Random(0)
 
@@ -87,4 +88,4 @@ def draws(constants: Mapping[str, Constant], **fixed: float) -> list[Traits]:
         end = (constants[name].interval or (value, value))[z > 0]
         return min(RANGES[name][1], max(RANGES[name][0], value + abs(z) / Z * (end - value)))
 
-    return [Traits(**{name: draw(name) for name in PAPER}, **fixed, by_findings=False) for _ in range(DRAWS)]
+    return [Traits(**{name: draw(name) for name in PAPER}, **fixed, by_findings=by_findings) for _ in range(DRAWS)]

@@ -7,6 +7,8 @@ from typing import NamedTuple
 from thinkroom.delegation.constants import Traits
 
 MOST_FINDINGS = 1e18
+_TIE = 1e-12
+"""A tier must gain more than rounding does."""
 
 
 def depths(findings: float) -> range:
@@ -41,7 +43,7 @@ def cost(fan_out: float, tiers: int, traits: Traits) -> float:
 
 def integrity_tiers(findings: float, traits: Traits) -> int:
     """The best depth for a fixed number of findings, whatever it costs."""
-    return max(depths(findings), key=lambda tiers: log_worth(findings ** (1 / tiers), tiers, traits) - 1e-12 * tiers)
+    return max(depths(findings), key=lambda tiers: log_worth(findings ** (1 / tiers), tiers, traits) - _TIE * tiers)
 
 
 def affordable_fan_out(findings: float, tiers: int, traits: Traits) -> float | None:
@@ -61,7 +63,7 @@ def equal_spend_tiers(findings: float, traits: Traits) -> int:
     for tiers in depths(findings):
         if (fan_out := affordable_fan_out(findings, tiers, traits)) is None:
             break
-        worth[tiers] = log_worth(fan_out, tiers, traits)
+        worth[tiers] = log_worth(fan_out, tiers, traits) - _TIE * tiers
     return max(worth, key=worth.__getitem__)
 
 
@@ -78,7 +80,7 @@ def crossover(traits: Traits) -> float | None:
     for at in (math.log(2) + step / 5 for step in range(101)):
         if flat(at) > MOST_FINDINGS:
             break
-        if lead(at) > 0:
+        if lead(at) > _TIE:
             return flat(at if before is None else _root(lead, before, at))
         before = at
     return None

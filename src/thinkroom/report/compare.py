@@ -10,8 +10,8 @@ def compare_page(result: CompareResult) -> Page:
         return unmeasured("Comparison", result)
     leader, rival = (result.arms[at].name for at in result.pair)
     lines = [
-        f"{leader} less {rival}: {100 * result.difference:+.1f} points ({span(result.interval, signed=True)}). "
-        f"The evidence of a difference is {result.e_value:.3g}; {result.threshold:.3g} is proof."
+        f"{leader} minus {rival}: {100 * result.difference:+.1f} points ({span(result.interval, signed=True)}). "
+        f"The evidence of a difference (an e-value) is {result.e_value:.3g}; {result.threshold:.3g} is proof."
     ]
     if result.saved_tokens:
         price = f" ({money(result.saved_usd)})" if result.saved_usd else ""

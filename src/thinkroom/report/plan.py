@@ -20,7 +20,7 @@ def plan_page(plan: PlanData) -> Page:
         decision = f"Use {pick.strategy}{on}: about {pick.accuracy:.0%} right for {cost}."
     output_only = " Tokens are output only." if plan.tokens_basis == "output" else ""
     samples = " and ".join(dict.fromkeys(str(probe.samples) for probe in plan.probes))
-    source = f"Forecast from {plan.questions:,} questions with {samples} samples each, {origin(plan.models)}."
+    source = f"Forecast from {plan.questions:,} questions with up to {samples} samples each, {origin(plan.models)}."
     return Page(
         "Plan",
         decision,
@@ -61,7 +61,7 @@ def _confirmation(plan: PlanData) -> Iterator[str]:
         yield (
             f"On {seen.questions_used:,} new questions it is {verdict}: {percent(seen.accuracy)} right (forecast "
             f"{percent(pick.accuracy)}), a gain of {span(seen.gain_interval, signed=True)} points (forecast "
-            f"{100 * pick.gain:+.1f}), for {number(seen.tokens)} tokens (forecast {number(pick.tokens)}).{more}"
+            f"{100 * pick.gain:+z.1f}), for {number(seen.tokens)} tokens (forecast {number(pick.tokens)}).{more}"
         )
 
 
@@ -106,7 +106,7 @@ def _candidates(plan: PlanData, candidates: Sequence[Candidate], title: str = ""
             *["+".join(str(plan.models.index(model) + 1) for model in c.models)] * several,
             percent(c.accuracy),
             span(c.interval),
-            f"{100 * c.gain:+.1f}",
+            f"{100 * c.gain:+z.1f}",
             number(c.tokens),
             *[money(c.usd)] * priced,
             number(c.calls, 1),

@@ -7,10 +7,9 @@ from thinkroom.workflows.tree import TreeResult
 
 
 def tree_page(result: TreeResult) -> Page:
-    task, decision = f"For {figure(result.findings)} findings use", "it delivers most for the spend."
-    if result.tiers_by_findings not in (None, result.tiers):
-        decision = f"the paper's law says {_shape(result, result.tiers)}, but failed in your retention check."
-    page = Page("Tiers of agents", f"{task} {_shape(result, result.tiers_by_findings or result.tiers)}: {decision}")
+    shape = "one agent" if result.tiers == 1 else f"{result.tiers} tiers, about {figure(round(result.fan_out))} wide"
+    decision = f"For {figure(result.findings)} findings use {shape}: it delivers most for the spend."
+    page = Page("Tiers of agents", decision)
     page.lines = [crossover_in_words(result.crossover, result.crossover_interval), _other_axis(result)]
     if result.confidence < 0.95:
         page.lines.append(f"It is a close call: {result.confidence:.0%} of draws from the constants' intervals agree.")
@@ -46,7 +45,3 @@ def _other_axis(result: TreeResult) -> str:
         f"with {result.error_rate:.2%} of items wrong" if result.error_rate else "with no wrong items (--error-rate)"
     )
     return f"For the same findings at any cost, {errors}, {best} best."
-
-
-def _shape(result: TreeResult, tiers: int) -> str:
-    return "one agent" if tiers == 1 else f"{tiers} tiers, about {figure(round(result.findings ** (1 / tiers)))} wide"

@@ -5,13 +5,14 @@ from collections.abc import Iterator, Sequence
 
 from thinkroom.core.plan import PlanData
 from thinkroom.core.shares import Z
-from thinkroom.core.words import cost_in_words, points
+from thinkroom.core.words import cost_in_words, counted, points
 from thinkroom.forecast.choice import best, fitting
 from thinkroom.forecast.intervals import gap_errors, gap_interval
 from thinkroom.forecast.option import Arm, Option
 
 OFTEN = 0.05
 FEW_QUESTIONS = 50
+STILL_RISING = 0.01
 
 
 def reason(
@@ -51,6 +52,14 @@ def _limit(plan: PlanData, options: Sequence[Option], pick: Option) -> str:
     if more > plan.tolerance / 100 + 1e-9:
         unit = plan.budget.unit if plan.budget else plan.cost
         return f"The budget is the limit: {cost_in_words(top.cost.in_unit(unit), unit)} would buy {points(more)} more."
+    fixed = [o for o in options if o.arms == top.arms and o.spec.name in ("single", "vote") and not o.rule]
+    most = max((o.spec.most_calls(1) for o in fixed), default=0)
+    fewer = [o.accuracy for o in fixed if 2 * o.spec.most_calls(1) <= most]
+    if fewer and (rise := max(o.accuracy for o in fixed) - max(fewer)) > max(STILL_RISING, plan.tolerance / 100):
+        return (
+            f"Votes were still gaining at {most} calls, the most that were considered: "
+            f"the last half of them added {points(rise)}. Raise --max-calls to see further."
+        )
     if all(option.cost.in_unit(plan.cost) <= pick.cost.in_unit(plan.cost) for option in options):
         return "No dearer candidate was considered."
     probe = plan.probes[pick.arms[-1]]
@@ -89,7 +98,8 @@ def close_calls(plan: PlanData, options: Sequence[Option], pick: Option, single:
 
 def probe_warnings(plan: PlanData, options: Sequence[Option]) -> Iterator[str]:
     if plan.questions < FEW_QUESTIONS:
-        yield f"A probe of {plan.questions} questions is too small to decide much. Use {FEW_QUESTIONS} or more."
+        size = counted(plan.questions, "question")
+        yield f"A probe of {size} is too small to decide much. Use {FEW_QUESTIONS} or more."
     for index, probe in enumerate(plan.probes):
         if probe.samples < 2:
             yield f"With one sample a question, the votes of {probe.model} are a guess. Use --samples 4."

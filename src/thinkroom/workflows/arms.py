@@ -18,7 +18,7 @@ from thinkroom.core.task import Task
 from thinkroom.grading import Grader
 from thinkroom.models import Model
 from thinkroom.workflows.deploy import chosen, read_plan, solver_for
-from thinkroom.workflows.inputs import File, Inputs, Source, load
+from thinkroom.workflows.inputs import File, Inputs, Source, fingerprint, load
 from thinkroom.workflows.options import Options
 from thinkroom.workflows.solving import Answer, Solver
 
@@ -104,6 +104,13 @@ def line_up(sources: list[Source], options: Options, field: Field) -> tuple[list
     shared = [question for question in questions if all(str(question.id) in arm.answers for arm in finished)]
     if not shared:
         raise InputError("The files have no id in common. Files of answers are joined on id.")
+    for question in shared:
+        marks = {arm.answers[str(question.id)].fingerprint for arm in finished}
+        if len((marks | {fingerprint(question) if question.text else None}) - {None}) > 1:
+            raise InputError(
+                f"The id {question.id} is another question in {' and '.join(arm.name for arm in finished)}"
+                f"{' than in the file of questions' * bool(inputs)}. Compare runs on the same questions."
+            )
     missing = [f"{len(questions) - len(shared)} questions are missing from a file of answers, and were left out."]
     return arms, shared, [*(inputs.warnings if inputs else ()), *missing * (len(shared) < len(questions))]
 

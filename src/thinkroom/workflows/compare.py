@@ -134,7 +134,9 @@ def conclude(trial: Trial, available: int, rules: Rules) -> CompareResult:
     costs = (
         [arm.usd for arm in result.arms] if all(arm.usd for arm in result.arms) else [arm.tokens for arm in result.arms]
     )
-    if (known := list(filter(None, costs))) and max(known) > UNEQUAL * min(known) and not rules.control:
+    voting = all(isinstance(arm, Solving) and arm.solver.spec.name in ("single", "vote") for arm in trial.arms)
+    controlled = rules.control or (voting and len({tuple(arm.models) for arm in result.arms}) == 1)
+    if (known := list(filter(None, costs))) and max(known) > UNEQUAL * min(known) and not controlled:
         result.warnings.append(
             f"One arm spends {max(known) / min(known):.1f} times what another does. "
             "--control adds a vote of equal spend."
@@ -168,9 +170,9 @@ def _arm_result(trial: Trial, at: int) -> ArmResult:
 
 
 def _saved(trial: Trial, result: CompareResult, cost: str) -> float | None:
-    """What the questions that were not run would have cost."""
+    """What the questions that were not run would have cost. An earlier run, which has no model, is paid for."""
     means = [getattr(arm, cost) for arm in result.arms]
-    left = [(result.questions_available - arm.questions) * trial.repeats for arm in result.arms]
+    left = [(result.questions_available - arm.questions) * trial.repeats * bool(arm.models) for arm in result.arms]
     return None if None in means else float(sum(mean * count for mean, count in zip(means, left, strict=True)))
 
 
@@ -181,6 +183,7 @@ async def _control(trial: Trial, pilot: list[Unit]) -> list[Arm]:
         raise InputError(
             "--control needs a model or recorded samples to vote with, and these arms are files of answers."
         )
+    solvers = [arm.solver for arm in trial.arms if isinstance(arm, Solving)]
     rows = await trial.ask(pilot, range(len(trial.arms)), len(pilot))
     answers = [[answer for row in rows for answer in row[at]] for at in range(len(trial.arms))]
     if not rows:
@@ -197,6 +200,9 @@ async def _control(trial: Trial, pilot: list[Unit]) -> list[Arm]:
     one_call = [answer for row in await trial.ask(pilot, [0], len(pilot)) for answer in row[0]]
     size = min(MOST_CALLS, max(1, round(max(map(cost, answers)) / (cost(one_call) or 1)))) if one_call else 1
     spec = Spec.of("vote", n=size, cap=solver.spec.cap)
+    if replace(single, spec=spec) in solvers:
+        trial.gate.warn(f"--control adds nothing: the vote of equal spend, {spec}, is an arm already.")
+        return []
     return [Solving(f"control: {spec} on {single.models[0].label}", replace(single, spec=spec))]
 
 

@@ -1,13 +1,20 @@
 """Writing results, so that a failure costs neither money nor an existing file."""
 
+import csv
+import io
+import json
 import os
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Sequence
+from itertools import chain
 from pathlib import Path
 
 import msgspec
 
 from thinkroom.core.errors import InputError, ThinkroomError
 from thinkroom.questions.address import split_part
+
+_FORMULA = re.compile(r"(?!-[0-9.]+\Z)\s*[=+@-]")
 
 
 def check_target(path: Path, inputs: Iterable[str | os.PathLike[str] | None] = ()) -> None:
@@ -37,3 +44,19 @@ def write(path: str | os.PathLike[str], chunks: Iterable[bytes]) -> None:
 
 def write_rows(path: str | os.PathLike[str], rows: Iterable[object]) -> None:
     write(path, (msgspec.json.encode(row) + b"\n" for row in rows))
+
+
+def write_table(path: str | os.PathLike[str], columns: Sequence[str], rows: Iterable[object]) -> None:
+    """CSV where the name says so, and else JSON Lines."""
+    if Path(path).suffix.lower() != ".csv":
+        return write_rows(path, rows)
+    lines = (_csv_line(map(msgspec.to_builtins(row).get, columns)) for row in rows)
+    return write(path, chain([b"\xef\xbb\xbf" + _csv_line(columns)], lines))
+
+
+def _csv_line(cells: Iterable[object]) -> bytes:
+    """Text that a spreadsheet would take for a formula gets an apostrophe in front. A negative number is none."""
+    line = io.StringIO()
+    texts = (json.dumps(cell, ensure_ascii=False) if isinstance(cell, list | dict) else cell for cell in cells)
+    csv.writer(line).writerow(f"'{text}" if isinstance(text, str) and _FORMULA.match(text) else text for text in texts)
+    return line.getvalue().encode(errors="replace")

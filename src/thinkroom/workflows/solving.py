@@ -18,6 +18,7 @@ from thinkroom.core.task import Task
 from thinkroom.grading import Grader
 from thinkroom.models import Model, Replay
 from thinkroom.strategies import Desk, Poll, Turn, solve
+from thinkroom.workflows.inputs import fingerprint
 
 N = TypeVar("N", int, float)
 Outcome = Literal["right", "wrong", "ungraded", "cut_off", "unparsed", "failed"]
@@ -42,6 +43,8 @@ class Answer(Struct, frozen=True, gc=False):
     usd: float | None
     calls: list[Call]
     error: str | None = None
+    fingerprint: str | None = None
+    """Of the question's text, since ids that are row numbers say nothing of which question it was."""
 
 
 @dataclass(frozen=True)
@@ -81,6 +84,7 @@ class Solver:
                 Call(turn.model.label, turn.sample, turn.reply.cap) for turn in turns if turn.reply.finish != "no_room"
             ],
             error=None if winner else next(filter(None, map(_error, poll.turns)), None),
+            fingerprint=fingerprint(question) if question.text else None,
         )
 
     def _outcome(self, question: Question, poll: Poll) -> Outcome:

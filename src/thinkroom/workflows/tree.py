@@ -47,8 +47,8 @@ class TreeResult(Result, kw_only=True):
     fan_out: float
     confidence: float
     """The share of draws from the constants' intervals that give the same advice."""
-    tiers_by_findings: int | None
-    """Set where the law overstated a real tree in the retention check: the advice if findings, not reports, crowd."""
+    by_findings: bool
+    """The paper's law overstated a real tree in the retention check, so here findings crowd an agent, not reports."""
     integrity_tiers: int
     crossover: float | None
     crossover_interval: tuple[float | None, float | None]
@@ -60,6 +60,10 @@ class TreeResult(Result, kw_only=True):
     damage: float
     depths: list[Depth]
     constants: dict[str, Constant]
+
+    @property
+    def traits(self) -> Traits:
+        return traits_of(self.constants, self.by_findings, error_rate=self.error_rate, damage=self.damage)
 
 
 class _TwoTiers(Struct):
@@ -78,7 +82,7 @@ def tree(
 ) -> TreeResult:
     check_range("--findings", findings, 1, int(laws.MOST_FINDINGS))
     constants, fixed, refuted = _gather(measured, given)
-    traits, drawn = traits_of(constants, **fixed), draws(constants, **fixed)
+    traits, drawn = traits_of(constants, bool(refuted), **fixed), draws(constants, bool(refuted), **fixed)
     tiers, by_integrity = laws.equal_spend_tiers(findings, traits), laws.integrity_tiers(findings, traits)
     widest = min(int(findings), WIDEST)
     tangent = best_fan_out(lambda b: b * traits.retention(b), widest)
@@ -87,7 +91,7 @@ def tree(
         tiers=tiers,
         fan_out=findings ** (1 / tiers),
         confidence=fmean(laws.equal_spend_tiers(findings, one) == tiers for one in drawn),
-        tiers_by_findings=laws.equal_spend_tiers(findings, replace(traits, by_findings=True)) if refuted else None,
+        by_findings=traits.by_findings,
         integrity_tiers=by_integrity,
         crossover=laws.crossover(traits),
         crossover_interval=laws.crossover_interval(drawn),
@@ -105,10 +109,10 @@ def should_delegate(load: float, remaining: float, advice: Measured | None) -> l
     for name, value in (("load", load), ("remaining", remaining)):
         check_range(name, value, 0, int(laws.MOST_FINDINGS))
     if isinstance(advice, TreeResult):
-        traits = traits_of(advice.constants, error_rate=advice.error_rate, damage=advice.damage)
-        traits = replace(traits, by_findings=advice.tiers_by_findings is not None)
+        traits = advice.traits
     else:
-        traits = traits_of(_gather([advice] if advice else [], {})[0])
+        constants, _, refuted = _gather([advice] if advice else [], {})
+        traits = traits_of(constants, bool(refuted))
     return laws.delegate_now(load, remaining, traits)
 
 
@@ -123,8 +127,9 @@ def _gather(
             real, refuted = stored.two_tiers, ""
             if real and real.forecast and real.forecast > real.kept.interval[1]:
                 refuted = (
-                    f"The law counts a report as one item, and so forecast {real.forecast:.0%} for a tree that kept "
-                    f"{real.kept.value:.0%} in the retention check. Its figures flatter deep trees for this model."
+                    f"The paper's law counts a report as one item, and so forecast {real.forecast:.0%} for a "
+                    f"tree that kept {real.kept.value:.0%} in the retention check. So these figures count the findings "
+                    "in each report instead, except for --shape and the best fan-out."
                 )
         constants |= stored.constants
     stated = {name: value for name, value in given.items() if value is not None}

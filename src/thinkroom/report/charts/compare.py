@@ -10,7 +10,7 @@ def charts(result: CompareResult) -> Iterator[Chart]:
     if not result.pair or not result.history:
         return
     looks, questions = result.history, Axis("questions", "count")
-    used, pair = [look.questions for look in looks], " less ".join(result.arms[at].name for at in result.pair)
+    used, pair = [look.questions for look in looks], " minus ".join(result.arms[at].name for at in result.pair)
     yield Chart(
         "The difference over time",
         f"{pair}. The band holds the true difference at every look.",

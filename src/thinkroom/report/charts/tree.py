@@ -7,13 +7,13 @@ import numpy as np
 
 from thinkroom.core.words import figure
 from thinkroom.delegation import laws
-from thinkroom.delegation.constants import Traits, traits_of
+from thinkroom.delegation.constants import Traits
 from thinkroom.report.charts import Axis, Chart, Series
 from thinkroom.workflows.tree import TreeResult
 
 
 def charts(result: TreeResult) -> Iterator[Chart]:
-    traits = traits_of(result.constants, error_rate=result.error_rate, damage=result.damage)
+    traits = result.traits
     yield crossover_chart(traits, {"your task": [result.findings]})
     yield depth_chart(result.findings, len(result.depths), traits)
 

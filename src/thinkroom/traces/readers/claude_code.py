@@ -80,7 +80,7 @@ _ROW, _PROGRESS = msgspec.json.Decoder(_Row), msgspec.json.Decoder(_Progress)
 
 
 def detect(row: Json) -> bool:
-    return "type" in row and ("sessionId" in row or "parentUuid" in row or "leafUuid" in row)
+    return "type" in row and any(key in row for key in ("sessionId", "parentUuid", "leafUuid", "isSnapshotUpdate"))
 
 
 def read(lines: Iterable[bytes], log: Log, skip: Mapping[str, Collection[str]]) -> None:
