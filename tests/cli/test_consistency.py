@@ -14,6 +14,8 @@ def test_runs_on_other_questions_are_not_compared_by_row_number(cli, server):
         cli("run", f"{name}.jsonl", "-m", "openai/m", "--base-url", server.url, "--strategy", "single", "-o", name)
     code, _, error = cli("compare", "a", "b")
     assert (code, "another question" in error, cli("compare", "a", "c")[0]) == (2, True, 0)
+    Path("c").write_text(Path("c").read_text().replace('"right"', '"Right"'))
+    assert "c, row 1: Invalid enum value 'Right'" in cli("compare", "a", "c")[2]
 
 
 def test_a_control_that_is_an_arm_already_is_not_added():

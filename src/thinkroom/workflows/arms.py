@@ -152,7 +152,7 @@ def _read_answers(source: Source) -> dict[str, Answer] | None:
             try:
                 answer = msgspec.json.decode(line.removeprefix(b"\xef\xbb\xbf"), type=Answer)
             except (ValueError, RecursionError) as error:
-                if not answers:
+                if not answers and not all(key in line for key in (b'"agreement"', b'"outcome"', b'"calls"')):
                     return None
                 raise InputError(f"{source}, row {number}: {error}. Write the file again with run -o.") from None
             if answers.setdefault(str(answer.id), answer) is not answer:
