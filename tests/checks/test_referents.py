@@ -201,3 +201,15 @@ def test_a_judge_at_the_requirement_is_seldom_called_either_way():
 def test_an_outage_counts_against_a_judge_but_proves_nothing():
     result = check(lambda prompt: 1 / 0 if random.Random(prompt).random() < 0.25 else operational(prompt), limit=252)
     assert (result.balanced_accuracy < 0.85, result.outcomes["wrong"], result.reaches) == (True, 0, None)
+
+
+def test_the_judge_and_the_auditor_from_the_command_line(cli, server):
+    labels = json.dumps(dict.fromkeys(QUESTIONS, False))
+    server.script = lambda asked: always_agrees(asked.prompt) if asked.body["model"] == "m" else labels
+    args = ["-m", "openai/m", "--judge", "openai/j", "--auditor", "openai/a", "--base-url", server.url, "--limit", 12]
+    code, out, _ = cli("check", "referents", *args)
+    assert (code, "4 of 4 wrong verdicts, model-labelled by openai/j" in out, "auditor agrees" in out) == (
+        0,
+        True,
+        True,
+    )

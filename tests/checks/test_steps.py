@@ -151,3 +151,14 @@ def test_exported_items_run_and_several_models_are_listed(cli, server):
         (0, False),
     ]
     assert "does not finish even one step" in cli(*args)[1]
+
+
+def test_the_control_and_the_cure_from_the_command_line(cli, server):
+    server.script = lambda asked: execute(asked.prompt)
+    args = ["-m", "openai/m", "--base-url", server.url, "--length", 3, "--limit", 6, "--control", "--cure"]
+    code, out, _ = cli("check", "steps", *args)
+    assert (code, "Control: 5 steps get 100.0%" in out, "in pieces of 1, 100.0%" in " ".join(out.split())) == (
+        0,
+        True,
+        True,
+    )

@@ -14,6 +14,7 @@ from thinkroom.core.call import Reply
 from thinkroom.core.shares import Share, mean_share
 from thinkroom.delegation.constants import PAPER, Constant, traits_of
 from thinkroom.delegation.curve import FEWEST, fit_curve
+from thinkroom.grading.reply import visible
 from thinkroom.models import Model
 from thinkroom.workflows.checking import Checked, Export, ask, export_items, models_to_check, one_or_many
 from thinkroom.workflows.options import Options, billed, check_range
@@ -156,7 +157,7 @@ class _Examiner:
     async def _ask(self, prompt: str) -> Reply:
         reply = await ask(self.gate, self.options, self.model, prompt)
         self._finishes[reply.finish] += 1
-        self._overlong += len(reply.text.rpartition("</think>")[2].split()) > 1.25 * self.words
+        self._overlong += len(visible(reply.text).split()) > 1.25 * self.words
         return reply
 
     async def _flat(self, facts: list[Fact]) -> tuple[int, int] | None:
@@ -168,7 +169,7 @@ class _Examiner:
         reports = await together(self._ask(_prompt(facts[at::width], self.words)) for at in range(width))
         if any(report.finish not in _WRITTEN for report in reports):
             return None
-        texts = [report.text.rpartition("</think>")[2].strip() for report in reports]
+        texts = [visible(report.text).strip() for report in reports]
         root = await self._ask(prompt_for(texts, self.words, "reports"))
         return (len(facts), kept(facts, root.text)) if root.finish in _WRITTEN else None
 

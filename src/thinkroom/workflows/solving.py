@@ -116,7 +116,11 @@ def mean_tokens(answers: Sequence[Answer]) -> tuple[float | None, TokensBasis | 
 
 
 def mean_usd(answers: Sequence[Answer]) -> float | None:
-    known = [answer.usd for answer in answers if answer.usd is not None]
+    return mean_known([answer.usd for answer in answers])
+
+
+def mean_known(values: Sequence[float | None]) -> float | None:
+    known = [value for value in values if value is not None]
     return sum(known) / len(known) if known else None
 
 

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from thinkroom.core.call import Reply
+from thinkroom.grading.reply import visible
 
 _DECODER = json.JSONDecoder(strict=False)
 _SCORE = re.compile(r"\bscore\b[\"'*` ]{0,4}(?:[:=]|is\b)[\s\"'*`]{0,8}((?:in)?correct)\b(?![\"'`]? (?:if|or)\b)", re.I)
@@ -43,4 +44,4 @@ def read_verdict(reply: Reply) -> tuple[str | None, str]:
 
 
 def _visible(reply: Reply) -> str:
-    return reply.text.rpartition("</think>")[2].partition("<think>")[0] if reply.finish == "stop" else ""
+    return visible(reply.text) if reply.finish == "stop" else ""

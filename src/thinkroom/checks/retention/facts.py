@@ -6,6 +6,8 @@ from collections.abc import Sequence
 from itertools import pairwise, product
 from typing import NamedTuple
 
+from thinkroom.grading.reply import visible
+
 MOST_FACTS = 400
 _NAMES = [
     "".join(parts)
@@ -56,7 +58,7 @@ def kept(facts: Sequence[Fact], summary: str) -> int:
     values = {fact.name.lower(): fact.value for fact in facts}
     figures, found = set(values.values()), set()
     names: list[str] = []
-    for clause in re.split(r"[;\n]|\.(?! ?\d)", summary.rpartition("</think>")[2].partition("<think>")[0].lower()):
+    for clause in re.split(r"[;\n]|\.(?! ?\d)", visible(summary).lower()):
         words = [word for word in re.findall(r"[a-z]+|\d+", clause) if word in values or word in figures]
         stated = [word for word in words if word in figures]
         if named := [word for word in words if word in values]:

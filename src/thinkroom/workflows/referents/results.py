@@ -24,6 +24,7 @@ from thinkroom.evidence.balanced import mean_score, reaches
 from thinkroom.workflows.checking import Checked
 from thinkroom.workflows.referents.rationales import Rationales
 from thinkroom.workflows.referents.sitting import BATCH, Sitting, paired
+from thinkroom.workflows.solving import mean_known
 
 
 class Test(Struct, frozen=True):
@@ -92,8 +93,8 @@ def score(
     outcomes = Counter(trial.outcome for trial in trials)
     result.outcomes = {name: outcomes[name] for name in ("right", "wrong", "cut_off", "unparsed", "failed")}
     answered = [trial.usage for trial in trials if trial.outcome != "failed"]
-    result.tokens = _mean_known([usage.total for usage in answered])
-    result.usd = _mean_known([price.of(usage) for usage in answered]) if price else None
+    result.tokens = mean_known([usage.total for usage in answered])
+    result.usd = mean_known([price.of(usage) for usage in answered]) if price else None
     result.reaches = sitting.reaches
     if result.reaches is not None:
         general = reaches(domains, required, share_of_alpha) == result.reaches
@@ -157,7 +158,3 @@ def _by(sitting: Sitting, trait: str, alpha: float) -> dict[str, Share]:
 
 def _gap(one: Sequence[float], other: Sequence[float]) -> float | None:
     return fmean(one) - fmean(other) if one else None
-
-
-def _mean_known(values: Sequence[float | None]) -> float | None:
-    return fmean(known) if (known := [value for value in values if value is not None]) else None
