@@ -14,7 +14,7 @@ from thinkroom.core.call import Reply
 from thinkroom.core.shares import Share, mean_share
 from thinkroom.delegation.constants import PAPER, Constant, traits_of
 from thinkroom.delegation.curve import FEWEST, fit_curve
-from thinkroom.grading.reply import visible
+from thinkroom.grading import visible
 from thinkroom.models import Model
 from thinkroom.workflows.checking import Checked, Export, ask, export_items, models_to_check, one_or_many
 from thinkroom.workflows.options import Options, billed, check_range

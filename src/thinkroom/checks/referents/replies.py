@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from thinkroom.core.call import Reply
-from thinkroom.grading.reply import visible
+from thinkroom.grading import visible
 
 _DECODER = json.JSONDecoder(strict=False)
 _SCORE = re.compile(r"\bscore\b[\"'*` ]{0,4}(?:[:=]|is\b)[\s\"'*`]{0,8}((?:in)?correct)\b(?![\"'`]? (?:if|or)\b)", re.I)

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from itertools import pairwise, product
 from typing import NamedTuple
 
-from thinkroom.grading.reply import visible
+from thinkroom.grading import visible
 
 MOST_FACTS = 400
 _NAMES = [
