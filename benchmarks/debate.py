@@ -16,10 +16,10 @@ from thinkroom.core.amount import parse_tokens
 from thinkroom.core.spec import Spec
 from thinkroom.forecast.probe import Probe
 from thinkroom.forecast.revision import Revised
+from thinkroom.planning.probing import Codebook
 from thinkroom.strategies import Desk
 from thinkroom.strategies.debate import debate_round
 from thinkroom.theory import Window
-from thinkroom.workflows.probing import Codebook
 
 PAPER_REPLY, PAPER_QUESTION, PAPER_OVERHEAD = 264, 128, 64
 """Qwen2.5-7B on GSM8K. A bank's unit is its median reply over this one, and scales every size and budget."""

@@ -10,10 +10,10 @@ import numpy as np
 
 from thinkroom.calls.gate import Gate
 from thinkroom.core.spec import Spec
+from thinkroom.runtime.inputs import load
+from thinkroom.runtime.options import Options
+from thinkroom.runtime.solving import Solver
 from thinkroom.strategies.prompts import TEMPLATES
-from thinkroom.workflows.inputs import load
-from thinkroom.workflows.options import Options
-from thinkroom.workflows.solving import Solver
 
 
 class FloorGate(Gate):

@@ -9,32 +9,32 @@ from typing import TYPE_CHECKING, Any, TypedDict, TypeVar, Unpack, cast
 
 import msgspec
 
+from thinkroom.accounting.command import LedgerResult
+from thinkroom.accounting.command import ledger as ledger_workflow
 from thinkroom.calls.gate import Progress
 from thinkroom.calls.ledger import DEFAULT_PATH
 from thinkroom.core.plan import PlanData
 from thinkroom.core.result import Result
 from thinkroom.core.words import printable
 from thinkroom.models import ModelLike
-from thinkroom.workflows import deploy, files
-from thinkroom.workflows.blocking import blocking
-from thinkroom.workflows.inputs import File, Sources
-from thinkroom.workflows.ledger import LedgerResult
-from thinkroom.workflows.ledger import ledger as ledger_workflow
-from thinkroom.workflows.options import Options
-from thinkroom.workflows.run import RunResult
-from thinkroom.workflows.run import run as run_workflow
-from thinkroom.workflows.solving import Answer
+from thinkroom.running.command import RunResult
+from thinkroom.running.command import run as run_workflow
+from thinkroom.runtime import deploy, files
+from thinkroom.runtime.blocking import blocking
+from thinkroom.runtime.inputs import File, Sources
+from thinkroom.runtime.options import Options
+from thinkroom.runtime.solving import Answer
 
 if TYPE_CHECKING:
+    from thinkroom.agents.audit.command import AuditResult
+    from thinkroom.agents.tree.command import Measured, TreeResult
+    from thinkroom.checks.lint.command import LintResult
+    from thinkroom.checks.referents.result import ReferentsResult
+    from thinkroom.checks.retention.command import RetentionResult
+    from thinkroom.checks.steps.command import StepsResult
+    from thinkroom.comparison.command import CompareResult
     from thinkroom.delegation.laws import Delegation
     from thinkroom.delegation.shapes import Shape
-    from thinkroom.workflows.audit import AuditResult
-    from thinkroom.workflows.compare import CompareResult
-    from thinkroom.workflows.lint import LintResult
-    from thinkroom.workflows.referents.results import ReferentsResult
-    from thinkroom.workflows.retention import RetentionResult
-    from thinkroom.workflows.steps import StepsResult
-    from thinkroom.workflows.tree import Measured, TreeResult
 
 T = TypeVar("T")
 Models = ModelLike | Sequence[ModelLike] | None
@@ -98,7 +98,7 @@ async def aplan(
     **shared: Unpack[Shared],
 ) -> Plan:
     """Probe the models on the questions (files or dicts), forecast every candidate and recommend one."""
-    from thinkroom.workflows.plan import Wishes, plan
+    from thinkroom.planning.command import Wishes, plan
 
     wishes = Wishes(
         budget=budget,
@@ -146,8 +146,8 @@ async def acompare(
     **shared: Unpack[Shared],
 ) -> "CompareResult":
     """Run the arms on the same questions until one is proven better or all are within `margin` points."""
-    from thinkroom.workflows.arms import Field
-    from thinkroom.workflows.compare import Rules, compare
+    from thinkroom.comparison.arms import Field
+    from thinkroom.comparison.command import Rules, compare
 
     field = Field(
         strategies=_several(strategies), plans=_several(plans), prompts=_several(prompts), systems=_several(systems)
@@ -168,7 +168,7 @@ async def acheck_steps(
     **shared: Unpack[Shared],
 ) -> "StepsResult":
     """Find the longest procedure that a model finishes at the given reliability, and how it fails."""
-    from thinkroom.workflows.steps import Design, check_steps
+    from thinkroom.checks.steps.command import Design, check_steps
 
     design = Design(
         reliability=reliability, lengths=_several(lengths), full=full, control=control, cure=cure, export=export
@@ -192,7 +192,7 @@ async def acheck_referents(
     **shared: Unpack[Shared],
 ) -> "ReferentsResult":
     """Find the cheapest judge that resolves words such as "previous" with the required balanced accuracy."""
-    from thinkroom.workflows.referents.check import Design, check_referents
+    from thinkroom.checks.referents.command import Design, check_referents
 
     design = Design(
         efforts=_several(efforts),
@@ -219,7 +219,7 @@ async def acheck_retention(
     **shared: Unpack[Shared],
 ) -> "RetentionResult":
     """Measure how many planted findings survive a model's summaries, alone and in a two-tier tree."""
-    from thinkroom.workflows.retention import Design, check_retention
+    from thinkroom.checks.retention.command import Design, check_retention
 
     design = Design(sizes=_several(sizes), words=words, trees=trees, export=export)
     return await check_retention(Options(model=model, **shared), design)
@@ -247,7 +247,7 @@ def tree(
     **constants: Unpack[Constants],
 ) -> "TreeResult":
     """Advise on tiers and fan-out. `measured` is an audit or a retention check, as a result or as its JSON file."""
-    from thinkroom.workflows.tree import tree
+    from thinkroom.agents.tree.command import tree
 
     sources = measured if isinstance(measured, list | tuple) else [cast("Measured", measured)]
     return tree(findings, sources, cast(Mapping[str, float | None], constants), shape)
@@ -258,21 +258,21 @@ def should_delegate(load: float, remaining: float, measured: "Measured | None" =
 
     It calls no model. `measured` is a result of `tree`, `audit` or `check_retention`; without it the paper's hold.
     """
-    from thinkroom.workflows.tree import should_delegate
+    from thinkroom.agents.tree.command import should_delegate
 
     return should_delegate(load, remaining, measured)
 
 
 def audit(paths: File | Sequence[File], *, handoffs: File | None = None, quote: bool = False) -> "AuditResult":
     """Measure the constants of delegation in agent logs (files or folders), and judge their use of subagents."""
-    from thinkroom.workflows.audit import audit
+    from thinkroom.agents.audit.command import audit
 
     return audit([paths] if isinstance(paths, str | os.PathLike) else paths, handoffs, quote)
 
 
 def lint(paths: File | Sequence[File]) -> "LintResult":
     """Find the expressions in prompts whose referent can shift between stages."""
-    from thinkroom.workflows.lint import lint
+    from thinkroom.checks.lint.command import lint
 
     return lint(paths)
 

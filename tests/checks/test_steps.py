@@ -11,10 +11,10 @@ from hypothesis import strategies as st
 
 import thinkroom
 from tests.support.data import read_rows
+from thinkroom.checks.steps.command import Design
 from thinkroom.checks.steps.generate import DATA_SETS, generate
 from thinkroom.checks.steps.judge import judge
 from thinkroom.core.call import Reply
-from thinkroom.workflows.steps import Design
 
 SIGNS = {"+": Fraction.__add__, "-": Fraction.__sub__, "*": Fraction.__mul__, "/": Fraction.__truediv__}
 STYLES = {

@@ -13,10 +13,10 @@ from thinkroom.core.stopping import StopRule
 from thinkroom.forecast.probe import NO_ANSWER
 from thinkroom.forecast.simulate import Futures
 from thinkroom.forecast.tallies import tally
-from thinkroom.workflows.blocking import blocking
-from thinkroom.workflows.inputs import load
-from thinkroom.workflows.options import Options
-from thinkroom.workflows.solving import Solver
+from thinkroom.runtime.blocking import blocking
+from thinkroom.runtime.inputs import load
+from thinkroom.runtime.options import Options
+from thinkroom.runtime.solving import Solver
 
 CALLS = 7
 LEADS = st.tuples(*[st.integers(0, 4)] * (CALLS - 1), st.just(0))

@@ -4,11 +4,11 @@ import json
 
 import numpy as np
 
-from thinkroom.traces.collect import runs_of
-from thinkroom.traces.estimators import findings, habits, spending
-from thinkroom.traces.estimators.alignment import Labelled, alignment
-from thinkroom.traces.record import Call
-from thinkroom.traces.recorder import Recorder
+from thinkroom.agents.collect import runs_of
+from thinkroom.agents.estimators import findings, habits, spending
+from thinkroom.agents.estimators.alignment import Labelled, alignment
+from thinkroom.agents.record import Call
+from thinkroom.agents.recorder import Recorder
 
 PLANTED = {
     "cost_exponent": 1.4,

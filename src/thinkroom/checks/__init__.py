@@ -1,1 +1,1 @@
-"""What hand-offs lose: steps, meaning and findings. Items and their scoring; the calls are made in workflows."""
+"""What hand-offs lose: steps, meaning and findings. Each check has its items, command, result and page."""

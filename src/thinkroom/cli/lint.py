@@ -14,7 +14,7 @@ def command(
     json: Annotated[bool, Option("--json", help="Print one JSON object.")] = False,
 ) -> None:
     """Find words in prompts whose meaning can shift between stages."""
-    from thinkroom.report.lint import lint_page
+    from thinkroom.checks.lint.page import page as lint_page
 
     result = thinkroom.lint(paths)
     if json:

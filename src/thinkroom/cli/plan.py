@@ -32,7 +32,7 @@ def command(
 ) -> None:
     """Probe a model, forecast every strategy, and recommend one."""
     from thinkroom.models import is_named
-    from thinkroom.workflows.files import check_target
+    from thinkroom.runtime.files import check_target
 
     if output:
         check_target(output, [*files, models["ledger"]])

@@ -24,7 +24,7 @@ def command(
     ] = None,
 ) -> None:
     """Answer questions with a plan or a strategy."""
-    from thinkroom.workflows.files import check_target, write_table
+    from thinkroom.runtime.files import check_target, write_table
 
     if output:
         check_target(output, [*files, plan, models["ledger"]])

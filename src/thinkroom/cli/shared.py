@@ -23,7 +23,7 @@ def output_flags(
     report: Annotated[Path | None, Option(metavar="PAGE.html", help="Also write a page with plots.")] = None,
 ) -> Output:
     if report:
-        from thinkroom.workflows.files import check_target
+        from thinkroom.runtime.files import check_target
 
         if report.suffix.lower() not in (".html", ".htm"):
             raise InputError(f"--report is {report}. Name a file that ends in .html.")

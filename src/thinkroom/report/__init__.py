@@ -1,25 +1,34 @@
-"""Results as pages, for the terminal and for HTML. Each module loads only for its own kind of result."""
+"""Results as pages, for the terminal and for HTML.
+
+This package knows no feature. A feature keeps `page.py`, and `charts.py` if it has plots, in the folder that defines
+its result. They are found there, and are imported only when such a result is shown.
+"""
 
 from importlib import import_module
 from importlib.util import find_spec
 
-from thinkroom.core.plan import PlanData
 from thinkroom.core.result import Result
-from thinkroom.report.charts import Bars, Chart
-from thinkroom.report.names import shortened
+from thinkroom.report.chart import Bars, Chart
+from thinkroom.report.names import with_short_names
 from thinkroom.report.page import Page
 
 
 def page_of(result: Result) -> Page:
-    page: Page = getattr(import_module(f"{__name__}.{_kind(result)}"), f"{_kind(result)}_page")(result)
-    return shortened(page)
+    """Return what the result has to say, from the function `page` in its feature's `page.py`."""
+    page: Page = import_module(f"{_feature_of(result)}.page").page(result)
+    return with_short_names(page)
 
 
 def charts_of(result: Result) -> list[Chart | Bars]:
-    name = f"{__name__}.charts.{_kind(result)}"
-    return shortened(list(import_module(name).charts(result))) if find_spec(name) else []
+    """Return the result's plots, from the function `charts` in its feature's `charts.py`."""
+    module = f"{_feature_of(result)}.charts"
+    if find_spec(module) is None:
+        return []
+    return with_short_names(list(import_module(module).charts(result)))
 
 
-def _kind(result: Result) -> str:
-    """`RunResult` is shown by `run`, and so on."""
-    return "plan" if isinstance(result, PlanData) else type(result).__name__.removesuffix("Result").lower()
+def _feature_of(result: Result) -> str:
+    """Return the package that defines the result's class, passing over any subclass of the user's own."""
+    modules = [base.__module__ for base in type(result).__mro__]
+    ours = [module for module in modules if module.startswith("thinkroom.")]
+    return "thinkroom.planning" if ours[0] == "thinkroom.api" else ours[0].rpartition(".")[0]

@@ -8,27 +8,37 @@ from typing import Any, TypeVar
 from thinkroom.core.words import unpriced
 
 T = TypeVar("T")
-_NAME = re.compile(r"\b(?:openai|anthropic|google|ollama)/[^\s+]*[^\s+.,:;)]")
-_SERVER = re.compile(r",base_url=[^\s,+]*[^\s,+.:;)]")
+_MODEL_NAME = re.compile(r"\b(?:openai|anthropic|google|ollama)/[^\s+]*[^\s+.,:;)]")
+"""A provider's model inside a sentence, such as `openai/m,effort=low`, without the punctuation after it."""
+_BASE_URL = re.compile(r",base_url=[^\s,+]*[^\s,+.:;)]")
+"""The setting `,base_url=http://host/v1` in such a name."""
 
 
-def shortened(shown: T) -> T:
-    """Without prices, and without servers unless only those tell two models apart."""
+def with_short_names(shown: T) -> T:
+    """Return a page or a list of charts whose models have no prices in their names.
+
+    Their base URLs go too, unless two of the models could not be told apart without them.
+    """
     names: set[str] = set()
 
-    def note(text: str) -> str:
-        names.update(_NAME.findall(text := unpriced(text)))
+    def drop_prices_and_note_names(text: str) -> str:
+        text = unpriced(text)
+        names.update(_MODEL_NAME.findall(text))
         return text
 
-    plain: T = _each_text(shown, note)
-    if len({_SERVER.sub("", name) for name in names}) == len(names):
-        plain = _each_text(plain, lambda text: _SERVER.sub("", text))
-    return plain
+    shortened: T = _change_each_text(shown, drop_prices_and_note_names)
+    names_without_urls = {_BASE_URL.sub("", name) for name in names}
+    if len(names_without_urls) == len(names):
+        shortened = _change_each_text(shortened, lambda text: _BASE_URL.sub("", text))
+    return shortened
 
 
-def _each_text(value: Any, change: Callable[[str], str]) -> Any:
-    if is_dataclass(value) and not isinstance(value, type):
-        return replace(value, **{name: _each_text(item, change) for name, item in vars(value).items()})
+def _change_each_text(value: Any, change: Callable[[str], str]) -> Any:
+    """Return a copy of nested dataclasses and lists with `change` applied to every string in them."""
+    if isinstance(value, str):
+        return change(value)
     if isinstance(value, list):
-        return [_each_text(item, change) for item in value]
-    return change(value) if isinstance(value, str) else value
+        return [_change_each_text(item, change) for item in value]
+    if is_dataclass(value) and not isinstance(value, type):
+        return replace(value, **{name: _change_each_text(item, change) for name, item in vars(value).items()})
+    return value

@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 
 from thinkroom.core.result import Billed
 from thinkroom.core.words import money, number
-from thinkroom.workflows.checking import Checked
 
 
 @dataclass(frozen=True)
@@ -41,12 +40,6 @@ def unmeasured(title: str, result: Billed) -> Page:
     decision = f"Dry run: at most {bound.calls:,} new calls and {number(bound.tokens)} tokens{price}. Nothing was sent."
     stored = f" {result.reused_calls:,} more calls are in the ledger already." if result.reused_calls else ""
     return Page(title, decision, [f"That counts every call at its cap; replies are usually far shorter.{stored}"])
-
-
-def nothing_checked(title: str, result: Checked) -> Page:
-    if result.exported is None or result.dry_run or result.stopped:
-        return unmeasured(title, result)
-    return Page(title, f"Wrote {result.exported:,} items.")
 
 
 def spent(result: Billed) -> list[str]:

@@ -13,7 +13,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from thinkroom.core.words import printable
-from thinkroom.report.charts import Axis, Bars, Chart, Series
+from thinkroom.report.chart import Axis, Bars, Chart, Series
 
 _COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#000000", "#e69f00", "#56b4e9")
 _MARKERS = "os^DvPX<>"

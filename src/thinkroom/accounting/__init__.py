@@ -1,0 +1,1 @@
+"""The `ledger` command: what each model has cost, and exports of the stored calls."""

@@ -1,0 +1,1 @@
+"""The `audit` command: is delegating paying off in these logs?"""

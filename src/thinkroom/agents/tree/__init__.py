@@ -1,0 +1,1 @@
+"""The `tree` command: how many tiers of agents, and how wide?"""

@@ -1,0 +1,1 @@
+"""The `compare` command: arms, and the sequential trial between them."""

@@ -1,0 +1,1 @@
+"""The `plan` command: probe, forecast, decide. Start reading at `command.py`."""

@@ -1,0 +1,1 @@
+"""The `run` command: one strategy on every question of a file."""

@@ -1,1 +1,0 @@
-"""Each command, as a function from files and options to a plain result."""

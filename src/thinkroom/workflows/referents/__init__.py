@@ -1,1 +1,0 @@
-"""check referents: which judge reads "previous" as the task means it, and at what cost?"""
