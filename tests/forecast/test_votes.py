@@ -6,13 +6,13 @@ from scipy.stats import binom
 from statsmodels.stats.proportion import proportion_confint
 
 import thinkroom
+from tests.forecast.builders import simulated_from
 from tests.support.data import bank
 from thinkroom.core.shares import wilson
 from thinkroom.core.spec import Spec
 from thinkroom.core.stopping import StopRule
+from thinkroom.forecast.counting import count_votes
 from thinkroom.forecast.probe import NO_ANSWER
-from thinkroom.forecast.simulate import Futures
-from thinkroom.forecast.tallies import tally
 from thinkroom.runtime.blocking import blocking
 from thinkroom.runtime.inputs import load
 from thinkroom.runtime.options import Options
@@ -41,12 +41,9 @@ async def live_vote(row, rule, cap):
 )
 def test_the_forecast_plays_a_rule_exactly_as_a_run_does(samples, rule, cap):
     answers, tokens = np.array(samples).T
-    credit = np.zeros((1, 4))
-    tallies = tally(
-        Futures(1, answers[:, None], tokens[:, None] * 1.0, np.ones(1), credit, credit, credit, False, None), cap, CALLS
-    )
-    (calls,), (rounds,) = tallies.play(rule)
-    winner = tallies.winner(rule)[calls - 1, 0]
+    counts = count_votes(simulated_from(answers[:, None], tokens[:, None]), cap, CALLS)
+    (calls,), (rounds,) = counts.play(rule)
+    winner = counts.leader(rule.shortest_wins)[calls - 1, 0]
     row = {"answers": [None if a == NO_ANSWER else str(a) for a in answers], "tokens": tokens.tolist()}
     assert live_vote(row, rule, cap) == (None if winner == NO_ANSWER else str(winner), calls, rounds)
 

@@ -1,88 +1,189 @@
-"""The model of confidence: how answers spread is one thing, and which of them is right follows from it.
+"""The confidence model: a question's answers have shares, and which answer is right follows from the shares.
 
-A question's answers come from an urn. The logit of its chance that two samples disagree is normal around a line in
-reply length, and its family says whether answers are few or ever new. With a chance that is logistic in length and
-spread, the model never finds the right answer. Otherwise an answer is right in proportion to its share raised to a
-fitted power: at 1 the model is calibrated, above 1 votes gain more, and below 0 they lose.
+It is fitted in two steps. The first ignores the grades, and fits which urn each question's answers come from. The
+second fits how likely an answer is to be right, given its share. "The confidence model" in docs/forecasting.md gives
+the equations, and "Constants" there lists the values below.
 """
+
+from dataclasses import dataclass
 
 import numpy as np
 from scipy.optimize import minimize
 from scipy.special import expit
 
+from thinkroom.forecast.posterior import EPSILON, PosteriorDraws, draw_columns
 from thinkroom.forecast.probe import RIGHT, Floats, Ints
-from thinkroom.forecast.urns import UNSEEN, Draws, Urns, draw_columns
+from thinkroom.forecast.urns import UNSEEN, Urns
 
-_LOGITS = np.arange(-7.0, 3.1, 0.5)
-_ROUNDS = 25
+_DISAGREEMENT_LOGITS = np.arange(-7.0, 3.1, 0.5)
+"""The grid for the logit of the chance that two samples of a question disagree: from 0.1% to 95%."""
+_FINITE_ANSWERS = (2, 4)
+"""The possible answers in the two finite families of urns, as for yes-or-no and multiple-choice questions."""
+_OPEN_DISCOUNTS = (0.0, 0.5)
+"""The discounts of the two families with no limit on answers. The higher one gives more answers that occur once."""
+_FAMILIES = len(_FINITE_ANSWERS) + len(_OPEN_DISCOUNTS)
+_FINITE_MARGIN = 0.01
+"""A finite urn must agree this much more often than uniform guesses do, where its strength would be infinite."""
+
+_EM_ROUNDS = 25
+"""The rounds of EM for the prior over urns. A fixed number bounds the time."""
+_START_LOGIT = -1.5
+"""The mean logit of disagreement from which EM starts, which is a chance of 18%."""
+_START_DEVIATION = 1.5
+"""The standard deviation of that logit between questions, from which EM starts and towards which it is shrunk."""
 _PRIOR_QUESTIONS = 4.0
-"""The weight, in questions, of the starting values."""
-_START_SPREAD = 1.5
-_TRUTH = np.array([1.0, -2.0, 0.0, 0.0])
-"""Where the power and the three terms of the chance of never finding the answer start."""
-_TRUTH_DOUBT = np.array([0.4, 2.5, 1.0, 1.5])
+"""The weight, in questions, of the starting deviation and of equal families. It steadies the fit to a small probe."""
+_SLOPE_RIDGE = 2.0
+"""The ridge penalty on the slope of disagreement in reply length, for the same purpose."""
+_DENSITY_FLOOR = 1e-4
+"""Added to the normal density, whose peak is 1, so that an outlying question can still reach any urn."""
+
+_PRIOR_CENTRE = np.array([1.0, -2.0, 0.0, 0.0])
+"""The prior centre of the four parameters of `_Correctness`: a calibrated model that never solves 12% of questions."""
+_PRIOR_SCALE = np.array([0.4, 2.5, 1.0, 1.5])
+"""The prior scale of each. That of the power is the tightest, since it decides how much a vote gains."""
+_PRIOR_FREEDOM = 5
+"""The priors are Student's t, whose tails let a model whose majority is usually wrong overrule the prior power."""
+_BOUNDS = [(-3.0, 8.0), (-12.0, 12.0), (-6.0, 6.0), (-12.0, 12.0)]
+"""Limits on the search for the four parameters, which keep the exponentials finite."""
+_TOLERANCE = 1e-5
+"""The relative change in the log posterior at which the search stops."""
 _FIT_DRAWS = 32
-_RARE = 1e-3
-_FITTED = 10
+"""The draws of each question that the search uses. More would lower its noise and slow every step."""
+_LEAST_SHARE = 1e-3
+"""An answer with no more than this share is never right. Under a negative power it would otherwise dominate."""
+_PARAMETERS = 10
+"""What Akaike's penalty counts: the line (2), its deviation (1), the family weights (3) and `_Correctness` (4)."""
 
 
-def _urns() -> tuple[Ints, Ints, Urns]:
-    """Each urn's step on the grid of logits, and its family."""
-    urns: list[tuple[int, int, float, float]] = []
-    for step, same in enumerate(expit(-_LOGITS).tolist()):
-        for family, options in enumerate((2, 4)):
-            if same > 1 / options + 0.01:
-                weight = (1 - same) / (same * options - 1)
-                urns.append((step, family, -weight, weight * options))
-        urns += [(step, family, d, (1 - d) / same - 1) for family, d in ((2, 0.0), (3, 0.5))]
-    steps, families, discount, strength = map(np.array, zip(*urns, strict=True))
-    return steps, families, Urns(discount, strength)
+def _urn_grid() -> tuple[Urns, Ints, Ints]:
+    """Return an urn for each grid point and each family that can reach it, with each urn's grid point and family."""
+    rows: list[tuple[float, float, int, int]] = []
+    for point, agreement in enumerate(expit(-_DISAGREEMENT_LOGITS).tolist()):
+        # Two samples agree with chance (1 - discount) / (1 + strength). Both loops solve that for the strength.
+        for family, answers in enumerate(_FINITE_ANSWERS):
+            if agreement > 1 / answers + _FINITE_MARGIN:
+                concentration = (1 - agreement) / (agreement * answers - 1)
+                rows.append((-concentration, concentration * answers, point, family))
+        for family, discount in enumerate(_OPEN_DISCOUNTS, start=len(_FINITE_ANSWERS)):
+            rows.append((discount, (1 - discount) / agreement - 1, point, family))
+    discounts, strengths, points, families = map(np.array, zip(*rows, strict=True))
+    return Urns(discounts, strengths), points, families
 
 
-_STEP, _FAMILY, _URNS = _urns()
+_URNS, _URN_POINT, _URN_FAMILY = _urn_grid()
 
 
-def draw_by_confidence(counts: Ints, kept: Ints, length: Floats, draws: int, rng: np.random.Generator) -> Draws:
-    posterior, evidence = _fit_spread(counts, length)
-    shares = _URNS.draw_shares(draw_columns(posterior, draws, rng), counts, kept, rng)
-    missed = kept[:, RIGHT, None] == 0
-    could_be_right = np.zeros((len(counts), 1, shares.shape[2]))
-    could_be_right[:, 0, RIGHT], could_be_right[:, 0, -UNSEEN:] = ~missed[:, 0], missed
-    log_share, exists, spread = np.log(np.maximum(shares, _RARE)), shares > _RARE, 1 - (shares**2).sum(2)
+def draw_by_confidence(
+    counts: Ints, tracked: Ints, length: Floats, draws: int, rng: np.random.Generator
+) -> PosteriorDraws:
+    """Fit the confidence model to a probe, and draw from each question's posterior.
 
-    def chances(values: Floats, some: slice) -> tuple[Floats, Floats, Floats]:
-        power, level, by_length, by_spread = values
-        never = expit(level + by_length * length[:, None] + by_spread * spread[:, some])
-        pull = np.exp(power * log_share[:, some]) * exists[:, some]
-        pooled = pull * ((1 - never) / (pull.sum(2) + 1e-12))[..., None]
-        known = pooled * could_be_right
-        return pooled, known, known.sum(2) + never * missed + 1e-12
+    Args:
+        counts: The votes for each answer, questions by codes.
+        tracked: The votes for the right answer and for the commonest wrong ones, questions by slots.
+        length: Each question's reply length, as a standard score.
+        draws: How many draws to make for each question.
+        rng: The source of the draws.
+    """
+    urn_posterior, log_evidence = _fit_urns(counts, length)
+    shares = _URNS.draw_shares(draw_columns(urn_posterior, draws, rng), counts, tracked, rng)
 
-    def surprise(values: Floats) -> float:
-        fit = np.log(chances(values, slice(_FIT_DRAWS))[2].mean(1)).sum()
-        # Heavy tails, so that a model whose majority is usually wrong can overrule the starting power.
-        return float(3 * np.log1p(((values - _TRUTH) / _TRUTH_DOUBT) ** 2 / 5).sum() - fit)
+    correctness = _Correctness(shares, tracked, length)
+    chances = correctness.chances(correctness.fit(), draws)
+    log_evidence += chances.log_likelihood() - _PARAMETERS
+    # The shares were drawn without the grades, so each draw is weighted by how well it explains them.
+    return PosteriorDraws(
+        shares=shares,
+        pooled_chance_right=chances.pooled,
+        own_chance_right=chances.joint / chances.likelihood[..., None],
+        weight=chances.likelihood / chances.likelihood.sum(1, keepdims=True),
+        log_evidence=log_evidence,
+    )
 
-    bounds = [(-3.0, 8.0), (-12.0, 12.0), (-6.0, 6.0), (-12.0, 12.0)]
-    best = minimize(surprise, _TRUTH, method="L-BFGS-B", bounds=bounds, options={"ftol": 1e-5})
-    pooled, known, likelihood = chances(best.x, slice(None))
-    evidence += float(np.log(likelihood.mean(1)).sum()) - _FITTED
-    return Draws(shares, pooled, known / likelihood[..., None], likelihood / likelihood.sum(1, keepdims=True), evidence)
 
+def _fit_urns(counts: Ints, length: Floats) -> tuple[Floats, float]:
+    """Fit the prior over urns by EM. Return the posterior, questions by urns, and the log likelihood of the counts.
 
-def _fit_spread(counts: Ints, length: Floats) -> tuple[Floats, float]:
-    """Each question's posterior over urns under the prior that EM fits to them all, and the log chance of the fit."""
-    log = _URNS.log_likelihood(counts)
-    likelihood, logit = np.exp(log - log.max(1, keepdims=True)), _LOGITS[_STEP]
+    Under the prior, a question's logit of disagreement is normal around a line in its reply length.
+    """
+    log_likelihood = _URNS.log_likelihood(counts)
+    likelihood = np.exp(log_likelihood - log_likelihood.max(1, keepdims=True))
+    logit = _DISAGREEMENT_LOGITS[_URN_POINT]
     design = np.column_stack([np.ones(len(counts)), length])
-    line, spread, families = np.array([-1.5, 0.0]), _START_SPREAD, np.full(4, 0.25)
-    for _ in range(_ROUNDS):
-        level = np.exp(-0.5 * ((logit - (design @ line)[:, None]) / spread) ** 2) + 1e-4
-        prior = level * families[_FAMILY] / np.bincount(_STEP, families[_FAMILY])[_STEP]
+
+    line = np.array([_START_LOGIT, 0.0])
+    deviation = _START_DEVIATION
+    family_weights = np.full(_FAMILIES, 1 / _FAMILIES)
+    for _ in range(_EM_ROUNDS):
+        # The E step. The urns at a grid point divide its density by the weights of their families.
+        density = np.exp(-0.5 * ((logit - (design @ line)[:, None]) / deviation) ** 2) + _DENSITY_FLOOR
+        urn_weights = family_weights[_URN_FAMILY]
+        prior = density * urn_weights / np.bincount(_URN_POINT, urn_weights)[_URN_POINT]
         joint = likelihood * prior / prior.sum(1, keepdims=True)
         posterior = joint / joint.sum(1, keepdims=True)
-        line = np.linalg.solve(design.T @ design + np.diag([0, _PRIOR_QUESTIONS / 2]), design.T @ (posterior @ logit))
-        scatter = (posterior * (logit - (design @ line)[:, None]) ** 2).sum()
-        spread = np.sqrt((scatter + _PRIOR_QUESTIONS * _START_SPREAD**2) / (len(counts) + _PRIOR_QUESTIONS))
-        families = np.bincount(_FAMILY, posterior.sum(0)) + _PRIOR_QUESTIONS / 4
-    return posterior, float(np.log(joint.sum(1)).sum() + log.max(1).sum())
+
+        # The M step: a ridge regression of the expected logits on length, and then their variance around it.
+        line = np.linalg.solve(design.T @ design + np.diag([0, _SLOPE_RIDGE]), design.T @ (posterior @ logit))
+        squares = (posterior * (logit - (design @ line)[:, None]) ** 2).sum()
+        deviation = np.sqrt((squares + _PRIOR_QUESTIONS * _START_DEVIATION**2) / (len(counts) + _PRIOR_QUESTIONS))
+        family_weights = np.bincount(_URN_FAMILY, posterior.sum(0)) + _PRIOR_QUESTIONS / _FAMILIES
+    return posterior, float(np.log(joint.sum(1)).sum() + log_likelihood.max(1).sum())
+
+
+@dataclass(frozen=True)
+class _Chances:
+    """What one value of the parameters of `_Correctness` says about every draw."""
+
+    pooled: Floats
+    """The chance that each answer is right before the grades are seen, questions by draws by slots."""
+    joint: Floats
+    """The chance that the answer is right and that the grades are as they were. Same shape."""
+    likelihood: Floats
+    """The chance of the grades, questions by draws."""
+
+    def log_likelihood(self) -> float:
+        """Return the log chance of all the grades, averaging over each question's draws."""
+        return float(np.log(self.likelihood.mean(1)).sum())
+
+
+class _Correctness:
+    """Which answer is right, given the shares of a question's answers.
+
+    With a chance that is logistic in reply length and disagreement, none of them is. Otherwise each is right in
+    proportion to its share raised to a power: at 1 the model is calibrated, above 1 votes gain more, and below 0 they
+    lose. The four parameters are the power, and the intercept and two slopes of that logistic.
+    """
+
+    def __init__(self, shares: Floats, tracked: Ints, length: Floats) -> None:
+        questions, _, slots = shares.shape
+        self._length = length[:, None]
+        self._log_share = np.log(np.maximum(shares, _LEAST_SHARE))
+        self._common_enough = shares > _LEAST_SHARE
+        self._disagreement = 1 - (shares**2).sum(2)
+
+        # If some sample was right, the right answer is in its own slot. If none was, it can only be an unseen one.
+        self._none_right = tracked[:, RIGHT, None] == 0
+        self._fits_grades = np.zeros((questions, 1, slots))
+        self._fits_grades[:, 0, RIGHT] = ~self._none_right[:, 0]
+        self._fits_grades[:, 0, -UNSEEN:] = self._none_right
+
+    def chances(self, parameters: Floats, draws: int) -> _Chances:
+        """Return the chances under these parameters, for the first `draws` draws of each question."""
+        power, intercept, by_length, by_disagreement = parameters
+        unsolved = expit(intercept + by_length * self._length + by_disagreement * self._disagreement[:, :draws])
+        powered = np.exp(power * self._log_share[:, :draws]) * self._common_enough[:, :draws]
+        pooled = powered * ((1 - unsolved) / (powered.sum(2) + EPSILON))[..., None]
+        joint = pooled * self._fits_grades
+        return _Chances(pooled, joint, joint.sum(2) + unsolved * self._none_right + EPSILON)
+
+    def fit(self) -> Floats:
+        """Return the parameters at the mode of their posterior."""
+        found = minimize(self._loss, _PRIOR_CENTRE, method="L-BFGS-B", bounds=_BOUNDS, options={"ftol": _TOLERANCE})
+        return np.asarray(found.x)
+
+    def _loss(self, parameters: Floats) -> float:
+        """Return the negative log posterior, up to a constant."""
+        scores = (parameters - _PRIOR_CENTRE) / _PRIOR_SCALE
+        penalty = (_PRIOR_FREEDOM + 1) / 2 * np.log1p(scores**2 / _PRIOR_FREEDOM).sum()
+        return float(penalty - self.chances(parameters, _FIT_DRAWS).log_likelihood())

@@ -1,88 +1,100 @@
-"""How long a question's replies are, and how often they hold no answer."""
+"""How long a question's replies are. See "Reply lengths" in docs/forecasting.md."""
 
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import betaln, expit
 
-from thinkroom.forecast.probe import NO_ANSWER, Bools, Floats, Probe
+from thinkroom.forecast.posterior import EPSILON
+from thinkroom.forecast.probe import NO_ANSWER, Bools, Floats, Ints, Probe
 
 _PRIOR_SAMPLES = 4.0
-"""The weight, in samples, of the pooled spread in a question's own."""
+"""The weight, in samples, that pulls a question's variance to the pooled one, and the effect of rarity to 0."""
+_DEVIATION_FLOOR = 0.05
+"""Added to the deviation between questions, so that lengths which hardly differ do not give large standard scores."""
+_FEWEST_QUESTIONS = 4
+"""With fewer questions than this, the variance between them is not estimated."""
+_ASSUMED_VARIANCE = 1.0
+"""The variance of log length between questions that is then assumed. It is wide, so each keeps nearly its own mean."""
+_LEAST_DEVIATION = 1e-9
+"""Added to a question's deviation before dividing by it, for probes whose lengths are all equal."""
 
 
 @dataclass(frozen=True)
-class Lengths:
-    """A question's log lengths are its centre plus its spread times a residual, pooled over all questions."""
+class LengthModel:
+    """A reply's log length is its question's mean, plus its question's deviation times a pooled residual."""
 
-    probe: Probe
-    centre: Floats
-    spread: Floats
+    mean: Floats
+    """The mean log length of each question's replies."""
+    deviation: Floats
+    """The standard deviation of log length within each question."""
+    samples: Ints
+    """How many samples each question's mean rests on."""
     residuals: Floats
-    samples: Floats
-    rare_shift: float
-    """How much longer, in spreads, a rare answer's replies are than the commonest one's."""
+    """The standardised residuals of all questions, without the effect of rarity."""
+    rarity_effect: float
+    """How much longer, in deviations, a reply with a very rare answer is than one with the commonest answer."""
+    longest: float
+    """The longest reply of the probe, in tokens. No simulated reply is longer."""
 
     @property
-    def standard(self) -> Floats:
-        """Each question's length against the others', as a standard score."""
-        return np.asarray((self.centre - self.centre.mean()) / (self.centre.std() + 0.05))
+    def standard_scores(self) -> Floats:
+        """Each question's mean log length as a standard score among the questions."""
+        return np.asarray((self.mean - self.mean.mean()) / (self.mean.std() + _DEVIATION_FLOOR))
 
     def draw(self, rarity: Floats, rng: np.random.Generator) -> Floats:
-        """Lengths, questions by draws by calls, for answers of the given rarity (0 for the commonest, up to 1)."""
-        blur = self.spread**2 / self.samples
-        between = max(0.0, float(self.centre.var() - blur.mean())) if len(blur) > 3 else 1.0
-        trust = between / (between + blur + 1e-12)
-        centre = self.centre.mean() + trust * (self.centre - self.centre.mean())
-        doubt = rng.standard_normal((*rarity.shape[:2], 1)) * np.sqrt(trust / self.samples)[:, None, None]
-        noise = self.residuals[rng.integers(len(self.residuals), size=rarity.shape)]
-        noise += doubt + self.rare_shift * (rarity - rarity.mean((1, 2), keepdims=True))
-        tokens = np.exp(centre[:, None, None] + self.spread[:, None, None] * noise)
-        return np.asarray(np.clip(np.rint(tokens), 1, max(1, self.probe.tokens.max())))
+        """Draw the tokens of simulated calls, questions by draws by calls.
 
-    def draw_silence(self, tokens: Floats, rng: np.random.Generator) -> Bools:
-        """Pick the calls that give no answer, and give them, in place, the lengths that such replies had."""
-        silent = self.probe.answers == NO_ANSWER
-        if not silent.any():
-            return np.zeros(tokens.shape, bool)
-        count = silent.sum(1)
-        rate = rng.beta(*self._silence_posterior(count), size=(tokens.shape[1], len(count))).T
-        picked = rng.random(tokens.shape) < rate[..., None]
-        question = np.nonzero(picked)[0]
-        own = (count.cumsum() - count)[question] + (rng.random(len(question)) * count[question]).astype(int)
-        source = np.where(count[question] > 0, own, rng.integers(count.sum(), size=len(question)))
-        tokens[picked] = self.probe.tokens[silent][source]
-        return picked
+        `rarity` has that shape too, and runs from 0 for a call that gives the commonest answer up to 1.
+        """
+        questions, draws, _ = rarity.shape
+        reliability = self._reliability()
+        shrunk_mean = self.mean.mean() + reliability * (self.mean - self.mean.mean())
 
-    def _silence_posterior(self, count: Floats) -> tuple[Floats, Floats]:
-        """A beta-binomial whose mean is logistic in length, fitted on a grid."""
-        grid = np.meshgrid(np.arange(-9, 4.1, 0.5), np.arange(-1, 3.1, 0.5), 2.0 ** np.arange(-2, 7))
-        level, slope, strength = (axis.reshape(-1, 1) for axis in grid)
-        answered = self.probe.present.sum(1) - count
-        cases, repeats = np.unique([count, answered, np.round(self.standard * 2) / 2], axis=1, return_counts=True)
-        mean = expit(level + slope * cases[2])
-        yes, no = mean * strength, (1 - mean) * strength
-        best = ((betaln(yes + cases[0], no + cases[1]) - betaln(yes, no)) @ repeats).argmax()
-        mean = expit(level[best] + slope[best] * self.standard)
-        return mean * strength[best] + count, (1 - mean) * strength[best] + answered
+        # These three terms are in units of the question's deviation. The calls of one draw share the error of the mean.
+        mean_error = rng.standard_normal((questions, draws, 1)) * np.sqrt(reliability / self.samples)[:, None, None]
+        scores = self.residuals[rng.integers(len(self.residuals), size=rarity.shape)]
+        scores += mean_error + self.rarity_effect * (rarity - rarity.mean((1, 2), keepdims=True))
+
+        tokens = np.exp(shrunk_mean[:, None, None] + self.deviation[:, None, None] * scores)
+        return np.asarray(np.clip(np.rint(tokens), 1, max(1, self.longest)))
+
+    def _reliability(self) -> Floats:
+        """Return the weight that each question's own mean gets against the mean of all questions."""
+        sampling_variance = self.deviation**2 / self.samples
+        between = _ASSUMED_VARIANCE
+        if len(self.mean) >= _FEWEST_QUESTIONS:
+            between = max(0.0, float(self.mean.var() - sampling_variance.mean()))
+        return np.asarray(between / (between + sampling_variance + EPSILON))
 
 
-def fit_lengths(probe: Probe) -> Lengths:
+def fit_lengths(probe: Probe) -> LengthModel:
+    """Fit the lengths of the replies that hold an answer. A question with none takes the mean of all its replies."""
     answered = probe.answers > NO_ANSWER
     used = np.where(answered.any(1, keepdims=True), answered, probe.present)
     samples = used.sum(1)
-    logs = np.log(np.maximum(probe.tokens, 1))
-    centre = (logs * used).sum(1) / samples
-    gaps = (logs - centre[:, None]) * answered
-    freedom = np.maximum(answered.sum(1) - 1, 0)
-    pooled = (gaps**2).sum() / max(1, freedom.sum())
-    spread = np.sqrt(((gaps**2).sum(1) + _PRIOR_SAMPLES * pooled) / (freedom + _PRIOR_SAMPLES))
-    scores = gaps / (spread[:, None] + 1e-9) * np.sqrt(samples / np.maximum(freedom, 1))[:, None]
+    log_tokens = np.log(np.maximum(probe.tokens, 1))
+    mean = (log_tokens * used).sum(1) / samples
 
+    centred = (log_tokens - mean[:, None]) * answered
+    freedom = np.maximum(answered.sum(1) - 1, 0)
+    pooled_variance = (centred**2).sum() / max(1, freedom.sum())
+    deviation = np.sqrt(((centred**2).sum(1) + _PRIOR_SAMPLES * pooled_variance) / (freedom + _PRIOR_SAMPLES))
+    # Samples lie closer to their own mean than to the true one, which Bessel's correction makes up for.
+    correction = np.sqrt(samples / np.maximum(freedom, 1))
+    scores = centred / (deviation[:, None] + _LEAST_DEVIATION) * correction[:, None]
+
+    rarity = _centred_rarity(probe, answered, samples)
+    rarity_effect = float((rarity * scores).sum() / ((rarity**2).sum() + _PRIOR_SAMPLES))
+    residuals = (scores - rarity_effect * rarity)[answered & (freedom > 0)[:, None]]
+    if not len(residuals):
+        residuals = np.zeros(1)
+    return LengthModel(mean, deviation, samples, residuals, rarity_effect, float(probe.tokens.max()))
+
+
+def _centred_rarity(probe: Probe, answered: Bools, samples: Ints) -> Floats:
+    """Return the rarity of each sample's answer less its question's mean, questions by samples; 0 with no answer."""
     counts = probe.counts()
     votes = np.take_along_axis(counts, np.maximum(probe.answers, 0), 1)
-    rarity = (1 - votes / np.maximum(counts.max(1, keepdims=True), 1)) * answered
-    rarity = (rarity - (rarity.sum(1) / samples)[:, None]) * answered
-    shift = float((rarity * scores).sum() / ((rarity**2).sum() + _PRIOR_SAMPLES))
-    residuals = (scores - shift * rarity)[answered & (freedom > 0)[:, None]]
-    return Lengths(probe, centre, spread, residuals if len(residuals) else np.zeros(1), samples, shift)
+    most_votes = np.maximum(counts.max(1, keepdims=True), 1)
+    rarity = (1 - votes / most_votes) * answered
+    return np.asarray((rarity - (rarity.sum(1) / samples)[:, None]) * answered)

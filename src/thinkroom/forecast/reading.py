@@ -44,7 +44,7 @@ class _Seat:
     def __init__(self, arm: Arm, index: int, spec: Spec, window: float | None, rng: np.random.Generator) -> None:
         draws = max(8, ROWS // len(arm.prompt))
         self.arm, self.window, self.cap = arm, window or np.inf, spec.cap or arm.cap or np.inf
-        self._answers, self._tokens = arm.votes.futures.coded(draws, index, rng)
+        self._answers, self._tokens = arm.votes.simulated.coded(draws, index, rng)
         self._scale = np.repeat(arm.votes.probe.cost() / _by_question(self._tokens.mean(0), arm), draws)
         self._used = 0
         self.prompt = np.repeat(arm.prompt, draws)

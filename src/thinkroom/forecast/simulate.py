@@ -1,116 +1,188 @@
-"""Many plausible continuations of each probe question, on which any voting rule can be played."""
+"""Further samples of each probe question, simulated many times over, on which any voting rule can be played.
+
+See "The mixture" and "The simulation" in docs/forecasting.md.
+"""
 
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.special import expit
 
 from thinkroom.forecast.confidence import draw_by_confidence
 from thinkroom.forecast.lengths import fit_lengths
+from thinkroom.forecast.missing_answers import draw_missing
+from thinkroom.forecast.posterior import EPSILON, PosteriorDraws, draw_columns
 from thinkroom.forecast.probe import NO_ANSWER, RIGHT, Bools, Floats, Ints, Probe
 from thinkroom.forecast.skill import draw_by_skill
-from thinkroom.forecast.urns import UNSEEN, Draws, draw_columns
+from thinkroom.forecast.urns import UNSEEN
 
-KEPT = 6
-"""The wrong answers of a question that are followed; rarer ones count as scattered."""
+TRACKED_ERRORS = 6
+"""How many of a question's wrong answers get a slot. Rarer ones seldom win a vote, and count as scattered."""
 ROWS = 12_000
+"""The draws of all questions together. More of them lower the noise of the simulation, and take longer."""
+CALLS_AT_FULL_ROWS = 40
+"""With more calls than this in a row, there are fewer rows in proportion, so that memory stays level."""
 FEWEST_DRAWS = 16
-TEMPER = 4.0
-"""Neither model is the truth, so the evidence between them is taken at a quarter of its face value."""
-POOLING = 1500
-"""The probe size, in questions, at which its own outcomes weigh as much as the pooled curve in a vote's gain."""
+"""The draws that each question gets however large the probe is, so that its importance weights have a choice."""
+EVIDENCE_TEMPERATURE = 4.0
+"""Neither model is the truth, so the log evidence between them is taken at a quarter of its face value."""
+POOLING_QUESTIONS = 1500
+"""The probe size at which a question's own grades weigh as much as the pooled chance that an answer is right."""
+
+_CODES_PER_MODEL = 10**6
+"""Each model's unseen answers get a block of codes this wide, above every code of a probe."""
+_FIRST_SCATTERED_CODE = 100
+"""Where the codes of scattered answers start within that block, above every slot."""
 
 
 @dataclass(frozen=True)
-class Futures:
-    """Rows are draws, grouped by question. The last answer slot is scattered: each such answer is new, and wrong."""
+class SimulatedSamples:
+    """Simulated calls. A row is one posterior draw of one question, and a question's rows are adjacent.
+
+    Answers are the slots of `PosteriorDraws`, and one more at the end for scattered answers: each of those is new and
+    wrong, so two of them never agree.
+    """
 
     questions: int
     answers: Ints
-    """Calls by rows: a slot, or NO_ANSWER."""
+    """The slot that each call gives, or NO_ANSWER, calls by rows."""
     tokens: Floats
-    """Calls by rows."""
+    """Output tokens, calls by rows."""
     weight: Floats
-    """By row. A question's weights sum to 1."""
-    credit: Floats
-    """Rows by slots: the worth of ending on each answer, pooled so that a few lucky questions cannot pick the rule."""
-    known: Floats
-    """Rows by slots: the chance that each answer is this question's right one."""
-    luck: Floats
-    """By question: how much more often its answers are right than `credit` expects."""
+    """The weight of each row. A question's weights sum to 1."""
+    own_chance_right: Floats
+    """The chance that each answer is right, given how the question's samples were graded, rows by slots."""
+    shrunk_chance_right: Floats
+    """That chance, shrunk towards the pooled one so that a few lucky questions cannot pick the rule. Same shape."""
+    accuracy_residual: Floats
+    """For each question, the accuracy of one answer by `own_chance_right`, less that by `shrunk_chance_right`."""
     shorter_is_commoner: bool
-    codes: Ints
-    """Questions by slots: each slot's code in the probe, or NO_ANSWER for an answer that the probe did not see."""
+    """Whether common answers come in shorter replies than rare ones, so that a tie should go to the shorter."""
+    probe_codes: Ints
+    """Each slot's code in the probe, or NO_ANSWER for an answer that the probe did not see, questions by slots."""
 
-    def coded(self, draws: int, model: int, rng: np.random.Generator) -> tuple[Ints, Floats]:
-        """Equally likely rows of answers and tokens, in codes that the models of one plan share."""
-        weight = self.weight.reshape(self.questions, -1)
-        rows = (draw_columns(weight, draws, rng) + weight.shape[1] * np.arange(self.questions)[:, None]).ravel()
-        slots, calls = self.answers[:, rows], np.arange(len(self.answers))[:, None]
-        right = (rng.random((len(rows), 1)) >= self.known[rows].cumsum(1)).sum(1)
-        seen = self.codes[np.repeat(np.arange(self.questions), draws), slots]
-        unseen = (model + 1) * 10**6 + np.where(slots == self.codes.shape[1] - 1, 100 + calls, slots)
-        codes = np.select([slots == NO_ANSWER, slots == right, seen > RIGHT], [NO_ANSWER, RIGHT, seen], unseen)
-        return codes, self.tokens[:, rows]
+    @property
+    def scattered_slot(self) -> int:
+        """The last slot, which stands for all the answers that never recur."""
+        return int(self.own_chance_right.shape[1]) - 1
 
     def by_question(self, values: Floats | Ints | Bools) -> Floats:
-        return np.asarray(np.einsum("ij,ij->i", *(part.reshape(self.questions, -1) for part in (values, self.weight))))
+        """Return each question's weighted mean of `values`, which has one value for each row."""
+        shape = (self.questions, -1)
+        return np.asarray(np.einsum("ij,ij->i", values.reshape(shape), self.weight.reshape(shape)))
+
+    def coded(self, draws: int, model: int, rng: np.random.Generator) -> tuple[Ints, Floats]:
+        """Resample equally likely rows, with answers as codes that can be compared between the models of a plan.
+
+        Args:
+            draws: How many rows to draw for each question.
+            model: This model's index in the plan. Wrong answers that the probe did not see differ between models.
+            rng: The source of the draws.
+
+        Returns:
+            Answer codes and output tokens, each as calls by rows.
+        """
+        weight = self.weight.reshape(self.questions, -1)
+        first_row = weight.shape[1] * np.arange(self.questions)[:, None]
+        rows = (draw_columns(weight, draws, rng) + first_row).ravel()
+        slots = self.answers[:, rows]
+        # Draw which slot is right in each row. An index past the last slot means that none is.
+        right_slot = (rng.random((len(rows), 1)) >= self.own_chance_right[rows].cumsum(1)).sum(1)
+
+        question = np.repeat(np.arange(self.questions), draws)
+        probe_code = self.probe_codes[question, slots]
+        call = np.arange(len(self.answers))[:, None]
+        place_in_block = np.where(slots == self.scattered_slot, _FIRST_SCATTERED_CODE + call, slots)
+        new_code = (model + 1) * _CODES_PER_MODEL + place_in_block
+        codes = np.select(
+            [slots == NO_ANSWER, slots == right_slot, probe_code > RIGHT],
+            [NO_ANSWER, RIGHT, probe_code],
+            default=new_code,
+        )
+        return codes, self.tokens[:, rows]
 
 
-def simulate(probe: Probe, calls: int, rng: np.random.Generator) -> Futures:
+def simulate(probe: Probe, calls: int, rng: np.random.Generator) -> SimulatedSamples:
+    """Fit the models of answers and lengths to a probe, and simulate rows of `calls` fresh calls for each question."""
     lengths = fit_lengths(probe)
     counts = probe.counts()
-    codes = np.pad(np.argsort(-counts[:, RIGHT + 1 :], axis=1)[:, :KEPT] + RIGHT + 1, ((0, 0), (1, 0)))
-    kept = np.take_along_axis(counts, codes, 1)
-    draws = max(FEWEST_DRAWS, ROWS * 40 // max(40, calls) // len(probe))
-    truth = _mix(*(draw(counts, kept, lengths.standard, draws, rng) for draw in (draw_by_confidence, draw_by_skill)))
-    shares = truth.shares
-    own = len(probe) / (len(probe) + POOLING)
-    credit = own * truth.known + (1 - own) * truth.pooled
+    tracked_codes = _tracked_codes(counts)
+    tracked = np.take_along_axis(counts, tracked_codes, 1)
 
-    chance = rng.random((len(probe), draws, calls), dtype=np.float32)
-    answers = np.zeros(chance.shape, np.int8)
-    for edge in np.moveaxis(shares.cumsum(2).astype(np.float32), 2, 0):
-        answers += chance >= edge[..., None]
-    rarity = 1 - _with_scatter(shares) / (shares.max(2, keepdims=True) + 1e-12)
+    rows = ROWS * CALLS_AT_FULL_ROWS // max(CALLS_AT_FULL_ROWS, calls)
+    draws = max(FEWEST_DRAWS, rows // len(probe))
+    by_confidence = draw_by_confidence(counts, tracked, lengths.standard_scores, draws, rng)
+    by_skill = draw_by_skill(counts, tracked, lengths.standard_scores, draws, rng)
+    posterior = _mix(by_confidence, by_skill)
+
+    answers = _draw_answers(posterior.shares, calls, rng)
+    rarity = 1 - _add_scattered_slot(posterior.shares) / (posterior.shares.max(2, keepdims=True) + EPSILON)
     tokens = lengths.draw(np.take_along_axis(rarity, answers, 2), rng)
-    answers[lengths.draw_silence(tokens, rng)] = NO_ANSWER
+    missing, missing_tokens = draw_missing(probe, lengths.standard_scores, answers.shape, rng)
+    answers[missing] = NO_ANSWER
+    tokens[missing] = missing_tokens
 
-    def rows(values: Floats) -> Floats:
-        return _with_scatter(values).reshape(len(probe) * draws, -1)
+    own = posterior.own_chance_right
+    own_weight = len(probe) / (len(probe) + POOLING_QUESTIONS)
+    shrunk = own_weight * own + (1 - own_weight) * posterior.pooled_chance_right
+    residual_by_draw = ((own - shrunk) * posterior.shares).sum(2)
 
-    return Futures(
+    seen_codes = np.where(tracked > 0, tracked_codes, NO_ANSWER)
+    return SimulatedSamples(
         questions=len(probe),
         answers=np.ascontiguousarray(answers.reshape(-1, calls).T, dtype=np.int64),
         tokens=np.ascontiguousarray(tokens.reshape(-1, calls).T),
-        weight=truth.weight.ravel(),
-        credit=rows(credit),
-        known=rows(truth.known),
-        luck=(((truth.known - credit) * shares).sum(2) * truth.weight).sum(1),
-        shorter_is_commoner=lengths.rare_shift > 0,
-        codes=np.pad(np.where(kept > 0, codes, NO_ANSWER), ((0, 0), (0, UNSEEN + 1)), constant_values=NO_ANSWER),
+        weight=posterior.weight.ravel(),
+        own_chance_right=_add_scattered_slot(own).reshape(len(probe) * draws, -1),
+        shrunk_chance_right=_add_scattered_slot(shrunk).reshape(len(probe) * draws, -1),
+        accuracy_residual=(residual_by_draw * posterior.weight).sum(1),
+        shorter_is_commoner=lengths.rarity_effect > 0,
+        probe_codes=np.pad(seen_codes, ((0, 0), (0, UNSEEN + 1)), constant_values=NO_ANSWER),
     )
 
 
-def _mix(first: Draws, second: Draws) -> Draws:
-    """Draws from both models, in proportion to how well each explains the probe."""
+def _tracked_codes(counts: Ints) -> Ints:
+    """Return the codes that get a slot, questions by slots: the right answer, then the commonest wrong ones."""
+    first_wrong = RIGHT + 1
+    commonest_wrong = np.argsort(-counts[:, first_wrong:], axis=1)[:, :TRACKED_ERRORS] + first_wrong
+    return np.column_stack([np.full(len(counts), RIGHT), commonest_wrong])
+
+
+def _mix(first: PosteriorDraws, second: PosteriorDraws) -> PosteriorDraws:
+    """Take part of each question's draws from each model, in proportion to how well the model explains the probe."""
     draws = first.weight.shape[1]
-    split = round(draws * float(expit((first.evidence - second.evidence) / TEMPER)))
+    chance_of_first = float(expit((first.log_evidence - second.log_evidence) / EVIDENCE_TEMPERATURE))
+    from_first = round(draws * chance_of_first)
 
-    def both(one: Floats, other: Floats) -> Floats:
-        return np.concatenate([one[:, :split], other[:, split:]], axis=1)
+    def joined(of_first: Floats, of_second: Floats) -> Floats:
+        return np.concatenate([of_first[:, :from_first], of_second[:, from_first:]], axis=1)
 
-    def share(weight: Floats) -> Floats:
+    def rescaled(weight: Floats) -> Floats:
+        """Scale one model's weights so that they sum to its share of the draws."""
         return np.asarray(weight * weight.shape[1] / draws / weight.sum(1, keepdims=True))
 
-    return Draws(
-        both(first.shares, second.shares),
-        both(first.pooled, second.pooled),
-        both(first.known, second.known),
-        np.hstack([share(first.weight[:, :split]), share(second.weight[:, split:])]),
-        max(first.evidence, second.evidence),
+    return PosteriorDraws(
+        shares=joined(first.shares, second.shares),
+        pooled_chance_right=joined(first.pooled_chance_right, second.pooled_chance_right),
+        own_chance_right=joined(first.own_chance_right, second.own_chance_right),
+        weight=np.hstack([rescaled(first.weight[:, :from_first]), rescaled(second.weight[:, from_first:])]),
+        log_evidence=max(first.log_evidence, second.log_evidence),
     )
 
 
-def _with_scatter(values: Floats) -> Floats:
+def _draw_answers(shares: Floats, calls: int, rng: np.random.Generator) -> NDArray[np.int8]:
+    """Draw each call's slot, questions by draws by calls. The narrow types make this large array faster to fill."""
+    questions, draws, slots = shares.shape
+    uniform = rng.random((questions, draws, calls), dtype=np.float32)
+    cumulative = shares.cumsum(2).astype(np.float32)
+    # A call's slot is the number of cumulative shares that it passes. One that passes them all is scattered.
+    answers = np.zeros(uniform.shape, np.int8)
+    for slot in range(slots):
+        answers += uniform >= cumulative[..., slot, None]
+    return answers
+
+
+def _add_scattered_slot(values: Floats) -> Floats:
+    """Append a slot that holds 0 to an array of questions by draws by slots."""
     return np.pad(values, ((0, 0), (0, 0), (0, 1)))

@@ -1,104 +1,193 @@
-"""The model of skill: a question has a chance of the right answer, and its errors fall in a pattern of their own.
+"""The skill model: a question has a chance of the right answer, its skill, and its errors repeat in some pattern.
 
-The density of that chance is log-linear in a few smooth terms, tilted by reply length (Efron's g-modelling). Errors
-come from an urn, or fall on one lure and otherwise scatter. EM fits the mix of patterns, for easy and for hard
-questions.
+The prior density of skill is log-linear in a few smooth terms, and tilted by reply length (Efron's g-modelling). EM
+fits one mixture of error patterns for easy questions and one for hard ones. "The skill model" in docs/forecasting.md
+gives the equations, and "Constants" there lists the values below.
 """
 
 import numpy as np
 from scipy.optimize import minimize
 from scipy.special import betaln, expit, logsumexp, softmax
 
+from thinkroom.forecast.error_patterns import draw_error_shares, pattern_log_likelihood
+from thinkroom.forecast.posterior import TINY, PosteriorDraws, draw_columns
 from thinkroom.forecast.probe import RIGHT, Floats, Ints
-from thinkroom.forecast.urns import UNSEEN, Draws, Urns, draw_columns
 
 _SKILLS = np.concatenate([[0.002, 0.02], np.linspace(0.05, 0.95, 19), [0.98, 0.998]])
-_SHARPNESS = 200.0
-"""Each grid point is a Beta density with this weight in samples, so that large probes can move off the grid."""
-_URNS = Urns(
-    discount=np.array([-1.0, -0.4, -5.0, -2.0, 0.0, 0.0, 0.5]),
-    strength=np.array([1.0, 1.2, 15.0, 18.0, 0.3, 1.5, 1.0]),
+"""The grid of skills. It is finer at the ends, for the questions that a model always or never gets right."""
+_GRID_CONCENTRATION = 200.0
+"""Each grid point is a Beta density with this weight in samples, so that a large probe can move off the grid."""
+
+_SHAPE_TERMS = np.array(
+    [
+        np.log(_SKILLS) * 3,
+        np.log1p(-_SKILLS) * 3,
+        np.isclose(_SKILLS, _SKILLS[0]),
+        np.isclose(_SKILLS, _SKILLS[-1]),
+        _SKILLS * 3,
+        _SKILLS * (1 - _SKILLS) * 10,
+    ]
 )
-_LURES = np.array([1e-4, 0.1, 0.3, 0.5, 0.7, 0.9])
-_RESTRAINT = np.array([0.2, 0.2, 1.5, 1.5, 1.5, 1.5, 1.5, 1.5])
-"""The pull of each term towards 0. The first two make a Beta density, and are left nearly free."""
+"""The terms of the log density, terms by skills: those of a Beta density, a spike at each end, a slope and a hump.
+
+The factors set the unit of each coefficient, and so how much `_PENALTIES` restrains it.
+"""
+_LENGTH_TERMS = np.array([_SKILLS, 4 * _SKILLS * (1 - _SKILLS)])
+"""The terms that are multiplied by a question's reply length: a slope and a hump, each running from 0 to 1."""
+_PENALTIES = np.array([0.2, 0.2, 1.5, 1.5, 1.5, 1.5, 1.5, 1.5])
+"""How hard each coefficient is pulled to 0. The first two make a Beta density, and are left nearly free."""
+_TOLERANCE = 1e-6
+"""The relative change in the penalised log likelihood at which the search for the coefficients stops."""
+
+_EASY_STEEPNESS = 6
+"""How sharply the error patterns change from hard to easy questions: 5% easy at a skill of 0, and 95% at 1."""
+_EASY = expit(_EASY_STEEPNESS * (_SKILLS - 0.5))[:, None]
+"""The weight of the easy questions' mixture of patterns at each skill, as a column."""
 _ROUNDS = 4
-_BINS = 12
-_FITTED = 14
+"""How many times the density and the mixtures are fitted in turn. A fixed number bounds the time."""
+_EM_STEPS = 25
+"""The steps of EM for the mixtures in each of those rounds."""
+_PSEUDO_QUESTIONS = 0.05
+"""Added to each pattern's expected count of questions, so that no pattern is ruled out."""
+
+_SHARE_BINS = 12
+"""The bins of an answer's share, within which chances are pooled. More bins mean less bias and more noise."""
+_PARAMETERS = 14
+"""What Akaike's penalty counts. It is a judgement: the 8 coefficients, and 6 for the mixtures, which overlap much."""
 
 
-def draw_by_skill(counts: Ints, kept: Ints, length: Floats, draws: int, rng: np.random.Generator) -> Draws:
-    right, wrong = counts[:, RIGHT, None], counts[:, RIGHT + 1 :]
+def draw_by_skill(counts: Ints, tracked: Ints, length: Floats, draws: int, rng: np.random.Generator) -> PosteriorDraws:
+    """Fit the skill model to a probe, and draw from each question's posterior.
+
+    Args:
+        counts: The votes for each answer, questions by codes.
+        tracked: The votes for the right answer and for the commonest wrong ones, questions by slots.
+        length: Each question's reply length, as a standard score.
+        draws: How many draws to make for each question.
+        rng: The source of the draws.
+    """
+    right = counts[:, RIGHT, None]
+    wrong = counts[:, RIGHT + 1 :]
     errors = wrong.sum(1, keepdims=True)
-    yes, no = _SKILLS * _SHARPNESS, (1 - _SKILLS) * _SHARPNESS
-    patterns = np.hstack([_URNS.log_likelihood(wrong), _lure_log_likelihood(wrong)])
-    posterior, evidence = _fit(betaln(yes + right, no + errors) - betaln(yes, no), patterns, length)
+    alpha = _SKILLS * _GRID_CONCENTRATION
+    beta = (1 - _SKILLS) * _GRID_CONCENTRATION
+    by_skill = betaln(alpha + right, beta + errors) - betaln(alpha, beta)
+    by_pattern = pattern_log_likelihood(wrong)
+    posterior, log_likelihood = _fit(by_skill, by_pattern, length)
 
-    level, pattern = np.divmod(draw_columns(posterior.reshape(len(counts), -1), draws, rng), patterns.shape[1])
-    skill = rng.beta(yes[level] + right, no[level] + errors)[..., None]
-    urn = np.minimum(pattern, len(_URNS.discount) - 1)
-    spread = _URNS.draw_shares(urn, wrong, kept[:, RIGHT + 1 :], rng)
-    lure = _LURES[np.maximum(pattern - urn - 1, 0)]
-    seen = (wrong.max(1, initial=0)[:, None] > 1) | (
-        rng.random(lure.shape) < errors * lure / (1 - lure + errors * lure)
+    cell = draw_columns(posterior.reshape(len(counts), -1), draws, rng)
+    point, pattern = np.divmod(cell, by_pattern.shape[1])
+    skill = rng.beta(alpha[point] + right, beta[point] + errors)[..., None]
+    error_shares = draw_error_shares(pattern, wrong, tracked[:, RIGHT + 1 :], rng)
+    shares = np.concatenate([skill, (1 - skill) * error_shares], axis=2)
+
+    is_right = np.zeros(shares.shape)
+    is_right[..., RIGHT] = 1
+    return PosteriorDraws(
+        shares=shares,
+        pooled_chance_right=_pool_by_share(shares, is_right),
+        own_chance_right=is_right,
+        weight=np.full(cell.shape, 1 / draws),
+        log_evidence=log_likelihood - _PARAMETERS,
     )
-    spread[pattern > urn] = 0
-    spread[..., 0] += (pattern > urn) * lure * seen
-    spread[..., -UNSEEN] += (pattern > urn) * lure * ~seen
-
-    shares = np.concatenate([skill, (1 - skill) * spread], axis=2)
-    known = np.zeros(shares.shape)
-    known[..., RIGHT] = 1
-    return Draws(shares, _pooled(shares, known), known, np.full(level.shape, 1 / draws), evidence - _FITTED)
 
 
-def _lure_log_likelihood(wrong: Ints) -> Floats:
-    errors, most = wrong.sum(1)[:, None], wrong.max(1, initial=0)[:, None]
-    repeated = most * np.log(_LURES) + (errors - most) * np.log1p(-_LURES)
-    distinct = (errors - 1) * np.log1p(-_LURES) + np.log(1 - _LURES + errors * _LURES)
-    return np.where((wrong > 1).sum(1)[:, None] > 1, -1e4, np.where(most > 1, repeated, distinct))
+def _fit(by_skill: Floats, by_pattern: Floats, length: Floats) -> tuple[Floats, float]:
+    """Fit the density of skill and the two mixtures of error patterns, in turn.
 
+    Args:
+        by_skill: The log chance of each question's grades, questions by skills.
+        by_pattern: The log chance of each question's groups of errors, questions by patterns.
+        length: Each question's reply length, as a standard score.
 
-def _fit(skills: Floats, patterns: Floats, length: Floats) -> tuple[Floats, float]:
-    """The posterior, questions by skills by patterns, and the log chance of the fit. Both inputs are log chances."""
-    p, width = _SKILLS, np.gradient(_SKILLS)
-    shape = np.array([np.log(p) * 3, np.log1p(-p) * 3, p < 0.01, p > 0.99, p * 3, p * (1 - p) * 10])
-    tilt = np.array([p, 4 * p * (1 - p)])
-    likelihood = np.exp(patterns - patterns.max(1, keepdims=True))
-    easy = expit(6 * (p - 0.5))[:, None]
-
-    def log_prior(values: Floats) -> Floats:
-        log = np.log(width) + values[:-2] @ shape + length[:, None] * (values[-2:] @ tilt)
-        return np.asarray(log - logsumexp(log, axis=1, keepdims=True))
-
-    def surprise(values: Floats, data: Floats) -> tuple[float, Floats]:
-        prior = log_prior(values)
-        pull = np.exp(prior) - softmax(prior + data, axis=1)
-        slope = np.concatenate([shape @ pull.sum(0), tilt @ (length @ pull)])
-        fit = np.sum(logsumexp(prior + data, axis=1))
-        return float(_RESTRAINT @ np.log1p(values**2 / 2) - fit), slope + 2 * _RESTRAINT * values / (2 + values**2)
-
-    values, mixes = np.zeros(len(shape) + len(tilt)), np.full((2, patterns.shape[1]), 1 / patterns.shape[1])
+    Returns:
+        The posterior, not normalised, as questions by skills by patterns; and the log likelihood of the probe.
+    """
+    patterns = by_pattern.shape[1]
+    pattern_likelihood = np.exp(by_pattern - by_pattern.max(1, keepdims=True))
+    coefficients = np.zeros(len(_PENALTIES))
+    mixtures = np.full((2, patterns), 1 / patterns)
     for _ in range(_ROUNDS):
-        data = skills + np.log(likelihood @ (easy * mixes[0] + (1 - easy) * mixes[1]).T)
-        values = minimize(surprise, values, (data,), "L-BFGS-B", jac=True, options={"ftol": 1e-6}).x
-        log = log_prior(values) + skills
-        level = np.exp(log - log.max(1, keepdims=True))
-        sides = [(level @ side) * likelihood for side in (easy, 1 - easy)]
-        for _ in range(25):
-            total = (sides[0] @ mixes[0] + sides[1] @ mixes[1])[:, None]
-            mixes = mixes * [(side / total).sum(0) for side in sides] + 0.05
-            mixes /= mixes.sum(1, keepdims=True)
-    joint = level[..., None] * (easy * mixes[0] + (1 - easy) * mixes[1]) * likelihood[:, None]
-    return joint, float(np.log(joint.sum((1, 2))).sum() + log.max(1).sum() + patterns.max(1).sum())
+        log_likelihood = by_skill + np.log(pattern_likelihood @ _pattern_prior(mixtures).T)
+        coefficients = _fit_coefficients(coefficients, log_likelihood, length)
+        log_skill_weight = _log_skill_prior(coefficients, length) + by_skill
+        skill_weight = np.exp(log_skill_weight - log_skill_weight.max(1, keepdims=True))
+        mixtures = _fit_mixtures(mixtures, skill_weight, pattern_likelihood)
+
+    joint = skill_weight[..., None] * _pattern_prior(mixtures) * pattern_likelihood[:, None]
+    # Both factors were divided by each question's maximum, which the log likelihood must have back.
+    total = np.log(joint.sum((1, 2))).sum() + log_skill_weight.max(1).sum() + by_pattern.max(1).sum()
+    return joint, float(total)
 
 
-def _pooled(shares: Floats, known: Floats) -> Floats:
-    """How often an answer is right, over all the draws in which it and its strongest rival have such shares."""
+def _log_skill_prior(coefficients: Floats, length: Floats) -> Floats:
+    """Return the log prior chance of each grid point, questions by skills."""
+    of_shape = coefficients[: len(_SHAPE_TERMS)]
+    of_length = coefficients[len(_SHAPE_TERMS) :]
+    log_width = np.log(np.gradient(_SKILLS))
+    log_mass = log_width + of_shape @ _SHAPE_TERMS + length[:, None] * (of_length @ _LENGTH_TERMS)
+    return np.asarray(log_mass - logsumexp(log_mass, axis=1, keepdims=True))
+
+
+def _pattern_prior(mixtures: Floats) -> Floats:
+    """Return the prior chance of each error pattern, skills by patterns, from the easy and the hard mixture."""
+    easy, hard = mixtures
+    return np.asarray(_EASY * easy + (1 - _EASY) * hard)
+
+
+def _fit_coefficients(start: Floats, log_likelihood: Floats, length: Floats) -> Floats:
+    """Return the coefficients that maximise the penalised likelihood. `log_likelihood` is questions by skills."""
+
+    def loss_and_gradient(coefficients: Floats) -> tuple[float, Floats]:
+        log_prior = _log_skill_prior(coefficients, length)
+        log_joint = log_prior + log_likelihood
+        marginal = np.sum(logsumexp(log_joint, axis=1))
+        # In an exponential family, the gradient is each term's prior mean less its posterior mean.
+        excess = np.exp(log_prior) - softmax(log_joint, axis=1)
+        gradient = np.concatenate([_SHAPE_TERMS @ excess.sum(0), _LENGTH_TERMS @ (length @ excess)])
+
+        penalty = _PENALTIES @ np.log1p(coefficients**2 / 2)
+        penalty_gradient = 2 * _PENALTIES * coefficients / (2 + coefficients**2)
+        return float(penalty - marginal), gradient + penalty_gradient
+
+    found = minimize(loss_and_gradient, start, method="L-BFGS-B", jac=True, options={"ftol": _TOLERANCE})
+    return np.asarray(found.x)
+
+
+def _fit_mixtures(mixtures: Floats, skill_weight: Floats, pattern_likelihood: Floats) -> Floats:
+    """Improve the easy and the hard mixture (2 by patterns) by EM, with the density of skill held fixed.
+
+    `skill_weight` is the prior times the chance of the grades, questions by skills.
+    """
+    if_easy = (skill_weight @ _EASY) * pattern_likelihood
+    if_hard = (skill_weight @ (1 - _EASY)) * pattern_likelihood
+    for _ in range(_EM_STEPS):
+        easy, hard = mixtures
+        total = (if_easy @ easy + if_hard @ hard)[:, None]
+        expected_questions = np.array([easy * (if_easy / total).sum(0), hard * (if_hard / total).sum(0)])
+        mixtures = expected_questions + _PSEUDO_QUESTIONS
+        mixtures /= mixtures.sum(1, keepdims=True)
+    return mixtures
+
+
+def _pool_by_share(shares: Floats, is_right: Floats) -> Floats:
+    """Return how often an answer is right, over all questions and draws in which it stands as it does here.
+
+    Answers are pooled by their own share, by that of their strongest rival, and by whether they beat the rival. All
+    three arrays are questions by draws by slots.
+    """
     ranked = np.sort(shares, axis=2)
-    rival = np.where(shares == ranked[..., -1:], ranked[..., -2:-1], ranked[..., -1:])
-    own, other = (np.minimum(np.sqrt(part) * _BINS, _BINS - 1).astype(np.int64) for part in (shares, rival))
-    cell = ((own * _BINS + other) * 2 + (shares > rival)).ravel()
+    largest = ranked[..., -1:]
+    runner_up = ranked[..., -2:-1]
+    rival = np.where(shares == largest, runner_up, largest)
+
+    pair = _share_bin(shares) * _SHARE_BINS + _share_bin(rival)
+    cell = (pair * 2 + (shares > rival)).ravel()
     weight = shares.ravel()  # an answer matters as often as it is given
-    chance = np.bincount(cell, weight * known.ravel()) / (np.bincount(cell, weight) + 1e-300)
+    chance = np.bincount(cell, weight * is_right.ravel()) / (np.bincount(cell, weight) + TINY)
     return np.asarray(chance[cell].reshape(shares.shape))
+
+
+def _share_bin(shares: Floats) -> Ints:
+    """Return the bin of each share. Bins are even in the square root, and so finer among small shares."""
+    return np.asarray(np.minimum(np.sqrt(shares) * _SHARE_BINS, _SHARE_BINS - 1).astype(np.int64))
