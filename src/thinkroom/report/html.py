@@ -13,17 +13,26 @@ from thinkroom.report.plots import svg
 
 
 def html(result: Result, whole: bool = True) -> str:
-    environment = Environment(autoescape=True, trim_blocks=True, finalize=_printable)
-    template = environment.from_string(files("thinkroom.report").joinpath("page.html").read_text("utf-8"))
-    stopped = getattr(result, "stopped", None)
-    return template.render(
+    """Return the result's page with its plots: a whole document, or else an element to put in another."""
+    environment = Environment(autoescape=True, trim_blocks=True, finalize=_escape_control_characters)
+    source = files("thinkroom.report").joinpath("page.html").read_text("utf-8")
+    return environment.from_string(source).render(
         whole=whole,
         version=VERSION,
         page=page_of(result),
-        warnings=[f"{stopped} This result is partial."] * bool(stopped) + result.warnings,
+        warnings=_warnings(result),
         plots=[(chart, Markup(svg(chart))) for chart in charts_of(result)],  # Matplotlib escapes its own text
     )
 
 
-def _printable(value: object) -> object:
+def _warnings(result: Result) -> list[str]:
+    """Return the result's warnings, led by the reason why it stopped early if it did."""
+    stopped = getattr(result, "stopped", None)
+    if stopped:
+        return [f"{stopped} This result is partial.", *result.warnings]
+    return result.warnings
+
+
+def _escape_control_characters(value: object) -> object:
+    """Make plain strings printable. `Markup` is a subclass of `str` that must pass untouched, hence the exact type."""
     return printable(value) if type(value) is str else value

@@ -9,32 +9,41 @@ from thinkroom.core.words import money, number
 
 @dataclass(frozen=True)
 class Table:
+    """A table whose cells are already formatted. One with no rows is not shown."""
+
     header: Sequence[str]
     rows: Sequence[Sequence[str]]
     title: str = ""
     text_columns: int = 1
-    """The leading columns that hold words; the rest hold figures."""
+    """How many of the leading columns hold words. The rest hold figures, and are aligned to the right."""
     marked: int | None = None
-    """The row that the decision is about."""
+    """The index of the row that the decision is about."""
     detail: bool = False
-    """Left out of the terminal."""
+    """Whether the table is folded away in HTML, and left out of the terminal."""
 
 
 @dataclass
 class Page:
+    """The words and tables of one result, in the order in which they are shown."""
+
     title: str
     decision: str
+    """The answer to the user's question, which is the headline."""
     lines: list[str] = field(default_factory=list)
+    """The sentences that support the decision."""
     tables: list[Table] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    """The small print under the tables, such as what was spent."""
     method: list[str] = field(default_factory=list)
-    """How it was measured."""
+    """How the figures were measured. Only the HTML page shows it."""
     next_command: str = ""
+    """What to type next. Only the terminal shows it."""
 
 
 def unmeasured(title: str, result: Billed) -> Page:
-    """The page of a dry run, or of a command that stopped before it had anything to show."""
-    if (bound := result.dry_run) is None:
+    """Return the page of a dry run, or of a command that stopped before it had anything to show."""
+    bound = result.dry_run
+    if bound is None:
         return Page(title, "Nothing was finished within --spend.", notes=spent(result))
     price = f" ({money(bound.usd)})" if bound.usd else ""
     decision = f"Dry run: at most {bound.calls:,} new calls and {number(bound.tokens)} tokens{price}. Nothing was sent."
@@ -43,6 +52,7 @@ def unmeasured(title: str, result: Billed) -> Page:
 
 
 def spent(result: Billed) -> list[str]:
+    """Return the notes on what a command paid for: one sentence, or none if it used no model."""
     if not result.billed_calls and not result.reused_calls:
         return []
     price = f", {money(result.billed_usd)}" if result.billed_usd else ""
@@ -51,4 +61,7 @@ def spent(result: Billed) -> list[str]:
 
 
 def origin(models: Sequence[str]) -> str:
-    return "replayed" if all(model.startswith("recorded:") for model in models) else "measured live"
+    """Return the words for where figures came from, given the names of the models behind them."""
+    if all(model.startswith("recorded:") for model in models):
+        return "replayed"
+    return "measured live"

@@ -1,130 +1,201 @@
 """Charts as inline SVG. Series differ in marker and dash as well as in colour, for print and for every eye."""
 
 import io
+import math
 import textwrap
 import warnings
-from itertools import count
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 import matplotlib as mpl
 import numpy as np
 from matplotlib import ticker
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 
 from thinkroom.core.words import printable
-from thinkroom.report.chart import Axis, Bars, Chart, Series
+from thinkroom.report.chart import Bars, Chart, Series
+from thinkroom.report.ticks import label_axis, place_log_ticks
 
 _COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#000000", "#e69f00", "#56b4e9")
+"""Okabe and Ito's palette, which colour-blind readers can tell apart, without its faint yellow."""
 _MARKERS = "os^DvPX<>"
+"""Matplotlib's codes for a circle, a square, a triangle and so on."""
 _DASHES = ("-", "--", "-.", ":")
-_STYLE: Any = {
-    "svg.fonttype": "none",
-    "svg.hashsalt": "thinkroom",
-    "text.parse_math": False,
+"""Matplotlib's codes for solid, dashed, dash-dotted and dotted lines."""
+_SETTINGS: Any = {
+    "svg.fonttype": "none",  # text stays text, in the browser's fonts
+    "svg.hashsalt": "thinkroom",  # the same chart gives the same bytes
+    "text.parse_math": False,  # a dollar sign is a price, and starts no formula
     "text.usetex": False,
     "font.size": 10,
     "axes.spines.top": False,
     "axes.spines.right": False,
 }
-_LEGEND_WIDTH = 46
+"""Matplotlib's settings while a chart is drawn."""
+_NO_METADATA = {"Creator": None, "Date": None, "Format": None, "Type": None}
+"""Turns off what Matplotlib would write about the file, which would make every page differ."""
+_WIDTH_INCHES = 4.6
+"""The width of a plot. A wider one would have text too small to read once it is scaled to a phone."""
+_HEIGHT_INCHES = 3.1
+"""The height of a plot without its legend, for a shape of about 3 to 2."""
+_LEGEND_LINE_INCHES = 0.21
+"""The height of a line of the legend. The figure grows by it, so that a long legend does not squeeze the axes."""
+_LEGEND_CHARACTERS = 46
+"""How many characters of the legend fit across a plot."""
+_MOST_FILLED_MARKERS = 12
+"""A series of more points has hollow markers, so that those that overlap can be seen."""
+_LOWEST_SHARE_SHOWN = -0.02
+"""An axis of shares reaches no lower than this, which leaves just room for a marker at zero."""
+
+
+class _Look(NamedTuple):
+    """What tells one series from the others."""
+
+    colour: str
+    marker: str
+    dash: str
+
+
+_UNLABELLED = _Look("#444", _MARKERS[0], _DASHES[0])
+"""The look of a series that is not in the legend."""
 
 
 def svg(chart: Chart | Bars) -> str:
-    with mpl.rc_context(_STYLE), warnings.catch_warnings():
-        warnings.simplefilter("ignore", UserWarning)  # of glyphs that the browser's own fonts will supply
-        figure = Figure(figsize=(4.6, 3.1), layout="constrained")
+    """Return a chart as an `<svg>` element. Its title and caption are left to the page."""
+    output = io.StringIO()
+    with mpl.rc_context(_SETTINGS), warnings.catch_warnings():
+        warnings.simplefilter("ignore", UserWarning)  # of missing glyphs, which the browser's own fonts will supply
+        figure = Figure(figsize=(_WIDTH_INCHES, _HEIGHT_INCHES), layout="constrained")
         axes = figure.subplots()
         if isinstance(chart, Bars):
-            axes.bar_label(axes.barh(list(chart.values), list(chart.values.values()), color=_COLOURS[0]), padding=3)
-            axes.set(xlabel=chart.label, xticks=[], ylim=(len(chart.values) - 0.4, -0.6))
-            axes.margins(x=0.12)
+            _draw_bars(axes, chart)
         else:
-            _plot(figure, axes, chart)
-        out = io.StringIO()
-        figure.savefig(out, format="svg", metadata=dict.fromkeys(("Creator", "Date", "Format", "Type")))
-    return out.getvalue()[out.getvalue().index("<svg") :]
+            _draw_chart(figure, axes, chart)
+        figure.savefig(output, format="svg", metadata=_NO_METADATA)
+    document = output.getvalue()
+    return document[document.index("<svg") :]  # without the XML prologue
 
 
-def _plot(figure: Figure, axes: Axes, chart: Chart) -> None:
-    _scale(axes.xaxis, chart.x, axes.set_xscale)
-    _scale(axes.yaxis, chart.y, axes.set_yscale)
-    if chart.shading:
-        name, x, y, shares = chart.shading
-        shaded = axes.contourf(x, y, shares, np.linspace(0, 1, 11), cmap="Blues", vmax=1.35)
-        figure.colorbar(shaded, label=name, format=ticker.PercentFormatter(1, 0))
-    else:
-        axes.grid(alpha=0.25)
-    styles = count()
-    named = [
-        (_draw(axes, one, next(styles) if one.label else None, bool(chart.shading)), one.label)
-        for one in chart.series
-        if one.x
-    ]
-    for label, at in chart.x.rules.items():
-        axes.axvline(at, color="#555", linestyle=":", linewidth=1.2)
-        axes.annotate(
-            label, (at, 1), (0, 2), xycoords=("data", "axes fraction"), textcoords="offset points", ha="center"
-        )
-    for label, at in chart.y.rules.items():
-        axes.axhline(at, color="#555", linestyle=":", linewidth=1.2)
-        axes.annotate(
-            label, (1, at), (3, 0), xycoords=("axes fraction", "data"), textcoords="offset points", va="center"
-        )
+def _draw_bars(axes: Axes, chart: Bars) -> None:
+    """Draw horizontal bars, each with its value at its end."""
+    bars = axes.barh(list(chart.values), list(chart.values.values()), color=_COLOURS[0])
+    axes.bar_label(bars, padding=3)
+    axes.set(xlabel=chart.label, xticks=[])
+    axes.set_ylim(bottom=len(chart.values) - 0.4, top=-0.6)  # upside down, so that the first bar is on top
+    axes.margins(x=0.12)  # room for the longest bar's value
+
+
+def _draw_chart(figure: Figure, axes: Axes, chart: Chart) -> None:
+    """Draw a chart from the back to the front, and then settle what depends on the range of its data."""
+    if chart.x.scale == "log":
+        axes.set_xscale("log")
+    if chart.y.scale == "log":
+        axes.set_yscale("log")
+    label_axis(axes.xaxis, chart.x)
+    label_axis(axes.yaxis, chart.y)
+
+    _draw_background(figure, axes, chart)
+    labels = _draw_all_series(axes, chart)
+    _draw_rules(axes, chart)
+
     if chart.y.scale == "share":
         low, high = axes.get_ylim()
-        axes.set_ylim(max(low, -0.02), high)
-    for axis, about in ((axes.xaxis, chart.x), (axes.yaxis, chart.y)):
-        if about.scale == "log":
-            _log_ticks(axis)
-    labels = {handle: textwrap.fill(printable(label), _LEGEND_WIDTH, max_lines=3) for handle, label in named if label}
+        axes.set_ylim(max(low, _LOWEST_SHARE_SHOWN), high)
+    if chart.x.scale == "log":
+        place_log_ticks(axes.xaxis)
+    if chart.y.scale == "log":
+        place_log_ticks(axes.yaxis)
     if labels:
-        columns = 2 if max(map(len, labels.values())) < _LEGEND_WIDTH / 2 else 1
-        lines = sum(label.count("\n") + 1 for label in labels.values())
-        figure.set_figheight(3.1 + 0.21 * -(-lines // columns))
-        figure.legend(labels, labels.values(), loc="outside lower center", ncols=columns, frameon=False)
+        _draw_legend(figure, labels)
 
 
-def _scale(axis: Any, about: Axis, set_scale: Any) -> None:
-    axis.set_label_text(about.label)
-    if about.scale == "log":
-        set_scale("log")
-    axis.set_major_formatter(lambda value, _: f"{100 * value:g}%" if about.scale == "share" else _short(value))
-    if about.scale != "log":
-        axis.set_major_locator(
-            ticker.MaxNLocator(6, integer=about.scale == "count", steps=[1, 2, 5, 10], min_n_ticks=1)
+def _draw_background(figure: Figure, axes: Axes, chart: Chart) -> None:
+    """Draw the chart's shading with its colour bar, or else a grid."""
+    if not chart.shading:
+        axes.grid(alpha=0.25)
+        return
+    name, x, y, shares = chart.shading
+    tenths = np.linspace(0, 1, 11)
+    # The colours end beyond 100%, so that black lines still show on the darkest that is used.
+    shaded = axes.contourf(x, y, shares, tenths, cmap="Blues", vmax=1.35)
+    figure.colorbar(shaded, label=name, format=ticker.PercentFormatter(xmax=1, decimals=0))
+
+
+def _draw_all_series(axes: Axes, chart: Chart) -> dict[Line2D, str]:
+    """Draw each series that has points, and return the labels for the legend by their lines."""
+    labels: dict[Line2D, str] = {}
+    for series in chart.series:
+        if not series.x:
+            continue
+        look = _nth_look(len(labels)) if series.label else _UNLABELLED
+        if chart.shading:
+            look = look._replace(colour="#000")
+        if series.intervals:
+            _draw_intervals(axes, series, look.colour)
+        (line,) = axes.plot(series.x, series.y, **_line_properties(series, look))
+        if series.label:
+            labels[line] = series.label
+    return labels
+
+
+def _nth_look(index: int) -> _Look:
+    """Return the look of a labelled series. The three lists differ in length, so looks are slow to repeat."""
+
+    def cycled(choices: Sequence[str]) -> str:
+        return choices[index % len(choices)]
+
+    return _Look(cycled(_COLOURS), cycled(_MARKERS), cycled(_DASHES))
+
+
+def _draw_intervals(axes: Axes, series: Series, colour: str) -> None:
+    """Draw a band around a plain line, or else a bar through each point."""
+    lows = [low for low, _ in series.intervals]
+    highs = [high for _, high in series.intervals]
+    if series.style == "line" and len(series.x) > 1:
+        axes.fill_between(series.x, lows, highs, color=colour, alpha=0.18, linewidth=0)
+    else:
+        axes.vlines(series.x, lows, highs, colors=colour, linewidth=1.2)
+
+
+def _line_properties(series: Series, look: _Look) -> dict[str, Any]:
+    """Return the keywords of `Axes.plot` that give a series its style."""
+    match series.style:
+        case "line":
+            marker = "o" if len(series.x) == 1 else None  # a line of one point would be invisible
+            return {"color": look.colour, "linestyle": look.dash, "marker": marker}
+        case "marked":
+            return {"color": look.colour, "linestyle": look.dash, "marker": look.marker, "markersize": 5}
+        case "points":
+            fill = "none" if len(series.x) > _MOST_FILLED_MARKERS else look.colour
+            return {"color": look.colour, "linestyle": "", "marker": look.marker, "markerfacecolor": fill}
+        case "cloud":
+            return {"color": "#888", "linestyle": "", "marker": ".", "markersize": 4}
+        case "choice":
+            return {"color": _COLOURS[1], "linestyle": "", "marker": "*", "markersize": 15, "markeredgecolor": "#000"}
+
+
+def _draw_rules(axes: Axes, chart: Chart) -> None:
+    """Draw a dotted line at each named value of an axis, with its name just above or to the right of the plot."""
+    dotted: dict[str, Any] = {"color": "#555", "linestyle": ":", "linewidth": 1.2}
+    for label, x in chart.x.rules.items():
+        axes.axvline(x, **dotted)
+        axes.annotate(
+            label, xy=(x, 1), xycoords=("data", "axes fraction"), xytext=(0, 2), textcoords="offset points", ha="center"
+        )
+    for label, y in chart.y.rules.items():
+        axes.axhline(y, **dotted)
+        axes.annotate(
+            label, xy=(1, y), xycoords=("axes fraction", "data"), xytext=(3, 0), textcoords="offset points", va="center"
         )
 
 
-def _log_ticks(axis: Any) -> None:
-    low, high = axis.get_view_interval()
-    steps = (1,) if high > 300 * low else (1, 3) if high > 40 * low else (1, 2, 5)
-    axis.set_major_locator(ticker.LogLocator(subs=steps, numticks=8) if high > 6 * low else ticker.MaxNLocator(5))
-    axis.set_minor_locator(ticker.NullLocator())
-
-
-def _short(value: float) -> str:
-    for size, letter in ((1e9, "B"), (1e6, "M"), (1e3, "k")):
-        if size <= abs(value) < 1000 * size:
-            return f"{value / size:g}{letter}"
-    return f"{value:g}"
-
-
-def _draw(axes: Axes, series: Series, number: int | None, on_shading: bool) -> Any:
-    """A series with no label has no number, and is grey."""
-    colour = "#000" if on_shading else "#444" if number is None else _COLOURS[number % len(_COLOURS)]
-    marker, dash = _MARKERS[(number or 0) % len(_MARKERS)], _DASHES[(number or 0) % len(_DASHES)]
-    looks: dict[str, dict[str, Any]] = {
-        "line": {"linestyle": dash, "marker": "o" if len(series.x) == 1 else None},
-        "marked": {"linestyle": dash, "marker": marker, "markersize": 5},
-        "points": {"linestyle": "", "marker": marker, "markerfacecolor": "none" if len(series.x) > 12 else colour},
-        "cloud": {"linestyle": "", "marker": ".", "color": "#888", "markersize": 4},
-        "choice": {"linestyle": "", "marker": "*", "color": _COLOURS[1], "markersize": 15, "markeredgecolor": "#000"},
-    }
-    low, high = ([ends[side] for ends in series.intervals] for side in (0, 1))
-    if series.intervals and series.style == "line" and len(series.x) > 1:
-        axes.fill_between(series.x, low, high, color=colour, alpha=0.18, linewidth=0)
-    elif series.intervals:
-        axes.vlines(series.x, low, high, colors=colour, linewidth=1.2)
-    look: dict[str, Any] = {"color": colour} | looks[series.style]
-    return axes.plot(series.x, series.y, **look)[0]
+def _draw_legend(figure: Figure, labels: dict[Line2D, str]) -> None:
+    """Put the legend under the plot, in two columns if its labels are short, and make the figure taller for it."""
+    texts = [textwrap.fill(printable(label), _LEGEND_CHARACTERS, max_lines=3) for label in labels.values()]
+    longest = max(len(text) for text in texts)
+    columns = 2 if longest < _LEGEND_CHARACTERS / 2 else 1
+    text_lines = sum(text.count("\n") + 1 for text in texts)
+    figure.set_figheight(_HEIGHT_INCHES + _LEGEND_LINE_INCHES * math.ceil(text_lines / columns))
+    figure.legend(list(labels), texts, loc="outside lower center", ncols=columns, frameon=False)

@@ -1,39 +1,52 @@
 """A page in the terminal: the decision, a short table, and the next command to type."""
 
 from rich import box
-from rich.console import Console
+from rich.console import Console, JustifyMethod
 from rich.table import Table as RichTable
 from rich.text import Text
 
 from thinkroom.core.words import printable
 from thinkroom.report.page import Page, Table
 
+_PIPED_WIDTH = 110
+"""The least width of output to a pipe or a file, in characters. At Rich's default of 80, tables would fold."""
+
 
 def show(page: Page) -> None:
+    """Print a page, without its method and its detail tables."""
     console = Console(highlight=False)
     if not console.is_terminal:
-        console.width = max(console.width, 110)
-    console.print(Text(printable(page.decision), style="bold"))
+        console.width = max(console.width, _PIPED_WIDTH)
+    console.print(_plain(page.decision, style="bold"))
     for line in page.lines:
-        console.print(Text(printable(line)))
+        console.print(_plain(line))
     for table in page.tables:
         if table.rows and not table.detail:
-            console.print(Text(f"\n{printable(table.title)}" if table.title else ""))
-            console.print(_table(table))
+            console.print(_plain(f"\n{table.title}" if table.title else ""))
+            console.print(_rich_table(table))
     if page.notes:
-        console.print(Text("\n" + printable("\n".join(page.notes))))
+        console.print(_plain("\n" + "\n".join(page.notes)))
     if page.next_command:
-        console.print(Text(f"\nNext: {printable(page.next_command)}"), soft_wrap=True)
+        console.print(_plain(f"\nNext: {page.next_command}"), soft_wrap=True)  # on one line, so that it can be copied
 
 
-def _table(table: Table) -> RichTable:
+def _plain(text: str, style: str = "") -> Text:
+    """Return text that is shown as it is: neither Rich's markup nor a terminal's control codes act in it."""
+    return Text(printable(text), style=style)
+
+
+def _rich_table(table: Table) -> RichTable:
+    """Return the table as Rich draws it. The marked row is bold and has an arrow, which survives a pipe."""
     shown = RichTable(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
-    for column, name in enumerate(table.header):
-        shown.add_column(
-            Text(printable(name)), justify="left" if column < table.text_columns else "right", overflow="fold"
-        )
-    for index, (first, *rest) in enumerate(table.rows):
-        mark = "" if table.marked is None else "> " if index == table.marked else "  "
-        cells = (Text(printable(cell)) for cell in (mark + first, *rest))
-        shown.add_row(*cells, style="bold" if index == table.marked else None)
+    for index, name in enumerate(table.header):
+        justify: JustifyMethod = "left" if index < table.text_columns else "right"
+        shown.add_column(_plain(name), justify=justify, overflow="fold")
+    for index, row in enumerate(table.rows):
+        cells = list(row)
+        is_marked = index == table.marked
+        if is_marked:
+            cells[0] = "> " + cells[0]
+        elif table.marked is not None:
+            cells[0] = "  " + cells[0]
+        shown.add_row(*map(_plain, cells), style="bold" if is_marked else None)
     return shown
