@@ -197,11 +197,11 @@ def test_any_harness_row_is_read_or_refused(read, key, value):
 
 @quick
 @given(st.sampled_from(["sums.eval", "sums.json.gz"]), st.integers(1, 2000), st.binary(max_size=3), st.booleans())
-def test_a_damaged_log_is_read_or_refused(read, name, at, noise, near_end):
+def test_a_damaged_log_is_read_or_refused(read, name, offset, noise, near_end):
     data = (WRITTEN / name).read_bytes()
     data = gzip.decompress(data) if name.endswith(".gz") else data
-    at = len(data) - at if near_end else at * len(data) // 2001
+    offset = len(data) - offset if near_end else offset * len(data) // 2001
     try:
-        read(data[:at] + noise + data[at + max(1, len(noise)) :], "damaged.log")
+        read(data[:offset] + noise + data[offset + max(1, len(noise)) :], "damaged.log")
     except InputError as error:
         assert "damaged.log" in str(error)

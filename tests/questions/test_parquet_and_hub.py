@@ -62,9 +62,9 @@ def test_refusals(read, monkeypatch, limit, value, content, message):
 
 @settings(max_examples=150, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(st.integers(0, len(SAMPLES)), st.binary(min_size=1, max_size=3))
-def test_damaged_parquet_is_read_or_refused(read, at, noise):
+def test_damaged_parquet_is_read_or_refused(read, offset, noise):
     try:
-        read(SAMPLES[:at] + noise + SAMPLES[at + len(noise) :], "q.parquet")
+        read(SAMPLES[:offset] + noise + SAMPLES[offset + len(noise) :], "q.parquet")
     except InputError as error:
         assert "q.parquet" in str(error)
 
@@ -172,7 +172,7 @@ def hub(monkeypatch, tmp_path):
     ],
 )
 def test_data_sets_by_name(hub, name, texts):
-    assert [(q.id, q.text, q.gold) for q in read_questions(name)] == [(at, text, "4") for at, text in enumerate(texts)]
+    assert [(q.id, q.text, q.gold) for q in read_questions(name)] == [(n, text, "4") for n, text in enumerate(texts)]
 
 
 def test_the_command_line_takes_a_data_set(hub, cli):

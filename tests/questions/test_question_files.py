@@ -144,9 +144,9 @@ def test_what_csv_writes_is_read_back(read, rows, delimiter):
 
 @quick
 @given(st.sampled_from([(CLEAN, "q.csv"), (LINES, "q.jsonl")]), st.integers(0, 70), st.binary(max_size=4))
-def test_damage_gives_questions_or_an_input_error(read, sample, at, noise):
+def test_damage_gives_questions_or_an_input_error(read, sample, offset, noise):
     data = sample[0].encode()
     try:
-        assert all(q.text for q in read(data[:at] + noise + data[at + 1 :], sample[1]))
+        assert all(q.text for q in read(data[:offset] + noise + data[offset + 1 :], sample[1]))
     except InputError as error:
         assert sample[1] in str(error)

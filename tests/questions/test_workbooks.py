@@ -147,9 +147,9 @@ def test_extras_load_only_when_needed(read, monkeypatch):
     st.integers(0, 999),
     st.sampled_from([b"", b"9", b"-", b"<", b"\xff", b"99999"]),
 )
-def test_a_damaged_workbook_is_read_or_refused(read, part, at, noise):
+def test_a_damaged_workbook_is_read_or_refused(read, part, offset, noise):
     def damage(data):
-        return data[: at * len(data) // 1000] + noise + data[at * len(data) // 1000 + 1 :]
+        return data[: offset * len(data) // 1000] + noise + data[offset * len(data) // 1000 + 1 :]
 
     try:
         read(edited(PLAIN, damage, part) if part else damage(PLAIN), "q.xlsx")

@@ -4,30 +4,45 @@ import os
 import re
 from pathlib import Path
 
-_HUB = re.compile(r"hf:[/\\]{1,2}(.*)", re.DOTALL)  # `Path` folds the two slashes into one.
-_COMPRESSED = re.compile(r"\.(gz|bz2|xz|zst)$", re.IGNORECASE)
+_HUB_ADDRESS = re.compile(r"hf:[/\\]{1,2}(.*)", re.DOTALL)
+"""Matches `hf://openai/gsm8k`, even after `Path` has folded the two slashes into one or made them backslashes."""
+_COMPRESSION_SUFFIX = re.compile(r"\.(gz|bz2|xz|zst)$", re.IGNORECASE)
+"""Matches the suffix of a compressed file, such as the `.gz` of `runs.jsonl.gz`."""
 
 
-def on_hub(address: str) -> str | None:
-    """What follows `hf://`."""
-    match = _HUB.fullmatch(address)
-    return match[1].replace("\\", "/") if match else None
+def hub_path(address: str) -> str | None:
+    """Return what follows `hf://`, or None if the address is not on the Hugging Face hub."""
+    match = _HUB_ADDRESS.fullmatch(address)
+    if match is None:
+        return None
+    return match[1].replace("\\", "/")
 
 
 def split_part(address: str) -> tuple[str, str]:
-    """The file, and what follows its `#`. A file whose own name holds a `#` comes first."""
-    if on_hub(address) is not None:
-        return address.partition("#")[::2]
-    ends = [len(address), *reversed([match.start() for match in re.finditer("#", address)])]
-    end = next((end for end in ends if os.path.lexists(address[:end])), len(address))
-    return address[:end], address[end + 1 :].replace(os.sep, "/")
+    """Return the file's path, and the sheet or model that follows its `#` (empty if there is none).
+
+    A file's own name may hold a `#`, so the path is the longest one that exists.
+    """
+    if hub_path(address) is not None:
+        path, _, part = address.partition("#")
+        return path, part
+    path = address
+    while not os.path.lexists(path):
+        if "#" not in path:
+            return address, ""
+        path = path.rpartition("#")[0]
+    part = address[len(path) + 1 :]
+    return path, part.replace(os.sep, "/")
 
 
 def uncompressed_name(path: str) -> str:
-    return _COMPRESSED.sub("", path)
+    """Return the path without a suffix of compression: `runs.jsonl.gz` gives `runs.jsonl`."""
+    return _COMPRESSION_SUFFIX.sub("", path)
 
 
 def short_name(address: str) -> str:
-    """The name that recorded samples go by as a model."""
+    """Return the name that recorded samples go by as a model: the part, the data set or else the file's stem."""
     path, part = split_part(address)
-    return part or on_hub(path) or Path(uncompressed_name(path)).stem
+    if part:
+        return part
+    return hub_path(path) or Path(uncompressed_name(path)).stem

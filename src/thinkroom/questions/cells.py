@@ -1,72 +1,101 @@
-"""One cell -> text, a count or a list. Cells come from JSON, from CSV or from Python."""
+"""Read one cell as text, as a count or as a list. Cells come from JSON, from CSV or from Python."""
 
+import math
 import re
 from collections.abc import Mapping
 from json import JSONDecodeError
 from numbers import Number
 
-from thinkroom.questions.jsonvalue import parse
-from thinkroom.questions.table import CellError, Doubt, quote
+from thinkroom.questions.jsonvalue import parse_json
+from thinkroom.questions.table import CellError, UnclearCell, quote
 
+COUNT_LIMIT = 10**15
+"""A count is below this. With up to 15 digits, a whole number is exact in a float and in a spreadsheet."""
 _COUNT = re.compile(r"([0-9]{1,15})(?:[.,]0{1,2})?")
+"""Matches a whole number below `COUNT_LIMIT`, even as a spreadsheet may save it: `12`, `12.0` or `12,00`."""
+_EXACT_FLOAT_LIMIT = 2**53
+"""From here up, a float may be the rounded form of another whole number."""
+_PANDAS_MISSING_TYPES = ("NAType", "NaTType")
+"""These are the types of `pandas.NA` and `pandas.NaT`. They are known by name, so that pandas need not be imported."""
 
 
-def plain(value: object) -> object:
-    """The cell in Python's own types, and None if it is missing."""
-    if isinstance(value, str):
-        return value if value and not value.isspace() else None
-    if type(value).__name__ in ("NAType", "NaTType"):
+def cell_value(cell: object) -> object:
+    """Return the cell in Python's own types, or None if it is blank or missing."""
+    if isinstance(cell, str):
+        return None if not cell or cell.isspace() else cell
+    if type(cell).__name__ in _PANDAS_MISSING_TYPES:
         return None
-    if callable(tolist := getattr(value, "tolist", None)):
-        value = tolist()
-    if isinstance(value, float):
-        # Data frames turn whole numbers into floats in any column that has a gap.
-        return None if value != value else int(value) if value.is_integer() and abs(value) < 2**53 else value
-    return list(value) if isinstance(value, tuple) else value
+    tolist = getattr(cell, "tolist", None)
+    if callable(tolist):  # It is an array or a scalar of NumPy's.
+        cell = tolist()
+    if isinstance(cell, float):
+        return _float_value(cell)
+    if isinstance(cell, tuple):
+        return list(cell)
+    return cell
 
 
-def as_text(value: object, what: str) -> str | None:
-    """A single value as it was typed, without the white space around it."""
-    value = plain(value)
+def _float_value(number: float) -> float | None:
+    """Undo what a data frame does to a column that has a gap: NaN fills the gap, and whole numbers become floats."""
+    if math.isnan(number):
+        return None
+    if number.is_integer() and abs(number) < _EXACT_FLOAT_LIMIT:
+        return int(number)
+    return number
+
+
+def as_text(cell: object, subject: str) -> str | None:
+    """Return a single value as it was typed, without the white space around it, or None if it is missing.
+
+    Any other cell raises a `CellError` whose sentence begins with `subject`, such as "the id".
+    """
+    value = cell_value(cell)
     if value is None:
         return None
     if isinstance(value, str):
         return value.strip()
     if isinstance(value, bool):
         return "true" if value else "false"
-    if isinstance(value, Doubt):
-        raise CellError(f"{what} {value.why}")
-    if isinstance(value, list | Mapping | set | bytes) or not (isinstance(value, Number) or _prints_itself(value)):
-        raise CellError(f"{what} must be text or a number, but is {quote(value)}.")
+    if isinstance(value, UnclearCell):
+        raise CellError(f"{subject} {value.reason}")
+    if not _is_single_value(value):
+        raise CellError(f"{subject} must be text or a number, but is {quote(value)}.")
     try:
         return str(value)
     except ValueError:
-        raise CellError(f"{what} has too many digits. Give it as text.") from None
+        raise CellError(f"{subject} has too many digits. Give it as text.") from None
 
 
-def _prints_itself(value: object) -> bool:
-    """True of dates, UUIDs and the like."""
-    return type(value).__str__ is not object.__str__
+def _is_single_value(value: object) -> bool:
+    """Return whether this is a number, or something with a written form of its own, such as a date or a UUID."""
+    if isinstance(value, list | Mapping | set | bytes):
+        return False
+    return isinstance(value, Number) or type(value).__str__ is not object.__str__
 
 
-def as_count(value: object, what: str) -> int | None:
-    value = plain(value)
-    if value is None or (type(value) is int and 0 <= value < 10**15):
+def as_count(cell: object, subject: str) -> int | None:
+    """Return a whole number of 0 or more, or None if it is missing. `subject` is as in `as_text`."""
+    value = cell_value(cell)
+    if value is None:
+        return None
+    if type(value) is int and 0 <= value < COUNT_LIMIT:  # `isinstance` would let a bool pass.
         return value
-    if isinstance(value, str) and (match := _COUNT.fullmatch(value.strip())):
-        return int(match[1])
-    if isinstance(value, Doubt):
-        raise CellError(f"{what} {value.why}")
-    raise CellError(f"{what} must be a whole number of 0 or more, in digits alone, but is {quote(value)}.")
+    if isinstance(value, str):
+        match = _COUNT.fullmatch(value.strip())
+        if match:
+            return int(match[1])
+    if isinstance(value, UnclearCell):
+        raise CellError(f"{subject} {value.reason}")
+    raise CellError(f"{subject} must be a whole number of 0 or more, in digits alone, but is {quote(value)}.")
 
 
-def unpack(value: object, column: str) -> object:
-    """A cell that should hold a list or an object, parsed if it is written as JSON."""
-    value = plain(value)
-    if not (isinstance(value, str) and value.lstrip().startswith(("[", "{"))):
+def parse_json_cell(cell: object, column: str) -> object:
+    """Return the value of a cell that should hold a list or an object, which in CSV is written as JSON."""
+    value = cell_value(cell)
+    if not isinstance(value, str) or not value.lstrip().startswith(("[", "{")):
         return value
     try:
-        return parse(value)
+        return parse_json(value)
     except JSONDecodeError:
         raise CellError(
             f"{quote(column)} is not valid JSON: {quote(value)}. "

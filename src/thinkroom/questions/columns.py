@@ -1,18 +1,25 @@
-"""Which of a file's columns holds what."""
+"""Decide which of a file's columns holds what.
+
+A role is our name for what a column holds, such as `question` or `answer`. It is the NAME of `--column NAME=COLUMN`.
+"Columns" in `docs/files.md` lists the roles, and the usual names of the columns that have them.
+"""
 
 import re
 from collections.abc import Iterable, Mapping
-from itertools import takewhile
 from string import ascii_lowercase
 from typing import Protocol
 
 from msgspec import Struct
 
 from thinkroom.core.errors import InputError
-from thinkroom.questions.table import CellError, quote
+from thinkroom.questions.table import CellError, quote, quote_names
 
-# Our name -> groups of usual names, best first. A later group counts only in a file with none from an earlier one.
-_USUAL = {
+RoleNames = dict[str, list[str]]
+"""This maps each role to the normalized names that stand for it in one file, best first."""
+RoleColumns = dict[str, list[str]]
+"""This maps each role to every column that could have it, as the file spells them, best first."""
+
+_USUAL_NAMES = {
     "question": (
         "question problem question_text problem_statement",
         "prompt query",
@@ -41,121 +48,190 @@ _USUAL = {
     "sample": ("sample_index sample_idx sample_number sample epoch repeat trial attempt",),
     "model": ("model model_name model_id",),
 }
-_MAIN = ("question", "answers", "texts", "response", "prediction")
-_OPTION_SERIES = [
-    [prefix + label for label in labels]
-    for prefix in ("option", "choice", "answer", "")
-    for labels in (ascii_lowercase, [str(n) for n in range(27)], [str(n) for n in range(1, 27)])
-    if prefix in ("option", "choice") or labels == ascii_lowercase
-]
-_OPTIONS = {name for series in _OPTION_SERIES for name in series}
+"""Each role has groups of names, best first. A later group counts only in a file with no name from an earlier one."""
+
+SAMPLE_LIST_ROLES = ("answers", "texts")
+"""A column with one of these roles holds a list of all of a question's samples."""
+SINGLE_SAMPLE_ROLES = ("response", "prediction")
+"""A column with one of these roles holds one sample."""
+_MAIN_ROLES = ("question", *SAMPLE_LIST_ROLES, *SINGLE_SAMPLE_ROLES)
+"""A table needs a column with at least one of these roles."""
+
+_IGNORED_IN_NAMES = re.compile(r"[\s_\-\ufeff\u200b]+")
+"""Matches white space, underscores, hyphens and two invisible marks, such as the space in `Gold Answer`."""
 
 
-def fold(name: str) -> str:
-    """A column's name without its case, spaces, hyphens and underscores."""
-    return re.sub(r"[\s_\-\ufeff\u200b]+", "", name).casefold()
+def _option_column_series() -> list[list[str]]:
+    """Return the ways to name one column for each option: `optiona, optionb, ...`, `choice1, choice2, ...` and more."""
+    letters = list(ascii_lowercase)
+    from_0 = [str(number) for number in range(len(letters) + 1)]
+    from_1 = from_0[1:]
+    labels_by_prefix = {
+        "option": (letters, from_0, from_1),
+        "choice": (letters, from_0, from_1),
+        "answer": (letters,),
+        "": (letters,),
+    }
+    series = []
+    for prefix, label_lists in labels_by_prefix.items():
+        for labels in label_lists:
+            series.append([prefix + label for label in labels])
+    return series
 
 
-class Layout(Struct, frozen=True):
-    """The columns of one row."""
+_OPTION_COLUMN_SERIES = _option_column_series()
+
+
+def normalize_name(name: str) -> str:
+    """Return a column's name without its case, spaces, hyphens and underscores."""
+    return _IGNORED_IN_NAMES.sub("", name).casefold()
+
+
+class RowLayout(Struct, frozen=True):
+    """The roles of one row's columns. Rows of JSON may differ in their keys, so a table can have several layouts."""
 
     columns: dict[str, str]
-    """Our name -> the row's."""
-    options: list[str]
-    """Columns that hold one option each."""
+    """This maps each role to its column, as the row spells it."""
+    option_columns: list[str]
+    """These columns hold one option each, where no single column holds them all."""
 
 
-class Header(Protocol):
+class ColumnMatcher(Protocol):
     """What a format needs to know to find a table's header among titles, or its rows within a document."""
 
-    def is_main(self, column: str) -> bool: ...
+    def is_main(self, column: str) -> bool:
+        """Return whether a table with this column could be the one that is wanted."""
 
-    def is_known(self, column: str) -> bool: ...
+    def is_known(self, column: str) -> bool:
+        """Return whether this column has any use."""
 
-    def missing(self, name: str, columns: list[str]) -> InputError: ...
+    def missing_columns_error(self, name: str, columns: list[str]) -> InputError:
+        """Return the error for the table `name`, whose columns do not include the ones that are needed."""
 
 
-class Names:
-    """The names to look for: the user's, and the usual ones for the rest."""
+class QuestionColumns:
+    """The column names to look for in a file of questions: those that the user gave, and usual ones for the rest.
+
+    `given` maps roles to the user's columns. An empty name says that no column has that role.
+    """
 
     def __init__(self, given: Mapping[str, str] | None) -> None:
         self.given = dict(given or {})
-        for ours, theirs in self.given.items():
-            if ours not in _USUAL or not isinstance(theirs, str):
-                raise InputError(f"--column {ours}={theirs}: write NAME=COLUMN, with NAME one of {', '.join(_USUAL)}.")
-        self._taken = {fold(theirs) for theirs in self.given.values()}
-        self._groups = {ours: self._candidates(ours) for ours in _USUAL}
-        self._main = {name for ours in _MAIN for group in self._groups[ours] for name in group}
-        self._known = {name for groups in self._groups.values() for group in groups for name in group} | _OPTIONS
+        for role, column in self.given.items():
+            if role not in _USUAL_NAMES or not isinstance(column, str):
+                roles = ", ".join(_USUAL_NAMES)
+                raise InputError(f"--column {role}={column}: write NAME=COLUMN, with NAME one of {roles}.")
+        self._given_names = {normalize_name(column) for column in self.given.values()}
+        self._groups = {role: self._name_groups(role) for role in _USUAL_NAMES}
+        self._main_names: set[str] = set()
+        self._known_names: set[str] = set().union(*_OPTION_COLUMN_SERIES)
+        for role, groups in self._groups.items():
+            self._known_names.update(*groups)
+            if role in _MAIN_ROLES:
+                self._main_names.update(*groups)
 
-    def _candidates(self, ours: str) -> list[list[str]]:
-        if ours in self.given:
-            return [[fold(self.given[ours])]] if self.given[ours] else []
-        return [[name for name in map(fold, group.split()) if name not in self._taken] for group in _USUAL[ours]]
+    def _name_groups(self, role: str) -> list[list[str]]:
+        """Return the groups of normalized names for a role. A column that the user named has no other role."""
+        if role in self.given:
+            column = self.given[role]
+            return [[normalize_name(column)]] if column else []
+        groups = []
+        for group in _USUAL_NAMES[role]:
+            names = map(normalize_name, group.split())
+            groups.append([name for name in names if name not in self._given_names])
+        return groups
 
     def is_main(self, column: str) -> bool:
-        """Whether this column would hold questions or samples."""
-        return fold(column) in self._main
+        """Return whether this column would hold questions or samples."""
+        return normalize_name(column) in self._main_names
 
     def is_known(self, column: str) -> bool:
-        return fold(column) in self._known
+        """Return whether this column would have a role, or hold an option."""
+        return normalize_name(column) in self._known_names
 
-    def all_for(self, ours: str, columns: Iterable[str]) -> list[str]:
-        """Every column that could stand for our name, best first."""
-        spelled = {fold(column): column for column in columns}
-        return [spelled[name] for group in self._groups[ours] for name in group if name in spelled]
-
-    def missing(self, name: str, columns: list[str]) -> InputError:
+    def missing_columns_error(self, name: str, columns: list[str]) -> InputError:
+        """Return the error for a table that has neither questions nor samples."""
         return InputError(
-            f"{name} has no column of questions or of recorded samples; it has {listed(columns)}. "
+            f"{name} has no column of questions or of recorded samples; it has {quote_names(columns)}. "
             "Name the column with --column question=NAME, or add a header row such as question,answer."
         )
 
-    def select(self, name: str, columns: list[str]) -> dict[str, list[str]]:
-        """For a file with these columns: our name -> the folded names that stand for it, best first."""
-        present = set(map(fold, columns))
-        chosen: dict[str, list[str]] = {}
-        for ours, groups in self._groups.items():
-            if group := next((group for group in groups if present.intersection(group)), None):
-                chosen[ours] = [column for column in group if column in present]
-            elif self.given.get(ours):
+    def candidates(self, role: str, columns: Iterable[str]) -> list[str]:
+        """Return every one of `columns` that could have this role, from all of its groups, best first."""
+        spelling = {normalize_name(column): column for column in columns}
+        candidates = []
+        for group in self._groups[role]:
+            candidates += [spelling[name] for name in group if name in spelling]
+        return candidates
+
+    def assign_roles(self, name: str, columns: list[str]) -> RoleNames:
+        """Return the names that stand for each role in the table `name`, whose rows have these columns among them."""
+        present = set(map(normalize_name, columns))
+        role_names: RoleNames = {}
+        for role in self._groups:
+            names = self._best_names(role, present)
+            if names:
+                role_names[role] = names
+            elif self.given.get(role):
                 raise InputError(
-                    f"{name} has no column {quote(self.given[ours])}, which --column {ours}={self.given[ours]} names. "
-                    f"It has {listed(columns)}."
+                    f"{name} has no column {quote(self.given[role])}, which --column {role}={self.given[role]} names. "
+                    f"It has {quote_names(columns)}."
                 )
-        if not any(ours in chosen for ours in _MAIN):
-            raise self.missing(name, columns)
-        if chosen.get("question") == ["input", "instruction"]:
+        if not any(role in role_names for role in _MAIN_ROLES):
+            raise self.missing_columns_error(name, columns)
+        if role_names.get("question") == ["input", "instruction"]:
             raise InputError(
                 f"{name} has both 'instruction' and 'input'. Join them in a 'question' column, "
                 "or pick one, as with --column question=input."
             )
-        if chosen.get("question") == ["q"] and "a" in present and "b" not in present and "answer" not in self.given:
-            chosen.setdefault("answer", ["a"])
-        return chosen
+        # Beside `q`, the column `a` is the answer. With a `b` as well, it is the first option.
+        is_q_and_a = role_names.get("question") == ["q"] and "a" in present and "b" not in present
+        if is_q_and_a and "answer" not in self.given:
+            role_names.setdefault("answer", ["a"])
+        return role_names
 
-    def layout(self, chosen: dict[str, list[str]], columns: Iterable[str]) -> Layout:
-        """Find the chosen names among one row's columns."""
-        spelled: dict[str, list[str]] = {}
+    def _best_names(self, role: str, present: set[str]) -> list[str]:
+        """Return the names that are present from the role's first group that has any."""
+        for group in self._groups[role]:
+            names = [name for name in group if name in present]
+            if names:
+                return names
+        return []
+
+    def row_layout(self, role_names: RoleNames, columns: Iterable[str]) -> RowLayout:
+        """Return which of one row's columns has each role. Two that differ only in spelling raise `CellError`."""
+        spellings: dict[str, list[str]] = {}
         for column in columns:
-            spelled.setdefault(fold(column), []).append(column)
-        found = {}
-        for ours, names in chosen.items():
-            if matches := next((spelled[name] for name in names if name in spelled), None):
-                exact = self.given.get(ours)
-                if len(matches) > 1 and exact not in matches:
-                    raise CellError(
-                        f"both {quote(matches[0])} and {quote(matches[1])} could be the {ours} column. "
-                        f"Pick one, as with --column {ours}={matches[0]}."
-                    )
-                found[ours] = exact if exact in matches else matches[0]
-        if "choices" not in found and "choices" not in self.given:
-            for series in _OPTION_SERIES:
-                run = list(takewhile(lambda name: name in spelled and name not in self._taken, series))
-                if len(run) > 1:
-                    return Layout(found, [spelled[name][0] for name in run])
-        return Layout(found, [])
+            spellings.setdefault(normalize_name(column), []).append(column)
+        role_columns = {}
+        for role, names in role_names.items():
+            for name in names:
+                if name in spellings:
+                    role_columns[role] = self._one_spelling(role, spellings[name])
+                    break
+        if "choices" in role_columns or "choices" in self.given:
+            return RowLayout(role_columns, [])
+        return RowLayout(role_columns, self._option_columns(spellings))
 
+    def _one_spelling(self, role: str, columns: list[str]) -> str:
+        """Return the one that is meant among columns with the same normalized name, such as `Answer` and `answer`."""
+        if self.given.get(role) in columns:
+            return self.given[role]
+        if len(columns) > 1:
+            raise CellError(
+                f"both {quote(columns[0])} and {quote(columns[1])} could be the {role} column. "
+                f"Pick one, as with --column {role}={columns[0]}."
+            )
+        return columns[0]
 
-def listed(columns: list[str]) -> str:
-    return ", ".join(map(quote, columns[:15])) + (", ..." if len(columns) > 15 else "") or "no columns"
+    def _option_columns(self, spellings: dict[str, list[str]]) -> list[str]:
+        """Return the row's columns that form the start of a series such as `A, B, C`, if there are two or more."""
+        for series in _OPTION_COLUMN_SERIES:
+            columns = []
+            for name in series:
+                if name not in spellings or name in self._given_names:
+                    break
+                columns.append(spellings[name][0])
+            if len(columns) > 1:
+                return columns
+        return []

@@ -11,25 +11,33 @@ _DECODER = msgspec.json.Decoder(float_hook=str)
 _CONTAINERS = frozenset({list, dict})
 
 
-def parse(text: str) -> object:
-    """Raise `json.JSONDecodeError` for bad syntax, and `CellError` for a value that cannot be used."""
+def parse_json(text: str) -> object:
+    """Return the value, with each decimal as a string so that a gold answer of `1.10` does not become 1.1.
+
+    Bad syntax raises `json.JSONDecodeError`, and a value that cannot be used raises `CellError`.
+    """
     try:
-        try:
-            value = _DECODER.decode(text)
-        except (msgspec.DecodeError, UnicodeError):
-            value = _parse_leniently(text)
+        value = _decode(text)
     except RecursionError:
-        raise _too_deep() from None
+        raise _too_deep_error() from None
+    # Counting brackets is far quicker than walking the value, and most values have too few to be deep.
     if text.count("[") + text.count("{") > limits.NESTING:
         _check_nesting(value)
     return value
 
 
-def _parse_leniently(text: str) -> object:
-    """The standard parser is slower, but it takes the NaN that Python writes, and its errors have a position."""
+def _decode(text: str) -> object:
     try:
-        value = json.loads(text, parse_float=str, parse_constant=lambda word: None if word == "NaN" else word)
-        json.dumps(value, ensure_ascii=False).encode()
+        return _DECODER.decode(text)
+    except (msgspec.DecodeError, UnicodeError):
+        return _decode_leniently(text)
+
+
+def _decode_leniently(text: str) -> object:
+    """Use the standard parser. It is slower, but it takes the NaN that Python writes, and its errors give a place."""
+    try:
+        value = json.loads(text, parse_float=str, parse_constant=_constant)
+        json.dumps(value, ensure_ascii=False).encode()  # This fails if a string holds half of a surrogate pair.
     except json.JSONDecodeError:
         raise
     except UnicodeError:
@@ -39,15 +47,32 @@ def _parse_leniently(text: str) -> object:
     return value
 
 
+def _constant(word: str) -> str | None:
+    """Read `NaN` as missing, and keep `Infinity` and `-Infinity` as text."""
+    return None if word == "NaN" else word
+
+
 def _check_nesting(value: object) -> None:
-    level = [value]
+    """Raise `CellError` if the value is nested too deeply. It is walked one level at a time, with no recursion."""
+    containers = [value]
     for _ in range(limits.NESTING):
-        groups = (item.values() if isinstance(item, dict) else item for item in level if isinstance(item, list | dict))
-        level = [child for group in groups for child in group if type(child) in _CONTAINERS]
-        if not level:
+        containers = _inner_containers(containers)
+        if not containers:
             return
-    raise _too_deep()
+    raise _too_deep_error()
 
 
-def _too_deep() -> CellError:
+def _inner_containers(values: list[object]) -> list[object]:
+    """Return the lists and dicts that lie directly within these values."""
+    inner: list[object] = []
+    for value in values:
+        if isinstance(value, list | dict):
+            children = value.values() if isinstance(value, dict) else value
+            for child in children:
+                if type(child) in _CONTAINERS:
+                    inner.append(child)
+    return inner
+
+
+def _too_deep_error() -> CellError:
     return CellError(f"lists and objects are nested past the limit of {limits.NESTING} levels. Flatten them.")

@@ -1,38 +1,49 @@
-"""One model's rows, out of a table that holds several models' samples."""
-
-from collections.abc import Mapping
+"""Pick one model's rows out of a table that holds several models' samples, as `runs.csv#gpt-5` asks."""
 
 from msgspec.structs import replace
 
 from thinkroom.core.errors import InputError
-from thinkroom.questions.cells import plain
-from thinkroom.questions.columns import listed
-from thinkroom.questions.table import Table, first_of, quote
+from thinkroom.questions.cells import cell_value
+from thinkroom.questions.columns import SAMPLE_LIST_ROLES, SINGLE_SAMPLE_ROLES, RoleColumns
+from thinkroom.questions.table import InputTable, Row, first_cell, quote, quote_names
+
+_MODEL_NAME_CHARACTERS = 200
+"""A message suggests a model's name to copy, so it shows any real name whole. It cuts only a cell of other text."""
 
 
-def one_model(table: Table, found: Mapping[str, list[str]]) -> Table:
-    """`found` maps our names to the table's columns. In a set of questions, a `model` column means nothing."""
-    if "model" not in found or not (table.part or found.keys() & {"answers", "texts", "response", "prediction"}):
-        refuse_part(table)
+def select_model(table: InputTable, candidates: RoleColumns) -> InputTable:
+    """Return the rows of the model that `table.part` names, or the whole table if it has no more than one model."""
+    has_samples = any(role in candidates for role in (*SAMPLE_LIST_ROLES, *SINGLE_SAMPLE_ROLES))
+    # In a set of questions, a `model` column means nothing unless the user picks rows by it.
+    if "model" not in candidates or not (table.part or has_samples):
+        check_no_part(table)
         return table
-    cells = (plain(first_of(row, found["model"])) for _, row in table.rows)
-    owners = [str(cell).strip() if isinstance(cell, str | int | float) else "" for cell in cells]
-    models = list(filter(None, dict.fromkeys(owners)))
+    model_columns = candidates["model"]
+    row_models = [_model_name(row, model_columns) for _, row in table.rows]
+    models = [model for model in dict.fromkeys(row_models) if model]
     if table.part in models:
-        rows = [row for row, owner in zip(table.rows, owners, strict=True) if owner == table.part]
+        rows = [row for row, model in zip(table.rows, row_models, strict=True) if model == table.part]
         return replace(table, rows=rows, part="")
     if table.part:
-        raise InputError(f"{table.name} has no rows of the model {quote(table.part)}. It has {listed(models)}.")
+        raise InputError(f"{table.name} has no rows of the model {quote(table.part)}. It has {quote_names(models)}.")
     if len(models) > 1:
+        example = f"{table.name}#{models[0][:_MODEL_NAME_CHARACTERS]}"
         raise InputError(
-            f"{table.name} holds samples of {len(models)} models in {quote(found['model'][0])}: {listed(models)}. "
-            f"Name each one that you want as a file of its own, such as '{table.name}#{models[0][:200]}', "
+            f"{table.name} holds samples of {len(models)} models in {quote(model_columns[0])}: {quote_names(models)}. "
+            f"Name each one that you want as a file of its own, such as '{example}', "
             "or pass --column model= (with no name) to treat them as one."
         )
     return table
 
 
-def refuse_part(table: Table) -> None:
+def _model_name(row: Row, model_columns: list[str]) -> str:
+    """Return the row's model, or "" if it names none."""
+    value = cell_value(first_cell(row, model_columns))
+    return str(value).strip() if isinstance(value, str | int | float) else ""
+
+
+def check_no_part(table: InputTable) -> None:
+    """Raise `InputError` if the file's name has a `#` part that has picked neither a sheet nor a model."""
     if table.part:
         raise InputError(
             f"{table.name} has no sheet or model named {quote(table.part)}. Leave out the '#' and the name."

@@ -1,4 +1,4 @@
-"""Rows -> questions."""
+"""The steps that turn a file, or rows in memory, into questions."""
 
 import os
 import re
@@ -8,138 +8,185 @@ from msgspec.structs import replace
 
 from thinkroom.core.errors import InputError
 from thinkroom.core.question import Question
-from thinkroom.questions import samples
-from thinkroom.questions.cells import as_text, plain
-from thinkroom.questions.choices import Texts, letter_golds, read_choices
-from thinkroom.questions.columns import Layout, Names, fold
+from thinkroom.questions.cells import cell_value
+from thinkroom.questions.columns import SAMPLE_LIST_ROLES, QuestionColumns, RoleNames, RowLayout, normalize_name
 from thinkroom.questions.decimals import with_decimal_points
-from thinkroom.questions.evals import translated
+from thinkroom.questions.evals import translate_eval_log
 from thinkroom.questions.formats import memory, read_table
-from thinkroom.questions.gold import read_gold
-from thinkroom.questions.parts import one_model
-from thinkroom.questions.recorded import read_recording, read_sample, refuse_accepted_answers
-from thinkroom.questions.table import CellError, Row, Table, place, quote
+from thinkroom.questions.gather import gather_samples
+from thinkroom.questions.lettering import letter_golds
+from thinkroom.questions.parts import select_model
+from thinkroom.questions.recorded import check_not_accepted_answers, read_sample_lists, read_single_sample
+from thinkroom.questions.rows import Layouts, any_row_fills, read_rows
+from thinkroom.questions.sample_rows import SampleRows, detect_sample_rows
+from thinkroom.questions.table import CellError, InputTable, Row, quote, row_error, without_file
+
+_Shapes = dict[tuple[str, ...], int]
+"""A row's shape is the columns that it has, in order. This maps each shape to the number of the first row with it."""
+
+_FLOAT_ID = re.compile(r"[0-9]+[.,]0")
+"""Matches a whole number that was saved as a float: `7.0` or `7,0`."""
+_TOTALS_LABELS = {"total", "totals", "grandtotal"}
+"""Spreadsheets give a last row of sums one of these labels, which are normalized here as column names are."""
 
 
 def read_questions(
     source: str | os.PathLike[str] | Iterable[Mapping[str, object]], columns: Mapping[str, str] | None = None
 ) -> list[Question]:
-    """Read questions or recorded samples from a file, an `hf://` data set, dicts or a data frame.
+    """Read questions or recorded samples. `docs/files.md` describes the formats and the columns.
 
-    `columns` maps our names (question, answer, id, choices, answers, texts, response, prediction and so on) to the
-    source's; an empty name says that there is no such column. Bad input raises `InputError`.
+    Args:
+        source: A file's path, an `hf://` data set, a list of dicts or a data frame.
+        columns: The source's column for any role (question, answer, id, choices, answers, texts, response, prediction
+            and so on) that does not go by a usual name. An empty name says that no column has the role.
+
+    Returns:
+        The questions, in the source's order. There is at least one.
+
+    Raises:
+        InputError: The source cannot be read, or is ambiguous. The message says where, and what to do.
+
+    Example:
+        >>> (question,) = read_questions([{"frage": "What is 2 + 2?", "answer": 4}], {"question": "frage"})
+        >>> question.text, question.gold
+        ('What is 2 + 2?', '4')
     """
-    names = Names(columns)
-    table = read_table(os.fsdecode(source), names) if isinstance(source, str | os.PathLike) else memory.read(source)
-    rows = [(number, row) for number, row in table.rows if any(plain(cell) is not None for cell in row.values())]
+    matcher = QuestionColumns(columns)
+    table = read_table(os.fsdecode(source), matcher) if isinstance(source, str | os.PathLike) else memory.read(source)
+    rows = [(number, row) for number, row in table.rows if not _is_blank(row)]
     if not rows:
         raise InputError(f"There are no questions in {table.name}: it is empty. Add one row for each question.")
-    return _questions(translated(replace(table, rows=rows)), names)
+    table = translate_eval_log(replace(table, rows=rows))
+    return _read_table_of_questions(table, matcher)
 
 
-def _questions(table: Table, names: Names) -> list[Question]:
-    shapes: dict[tuple[str, ...], int] = {}
+def _is_blank(row: Row) -> bool:
+    return all(cell_value(cell) is None for cell in row.values())
+
+
+def _read_table_of_questions(table: InputTable, matcher: QuestionColumns) -> list[Question]:
+    """Give the columns their roles, and read the table as one row for each sample or for each question."""
+    shapes = _row_shapes(table)
+    columns = _all_columns(shapes)
+    role_names = matcher.assign_roles(table.name, columns)
+    candidates = {role: matcher.candidates(role, columns) for role in role_names}
+    table = select_model(table, candidates)
+
+    sample_rows = detect_sample_rows(table, matcher.given, role_names, candidates)
+    if sample_rows is not None:
+        layouts = _layouts(table.name, shapes, matcher, sample_rows.role_names)
+        return _read_row_per_sample(table, layouts, sample_rows)
+
+    if not any(role in role_names for role in ("question", *SAMPLE_LIST_ROLES)):
+        raise matcher.missing_columns_error(table.name, columns)
+    layouts = _layouts(table.name, shapes, matcher, role_names)
+    return _read_row_per_question(table, layouts, role_names, matcher.given)
+
+
+def _read_row_per_sample(table: InputTable, layouts: Layouts, sample_rows: SampleRows) -> list[Question]:
+    first_layout = _first_layout(layouts)
+    table = _convert_decimal_commas(table, first_layout, ("answer", "prediction"))
+    has_ids = any_row_fills(table, layouts, "id")
+    rows, choices = read_rows(
+        table,
+        layouts,
+        read_recording=read_single_sample,
+        has_ids=has_ids,
+        gold_is_solution=_gold_is_solution(sample_rows.role_names),
+    )
+    rows = _restore_whole_ids(rows)
+    _check_not_totals(rows[-1])
+    rows = letter_golds(rows, choices, gold_is_index=_gold_is_index(first_layout))
+    return gather_samples(rows, sample_rows.sample_numbers, first_layout.columns, has_ids=has_ids)
+
+
+def _read_row_per_question(
+    table: InputTable, layouts: Layouts, role_names: RoleNames, given: Mapping[str, str]
+) -> list[Question]:
+    first_layout = _first_layout(layouts)
+    table = _convert_decimal_commas(table, first_layout, ("answer",))
+    has_samples = any(any_row_fills(table, layouts, role) for role in SAMPLE_LIST_ROLES)
+    questions, choices = read_rows(
+        table,
+        layouts,
+        read_recording=read_sample_lists if has_samples else None,
+        has_ids=any_row_fills(table, layouts, "id"),
+        gold_is_solution=_gold_is_solution(role_names),
+    )
+    questions = _restore_whole_ids(questions)
+    _check_not_totals(questions[-1])
+    _check_unique_ids(questions)
+    if has_samples and "answers" not in given:
+        check_not_accepted_answers(questions, first_layout.columns.get("answers", "answers"))
+    return letter_golds(questions, choices, gold_is_index=_gold_is_index(first_layout))
+
+
+def _row_shapes(table: InputTable) -> _Shapes:
+    shapes: _Shapes = {}
     for number, row in table.rows:
         shapes.setdefault(tuple(row), number)
-    columns = list(dict.fromkeys(column for shape in shapes for column in shape))
-    chosen = names.select(table.name, columns)
-    found = {ours: names.all_for(ours, columns) for ours in chosen}
-    table = one_model(table, found)
-    by_sample = samples.arrangement(table, names, chosen, found)
-    if by_sample:
-        chosen = by_sample.chosen
-    elif not chosen.keys() & {"question", "answers", "texts"}:
-        raise names.missing(table.name, columns)
-    layouts: dict[tuple[str, ...], Layout] = {}
-    questions: list[Question] = []
-    labels: list[Texts] = []
-    try:
-        for shape, number in shapes.items():  # noqa: B007 (the handler below reports `number`)
-            layouts[shape] = names.layout(chosen, shape)
-        first = next(iter(layouts.values()))
-        if table.decimal_commas:
-            numeric = filter(None, map(first.columns.get, ("answer", "prediction") if by_sample else ("answer",)))
-            table = with_decimal_points(table, [*numeric, *first.options])
-        recorded = bool(by_sample) or _filled(table, layouts, "answers") or _filled(table, layouts, "texts")
-        record = read_sample if by_sample else read_recording
-        has_ids = _filled(table, layouts, "id")
-        worked = any("solution" in column for column in chosen.get("answer", ()))
-        for position, (number, row) in enumerate(table.rows):
-            layout = layouts[tuple(row)]
-            choices, own_labels = _choices(row, layout)
-            gold = layout.columns.get("answer")
-            question = Question(
-                id=_id(row, layout) if has_ids else position,
-                text=_text(row, layout, required=not recorded),
-                gold=read_gold(row[gold], gold, worked=worked) if gold else None,
-                choices=choices,
-                recording=record(row, layout.columns) if recorded else None,
-                source=place(table.name, number),
-            )
-            questions.append(question)
-            labels.append(own_labels)
-    except CellError as error:
-        raise InputError(f"{place(table.name, number)}: {error}") from None
-    # A program that holds ids as floats saves 7 as 7.0, which would no longer join with other files.
-    if all(re.fullmatch(r"[0-9]+[.,]0", str(question.id)) for question in questions):
-        questions = [replace(question, id=str(question.id)[:-2]) for question in questions]
-    _check_last_row(questions[-1])
-    indexed = fold(first.columns.get("answer", "")).endswith(("index", "idx"))
-    if by_sample:
-        questions = letter_golds(questions, labels, indexed=indexed)
-        return samples.gather(questions, by_sample.numbers, first.columns, has_ids=has_ids)
-    _check_ids(questions)
-    if recorded and "answers" not in names.given:
-        refuse_accepted_answers(questions, first.columns.get("answers", "answers"))
-    return letter_golds(questions, labels, indexed=indexed)
+    return shapes
 
 
-def _filled(table: Table, layouts: dict[tuple[str, ...], Layout], ours: str) -> bool:
-    """Whether any row has something in this column."""
-    return any(
-        (column := layouts[tuple(row)].columns.get(ours)) is not None and plain(row[column]) is not None
-        for _, row in table.rows
-    )
+def _all_columns(shapes: _Shapes) -> list[str]:
+    """Return every column that any row has, once, in order of appearance."""
+    return list(dict.fromkeys(column for shape in shapes for column in shape))
 
 
-def _id(row: Row, layout: Layout) -> str | int:
-    value = plain(row[layout.columns["id"]]) if "id" in layout.columns else None
-    text = as_text(value, "the id")
-    if text is None:
-        raise CellError("the id is missing, but other rows have one. Add it, or number the rows with --column id=.")
-    return value if type(value) is int else text
+def _layouts(name: str, shapes: _Shapes, matcher: QuestionColumns, role_names: RoleNames) -> Layouts:
+    """Return the layout of each shape of row. Most tables have one shape, so this is far quicker than going by row."""
+    layouts = {}
+    for shape, number in shapes.items():
+        try:
+            layouts[shape] = matcher.row_layout(role_names, shape)
+        except CellError as error:
+            raise row_error(name, number, error) from None
+    return layouts
 
 
-def _text(row: Row, layout: Layout, *, required: bool) -> str:
-    column = layout.columns.get("question")
-    text = as_text(row[column], f"the question in {quote(column)}") if column else None
-    if text is None and required:
-        raise CellError(
-            "the question is missing or empty. Fill it in, remove the row, or name its column with "
-            "--column question=NAME."
-        )
-    return text or ""
+def _first_layout(layouts: Layouts) -> RowLayout:
+    """Return the first row's layout, which stands for the table wherever one name is needed for a column."""
+    return next(iter(layouts.values()))
 
 
-def _choices(row: Row, layout: Layout) -> tuple[Texts, Texts]:
-    if column := layout.columns.get("choices"):
-        return read_choices(row[column], column)
-    return read_choices([row[column] for column in layout.options], "options") if layout.options else ((), ())
+def _convert_decimal_commas(table: InputTable, layout: RowLayout, roles: tuple[str, ...]) -> InputTable:
+    """Return the table with decimal points in the options, and in the columns with these roles."""
+    if not table.decimal_commas:
+        return table
+    columns = [layout.columns[role] for role in roles if layout.columns.get(role)]
+    return with_decimal_points(table, columns + layout.option_columns)
 
 
-def _check_last_row(last: Question) -> None:
-    if {fold(cell).rstrip(":") for cell in (last.text, str(last.id))} & {"total", "totals", "grandtotal"}:
-        raise InputError(f"{last.source}: this looks like a row of totals, not a question. Remove it.")
+def _gold_is_solution(role_names: RoleNames) -> bool:
+    return any("solution" in name for name in role_names.get("answer", ()))
 
 
-def _check_ids(questions: list[Question]) -> None:
-    seen: dict[str, Question] = {}
+def _gold_is_index(layout: RowLayout) -> bool:
+    return normalize_name(layout.columns.get("answer", "")).endswith(("index", "idx"))
+
+
+def _restore_whole_ids(questions: list[Question]) -> list[Question]:
+    """Turn ids such as `7.0` back into `7` if all are like that, so that they still join with those of other files."""
+    if not all(_FLOAT_ID.fullmatch(str(question.id)) for question in questions):
+        return questions
+    return [replace(question, id=str(question.id)[: -len(".0")]) for question in questions]
+
+
+def _check_not_totals(last_row: Question) -> None:
+    for cell in (last_row.text, str(last_row.id)):
+        if normalize_name(cell).rstrip(":") in _TOTALS_LABELS:
+            raise InputError(f"{last_row.source}: this looks like a row of totals, not a question. Remove it.")
+
+
+def _check_unique_ids(questions: list[Question]) -> None:
+    """Raise `InputError` if two questions share an id. `7` and `"7"` are the same id."""
+    by_id: dict[str, Question] = {}
     for question in questions:
-        first = seen.setdefault(str(question.id), question)
+        first = by_id.setdefault(str(question.id), question)
         if first is not question:
             raise InputError(
                 f"{question.source}: the id {quote(question.id)} is a duplicate of the one in "
-                f"{first.source.rpartition(', ')[2]}. Give each question one row and its own id, "
+                f"{without_file(first.source)}. Give each question one row and its own id, "
                 "or number the rows with --column id= (with no name). If each row is a sample, name the model's "
                 "column: --column response=NAME for its reply, or --column prediction=NAME for its answer."
             )

@@ -1,4 +1,4 @@
-"""Which files of a Hugging Face data set make up each of its configs and splits."""
+"""Work out which files of a Hugging Face data set make up each of its configs and splits."""
 
 import re
 from collections.abc import Iterable
@@ -10,79 +10,151 @@ from msgspec import Struct
 from thinkroom.core.errors import InputError
 
 Splits = dict[tuple[str, str], list[str]]
-"""(config, split) -> files."""
-_DATA = re.compile(r"\.(parquet|jsonl|ndjson|json|csv|tsv|xlsx)(?:\.(?:gz|bz2|xz|zst))?$")
-_NOT_DATA = re.compile(r"(^|/)(\.|(dataset_infos?|dataset_dict|state|config)\.json$)")
-_SPLIT = re.compile(r"(?<![a-z])(train|test|validation|valid|val|dev|eval)(?![a-z])")
-_SHARD = re.compile(r"(\w+)-\d{5}-of-\d{5}")
-_SHOWN = 30
+"""This maps each pair of a config and a split to its files."""
+
+_DATA_SUFFIX = re.compile(r"\.(parquet|jsonl|ndjson|json|csv|tsv|xlsx)(?:\.(?:gz|bz2|xz|zst))?$")
+"""Matches the suffix of a file that we can read, and captures its format: the `jsonl` of `test.jsonl.gz`."""
+_METADATA_FILE = re.compile(r"(^|/)(\.|(dataset_infos?|dataset_dict|state|config)\.json$)")
+"""Matches hidden files and folders, and the JSON files that describe a data set, such as `dataset_infos.json`."""
+_SPLIT_NAME = re.compile(r"(?<![a-z])(train|test|validation|valid|val|dev|eval)(?![a-z])")
+"""Matches a usual name of a split as a word of its own: the `test` of `gsm_test.csv`, but not of `latest.csv`."""
+_SHARD_NAME = re.compile(r"(\w+)-\d{5}-of-\d{5}")
+"""Matches the name of a shard, and captures its split: the `test` of `test-00000-of-00002.parquet`."""
+
+# The hub uses these names where a data set gives none.
+_DEFAULT_CONFIG = "default"
+_DEFAULT_SPLIT = "train"
+
+_LISTED_SPLITS = 30
+"""A message lists this many splits. Some data sets have hundreds, which would bury the advice that follows."""
 
 
-class _Files(Struct):
+class _CardSplit(Struct):
+    """A split, with the glob patterns of its files, as a data set's card gives it."""
+
     split: str
     path: str | list[str]
 
 
-class _Config(Struct):
-    config_name: str = "default"
+class _CardConfig(Struct):
+    """One entry under `configs` in a data set's card."""
+
+    config_name: str = _DEFAULT_CONFIG
     data_dir: str = ""
-    data_files: str | list[str | _Files] | dict[str, str | list[str]] = "**"
+    data_files: str | list[str | _CardSplit] | dict[str, str | list[str]] = "**"
     default: bool = False
 
 
-def find_splits(files: Iterable[str], configs: object) -> tuple[Splits, str]:
-    """The splits and the default config, as the data set's card lists them or else as the files are named."""
-    data = sorted(file for file in files if _DATA.search(file) and not _NOT_DATA.search(file))
+def find_splits(files: Iterable[str], card_configs: object) -> tuple[Splits, str]:
+    """Return the splits and the default config, as the data set's card lists them or else as the files are named."""
+    data_files = sorted(file for file in files if _DATA_SUFFIX.search(file) and not _METADATA_FILE.search(file))
     try:
-        listed = msgspec.convert(configs, list[_Config])
+        configs = msgspec.convert(card_configs, list[_CardConfig])
     except msgspec.ValidationError:
-        listed = []
+        configs = []
+    splits = _splits_from_card(data_files, configs) or _splits_from_file_names(data_files)
+    splits = {key: _in_one_format(split_files) for key, split_files in splits.items()}
+    for config in configs:
+        if config.default:
+            return splits, config.config_name
+    return splits, _DEFAULT_CONFIG
+
+
+def _splits_from_card(files: list[str], configs: list[_CardConfig]) -> Splits:
     splits: Splits = {}
-    for config in listed:
+    for config in configs:
         for split, pattern in _patterns(config):
-            pattern = f"{config.data_dir}/{pattern}".replace("**/", "*").replace("//", "/").lstrip("./")
-            for file in filter(lambda file: fnmatchcase(file, pattern), data):
-                splits.setdefault((config.config_name, split or _split(file)), []).append(file)
-    if not splits:
-        for file in data:
-            folder = file.partition("/")[0] if "/" in file else "data"
-            named = folder != "data" and not _SPLIT.fullmatch(folder)
-            splits.setdefault((folder if named else "default", _split(file)), []).append(file)
-    default = next((config.config_name for config in listed if config.default), "default")
-    return {key: _one_format(files) for key, files in splits.items()}, default
+            for file in files:
+                if fnmatchcase(file, pattern):
+                    key = (config.config_name, split or _split_in_name(file))
+                    splits.setdefault(key, []).append(file)
+    return splits
 
 
-def _patterns(config: _Config) -> list[tuple[str, str]]:
-    given = config.data_files
-    items = [_Files(*item) for item in given.items()] if isinstance(given, dict) else given
-    named = [
-        _Files("", item) if isinstance(item, str) else item for item in ([items] if isinstance(items, str) else items)
-    ]
-    return [(one.split, path) for one in named for path in ([one.path] if isinstance(one.path, str) else one.path)]
+def _patterns(config: _CardConfig) -> list[tuple[str, str]]:
+    """Return each split of a config with each of its patterns, written for `fnmatch`."""
+    patterns = []
+    for entry in _card_splits(config):
+        globs = [entry.path] if isinstance(entry.path, str) else entry.path
+        for glob in globs:
+            pattern = f"{config.data_dir}/{glob}"
+            pattern = pattern.replace("**/", "*")  # In `fnmatch`, one star already crosses folders.
+            pattern = pattern.replace("//", "/").lstrip("./")
+            patterns.append((entry.split, pattern))
+    return patterns
 
 
-def _split(file: str) -> str:
-    if shard := _SHARD.match(file.rpartition("/")[2]):
+def _card_splits(config: _CardConfig) -> list[_CardSplit]:
+    """Return `data_files` in one form, out of the several that a card may use. A split with no name has ""."""
+    entries = config.data_files
+    if isinstance(entries, str):
+        return [_CardSplit("", entries)]
+    if isinstance(entries, dict):
+        return [_CardSplit(split, path) for split, path in entries.items()]
+    return [_CardSplit("", entry) if isinstance(entry, str) else entry for entry in entries]
+
+
+def _splits_from_file_names(files: list[str]) -> Splits:
+    splits: Splits = {}
+    for file in files:
+        key = (_config_in_name(file), _split_in_name(file))
+        splits.setdefault(key, []).append(file)
+    return splits
+
+
+def _config_in_name(file: str) -> str:
+    """Return the file's top folder as its config, unless that folder is `data` or is named after a split."""
+    folder, slash, _ = file.partition("/")
+    if not slash or folder == "data" or _SPLIT_NAME.fullmatch(folder):
+        return _DEFAULT_CONFIG
+    return folder
+
+
+def _split_in_name(file: str) -> str:
+    """Return the split that a shard is named after, or else the last usual name of a split in the file's path."""
+    shard = _SHARD_NAME.match(file.rpartition("/")[2])
+    if shard:
         return shard[1]
-    found = _SPLIT.findall(file.lower())
-    return str(found[-1]) if found else "train"
+    names: list[str] = _SPLIT_NAME.findall(file.lower())
+    return names[-1] if names else _DEFAULT_SPLIT
 
 
-def _one_format(files: list[str]) -> list[str]:
-    """Some data sets hold the same rows in several formats."""
-    kinds = {file: _DATA.findall(file)[0] for file in files}
-    best = "parquet" if "parquet" in kinds.values() else kinds[files[0]]
-    return [file for file, kind in kinds.items() if kind == best]
+def _in_one_format(files: list[str]) -> list[str]:
+    """Return the Parquet files, or else those in the first file's format. Some data sets repeat rows in several."""
+    formats = {file: _DATA_SUFFIX.findall(file)[0] for file in files}
+    preferred = "parquet" if "parquet" in formats.values() else formats[files[0]]
+    return [file for file in formats if formats[file] == preferred]
 
 
-def choose(base: str, wanted: list[str], splits: Splits, default: str) -> list[str]:
-    """The files that `wanted` names: a config and a split, either alone, or nothing."""
-    fits = [key for key in splits if list(key) == wanted or (len(wanted) < 2 and set(wanted) <= set(key))]
-    fits = [key for key in fits if key[0] == default] or fits
-    if len(fits) == 1:
-        return splits[fits[0]]
-    options = ["/".join(key) for key in fits or splits]
-    example = next((option for option in options if option.endswith("/test")), options[0])
-    more = f" and {len(options) - _SHOWN} more" if len(options) > _SHOWN else ""
-    problem = "has several configs or splits" if fits else f"has no {'/'.join(wanted)!r}. Its configs and splits are"
-    raise InputError(f"{base} {problem}: {', '.join(options[:_SHOWN])}{more}. Name one, as in {base}/{example}.")
+def choose_split(dataset: str, selection: list[str], splits: Splits, default_config: str) -> list[str]:
+    """Return the files of the one split that `selection` names, or raise an `InputError` that lists the splits.
+
+    `selection` holds a config and a split, either one alone, or nothing.
+    """
+    matches = [key for key in splits if _is_selected(key, selection)]
+    in_default_config = [(config, split) for config, split in matches if config == default_config]
+    if in_default_config:
+        matches = in_default_config
+    if len(matches) == 1:
+        return splits[matches[0]]
+    if matches:
+        raise _choice_error(dataset, "has several configs or splits", matches)
+    raise _choice_error(dataset, f"has no {'/'.join(selection)!r}. Its configs and splits are", list(splits))
+
+
+def _is_selected(key: tuple[str, str], selection: list[str]) -> bool:
+    if not selection:
+        return True
+    if len(selection) == 1:
+        return selection[0] in key
+    return selection == list(key)
+
+
+def _choice_error(dataset: str, problem: str, keys: list[tuple[str, str]]) -> InputError:
+    names = [f"{config}/{split}" for config, split in keys]
+    listing = ", ".join(names[:_LISTED_SPLITS])
+    if len(names) > _LISTED_SPLITS:
+        listing += f" and {len(names) - _LISTED_SPLITS} more"
+    test_splits = [name for name in names if name.endswith("/test")]
+    example = test_splits[0] if test_splits else names[0]
+    return InputError(f"{dataset} {problem}: {listing}. Name one, as in {dataset}/{example}.")

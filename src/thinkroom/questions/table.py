@@ -1,4 +1,4 @@
-"""Rows of named cells: what every format is turned into."""
+"""The table of named cells that every format is turned into, and the wording of errors about it."""
 
 from collections.abc import Iterable, Mapping
 
@@ -8,65 +8,117 @@ from thinkroom.core.errors import InputError
 from thinkroom.questions import limits
 
 Row = Mapping[str, object]
+"""A row maps each column's name to its cell."""
+NumberedRow = tuple[int, Row]
+"""A row comes with the number that its author would look for, counted from 1."""
+
+_QUOTED_CHARACTERS = 60
+"""A message shows this much of a cell: enough to find it, and little enough to leave the message readable."""
+_QUOTED_COLUMNS = 15
+"""A message lists this many names, for the same reason."""
+_ELLIPSIS = "..."
 
 
 class CellError(Exception):
-    """Something is wrong within one row. Whoever knows the row adds its place and raises `InputError`."""
+    """Something is wrong within one row. The caller that knows the row's number passes this to `row_error`."""
 
 
-class Doubt(Struct, frozen=True):
-    """A cell whose value cannot be told. It is an error only in a column that is used."""
+class UnclearCell(Struct, frozen=True):
+    """A spreadsheet's cell whose value cannot be told. It is an error only in a column that is used."""
 
-    why: str
-    """Completes a sentence about the cell, and gives the cure."""
+    reason: str
+    """This completes a sentence about the cell ("is a formula with..."), and says what to do."""
 
 
-class Table(Struct, frozen=True):
+class InputTable(Struct, frozen=True):
+    """The rows of a user's file, before any meaning is given to its columns."""
+
     name: str
-    rows: list[tuple[int, Row]]
-    """Each row with the number that its author would look for, counted from 1."""
+    """Messages call the table by this name."""
+    rows: list[NumberedRow]
     decimal_commas: bool = False
-    """Whether `1,5` may stand for 1.5."""
+    """This is true where `1,5` may stand for 1.5."""
     part: str = ""
-    """What follows `#` in the file's name, where the format had no use for it."""
+    """This is what follows `#` in the file's name, until it has been used to pick a sheet or a model."""
 
 
-def place(name: str, number: int) -> str:
+def first_cell(row: Row, columns: Iterable[str]) -> object:
+    """Return the cell in the first of these columns that the row has, or None if it has none of them."""
+    for column in columns:
+        if column in row:
+            return row[column]
+    return None
+
+
+def collect_rows(name: str, rows: Iterable[NumberedRow]) -> list[NumberedRow]:
+    """Return the rows as a list, and raise `InputError` as soon as there are too many."""
+    collected: list[NumberedRow] = []
+    for number, row in rows:
+        if len(collected) == limits.ROWS:
+            raise row_error(name, number, f"the limit is {limits.ROWS:,} rows. Use a sample of them.")
+        collected.append((number, row))
+    return collected
+
+
+def check_size(name: str, size: int, *, qualifier: str = "", limit: int | None = None) -> None:
+    """Raise `InputError` if `size` bytes is over the limit, which is that of a file unless another is given.
+
+    `qualifier` tells the user what was measured, as in "once decompressed".
+    """
+    limit = limit or limits.FILE_BYTES
+    if size <= limit:
+        return
+    amount = f"{limit // limits.MEBIBYTE:,} MiB"
+    if qualifier:
+        amount += f" {qualifier}"
+    raise InputError(f"{name} is over the limit of {amount}. Use a sample of its rows.")
+
+
+def row_location(name: str, number: int) -> str:
+    """Return a row's place as messages and `Question.source` give it: `questions.csv, row 7`."""
     return f"{name}, row {number}"
 
 
-def first_of(row: Row, columns: Iterable[str]) -> object:
-    """The cell in the first of these columns that the row has."""
-    return next((row[column] for column in columns if column in row), None)
+def without_file(location: str) -> str:
+    """Return the `row 7` of `questions.csv, row 7`, for a message that has already named the file."""
+    return location.rpartition(", ")[2]
 
 
-def collect(name: str, rows: Iterable[tuple[int, Row]], *, decimal_commas: bool = False) -> Table:
-    """Gather rows, and stop as soon as there are too many."""
-    kept: list[tuple[int, Row]] = []
-    for row in rows:
-        if len(kept) == limits.ROWS:
-            raise InputError(f"{place(name, row[0])}: the limit is {limits.ROWS:,} rows. Use a sample of them.")
-        kept.append(row)
-    return Table(name, kept, decimal_commas)
+def row_error(name: str, number: int, problem: str | CellError) -> InputError:
+    """Return an error that says where the problem is, and then what it is."""
+    return InputError(f"{row_location(name, number)}: {problem}")
 
 
-def too_long(name: str, number: int) -> InputError:
-    return InputError(
-        f"{place(name, number)}: the row is over the limit of {limits.ROW_CHARACTERS:,} characters. "
-        "Shorten it, or leave out columns that are not needed."
+def row_too_long_error(name: str, number: int) -> InputError:
+    """Return the error for a row that is over `limits.ROW_CHARACTERS`."""
+    return row_error(
+        name,
+        number,
+        f"the row is over the limit of {limits.ROW_CHARACTERS:,} characters. "
+        "Shorten it, or leave out columns that are not needed.",
     )
 
 
-def check_size(name: str, size: int, when: str = "", most: int | None = None) -> None:
-    most = most or limits.FILE_BYTES
-    if size > most:
-        raise InputError(f"{name} is over the limit of {most // 2**20:,} MiB{when}. Use a sample of its rows.")
-
-
 def quote(value: object) -> str:
-    """A cell as messages show it: short, and on one line."""
+    """Return a cell as messages show it: short, and on one line."""
     if isinstance(value, str):
-        return repr(value if len(value) <= 60 else value[:57] + "...")
-    if value is None or isinstance(value, float) or (isinstance(value, int) and abs(value) < 10**60):
+        if len(value) > _QUOTED_CHARACTERS:
+            value = value[: _QUOTED_CHARACTERS - len(_ELLIPSIS)] + _ELLIPSIS
         return repr(value)
-    return "an object" if isinstance(value, Mapping) else f"a value of type {type(value).__name__}"
+    if value is None or isinstance(value, float):
+        return repr(value)
+    if isinstance(value, int) and abs(value) < 10**_QUOTED_CHARACTERS:
+        return repr(value)
+    if isinstance(value, Mapping):
+        return "an object"
+    return f"a value of type {type(value).__name__}"
+
+
+def quote_names(names: list[str]) -> str:
+    """Return the names of columns, sheets or models as a message lists them."""
+    if not names:
+        return "no columns"
+    quoted = [quote(name) for name in names[:_QUOTED_COLUMNS]]
+    if len(names) > _QUOTED_COLUMNS:
+        quoted.append(_ELLIPSIS)
+    return ", ".join(quoted)

@@ -1,4 +1,4 @@
-"""What lm-evaluation-harness writes with `--log_samples`: one row for each document and filter."""
+"""Read what lm-evaluation-harness writes with `--log_samples`: one row for each document and filter."""
 
 import re
 from collections.abc import Mapping
@@ -6,72 +6,106 @@ from json import JSONDecodeError
 
 from msgspec.structs import replace
 
-from thinkroom.core.errors import InputError
-from thinkroom.questions.cells import as_text, plain, unpack
-from thinkroom.questions.jsonvalue import parse
-from thinkroom.questions.table import CellError, Row, Table, place, quote
+from thinkroom.questions.cells import as_text, cell_value, parse_json_cell
+from thinkroom.questions.jsonvalue import parse_json
+from thinkroom.questions.table import CellError, InputTable, NumberedRow, Row, quote, row_error
 
-KEYS = {"doc_id", "resps"}
-_SEVERAL = re.compile(r"""\[['"].*['"], ['"].*['"]\]""")
-_ONE = re.compile(r"""\[(['"])([^'"]*)\1\]""")
+IDENTIFYING_KEYS = {"doc_id", "resps"}
+"""A table whose first row has all of these keys is taken for the harness's log."""
+
+_LIST_OF_SEVERAL = re.compile(r"""\[['"].*['"], ['"].*['"]\]""")
+"""Matches a list of two or more strings as Python prints it: `['Rome', 'Roma']`."""
+_LIST_OF_ONE = re.compile(r"""\[(['"])(?P<text>[^'"]*)\1\]""")
+"""Matches a list of one string as Python prints it: `['Rome']`."""
+_SEARCHED_CHARACTERS = 1000
+"""`_LIST_OF_SEVERAL` can take quadratic time, so it sees only this much of a long target, and the target's end."""
 
 
-def read(table: Table) -> Table:
-    """A filter's own answer is one for all the repeats, so the samples are the replies themselves."""
-    documents: dict[str | None, tuple[int, Row]] = {}
-    for number, row in table.rows:
+def translate(table: InputTable) -> InputTable:
+    """Return a table with one row for each document, whose `texts` are its replies.
+
+    A filter gives one answer for all the repeats, so the filters' answers are of no use as samples.
+    """
+    documents: dict[str | None, NumberedRow] = {}
+    for number, logged in table.rows:
         try:
-            ours = _document(row)
-            at, first = documents.setdefault(as_text(ours["id"], "'doc_id'"), (number, ours))
-            if first != ours:
-                raise CellError(
-                    f"document {quote(ours['id'])} is also in row {at}, with other replies. "
-                    "Give the samples of one task and one run in each file."
-                )
+            row = _document_row(logged)
+            document_id = as_text(row["id"], "'doc_id'")
         except CellError as error:
-            raise InputError(f"{place(table.name, number)}: {error}") from None
+            raise row_error(table.name, number, error) from None
+        first_number, first_row = documents.setdefault(document_id, (number, row))
+        if first_row != row:
+            raise row_error(
+                table.name,
+                number,
+                f"document {quote(row['id'])} is also in row {first_number}, with other replies. "
+                "Give the samples of one task and one run in each file.",
+            )
     return replace(table, rows=list(documents.values()))
 
 
-def _document(row: Row) -> Row:
-    requests = _items(unpack(row.get("arguments"), "arguments"))
-    prompt, *settings = _items(requests[0]) or [None] if requests else [None]
-    groups = _items(unpack(row.get("resps"), "resps"))
-    texts = _items(groups[0]) if groups else []
-    if not texts:
+def _document_row(logged: Row) -> Row:
+    """Return one logged row with its columns named by role.
+
+    `arguments` holds the document's requests, each as a prompt and then its settings. `resps` holds a list of replies
+    for each request.
+    """
+    requests = _as_list(parse_json_cell(logged.get("arguments"), "arguments"))
+    arguments = _as_list(requests[0]) if requests else []
+    replies_by_request = _as_list(parse_json_cell(logged.get("resps"), "resps"))
+    replies = _as_list(replies_by_request[0]) if replies_by_request else []
+    if not replies:
         raise CellError("'resps' holds no list of replies. Give the file as lm-evaluation-harness wrote it.")
-    generated = not requests or any(isinstance(setting, Mapping) for setting in settings)
-    if len(groups) > 1 or not generated or not all(isinstance(text, str | None) for text in texts):
+
+    # A task that generates text makes one request, with an object of settings, and gets strings back.
+    has_settings = any(isinstance(argument, Mapping) for argument in arguments[1:])
+    asks_for_text = has_settings or not requests
+    got_text = all(isinstance(reply, str | None) for reply in replies)
+    if len(replies_by_request) > 1 or not asks_for_text or not got_text:
         raise CellError(
             "this lm-evaluation-harness task scores log-likelihoods, so it holds no samples. "
             "Run a generate_until task, such as gsm8k_cot_self_consistency, with repeats above 1."
         )
-    return {"id": row.get("doc_id"), "question": _question(prompt), "answer": _gold(row.get("target")), "texts": texts}
+    return {
+        "id": logged.get("doc_id"),
+        "question": _question_text(arguments[0]) if arguments else None,
+        "answer": _gold(logged.get("target")),
+        "texts": replies,
+    }
 
 
-def _items(value: object) -> list[object]:
-    """Arguments are lists in older versions, and objects with numbered keys in newer ones."""
+def _as_list(value: object) -> list[object]:
+    """Return the entries of a list, or of the object with numbered keys that newer versions write in its place."""
     if isinstance(value, Mapping):
         return [value[key] for key in sorted(value, key=str)]
-    return value if isinstance(value := plain(value), list) else []
+    value = cell_value(value)
+    return value if isinstance(value, list) else []
 
 
-def _question(prompt: object) -> object:
-    """The prompt as it was sent; of a chat, which is stored as JSON in a string, the user's last message."""
-    prompt = prompt[0] if isinstance(prompt, list) and len(prompt) == 1 else prompt
-    try:
-        chat = parse(prompt) if isinstance(prompt, str) and prompt.startswith("[{") else prompt
-    except JSONDecodeError:
-        return prompt
-    asked = [turn.get("content") for turn in _items(chat) if isinstance(turn, Mapping) and turn.get("role") == "user"]
-    text = asked[-1] if asked else prompt
+def _question_text(prompt: object) -> str | None:
+    """Return the prompt as it was sent or, if it is a chat, the user's last message."""
+    if isinstance(prompt, list) and len(prompt) == 1:
+        prompt = prompt[0]
+    chat = prompt
+    if isinstance(prompt, str) and prompt.startswith("[{"):  # A chat is stored as JSON in a string.
+        try:
+            chat = parse_json(prompt)
+        except JSONDecodeError:
+            return prompt
+    text = prompt
+    for message in _as_list(chat):
+        if isinstance(message, Mapping) and message.get("role") == "user":
+            text = message.get("content")
     return text if isinstance(text, str) else None
 
 
 def _gold(target: object) -> object:
-    """A list of targets is stored as Python prints it."""
+    """Return the one gold answer in a target. The harness stores a list of targets as Python prints it."""
     if not isinstance(target, str):
         return target
-    if _SEVERAL.fullmatch(target[:1000] + target[1000:][-2:]):
+    start = target[:_SEARCHED_CHARACTERS]
+    end = target[_SEARCHED_CHARACTERS:][-len("']") :]
+    if _LIST_OF_SEVERAL.fullmatch(start + end):
         raise CellError(f"the target {quote(target)} lists several answers, but a question has one. Keep one.")
-    return match[2] if (match := _ONE.fullmatch(target)) else target
+    match = _LIST_OF_ONE.fullmatch(target)
+    return match["text"] if match else target

@@ -1,183 +1,186 @@
-"""Inspect AI's logs. Each epoch of one of its samples is a sample of one question."""
+"""Read Inspect AI's logs. "Inspect AI" in `docs/files.md` says how each part is read.
+
+What Inspect calls a sample is our question, and each of its epochs is one of our samples.
+"""
 
 from collections.abc import Iterator
 from json import JSONDecodeError
-from typing import Any
 
 import msgspec
-from msgspec import Struct
 from msgspec.structs import replace
 
 from thinkroom.core.errors import InputError
+from thinkroom.questions.evals.inspect_schema import (
+    InspectChoice,
+    InspectEvent,
+    InspectOutput,
+    InspectSample,
+    InspectScore,
+)
 from thinkroom.questions.gold import read_gold
-from thinkroom.questions.jsonvalue import parse
-from thinkroom.questions.table import CellError, Row, Table, place
+from thinkroom.questions.jsonvalue import parse_json
+from thinkroom.questions.table import CellError, InputTable, NumberedRow, Row, row_location
 
-KEYS = {"id", "epoch", "input", "target", "messages"}
-_RIGHT = ("C", 1, "1.0", "yes", "true")
-_LONGEST = 200
-"""A scorer's answer that is longer is a whole reply."""
+IDENTIFYING_KEYS = {"id", "epoch", "input", "target", "messages"}
+"""A table whose first row has all of these keys is taken for the samples of a JSON log."""
 
-
-class _Block(Struct):
-    text: str = ""
-
-
-class _Message(Struct):
-    role: str = "assistant"
-    content: str | list[_Block] = ""
+_RIGHT_SCORES = ("C", 1, "1.0", "yes", "true")
+"""Scorers give these for full credit, and `True` equals 1. It is a tuple because a score may be unhashable."""
+_MAX_ANSWER_CHARACTERS = 200
+"""A scorer's answer that is longer is taken for a whole reply. A lower limit would discard long formulas."""
 
 
-class _Choice(Struct):
-    message: _Message
-    stop_reason: str | None = None
+def translate(table: InputTable) -> InputTable:
+    """Return the samples of a JSON log as a table with one row for each sample."""
+    rows = [sample_row(row_location(table.name, number), logged) for number, logged in table.rows]
+    return replace(table, rows=in_id_order(rows))
 
 
-class _Usage(Struct):
-    input_tokens: int = 0
-    output_tokens: int = 0
-    total_tokens: int = 0
-    input_tokens_cache_read: int | None = None
-    input_tokens_cache_write: int | None = None
-    reasoning_tokens: int | None = None
+def in_id_order(rows: list[Row]) -> list[NumberedRow]:
+    """Return the rows sorted by id and epoch, and numbered from 1. A log has them in the order in which they ended.
 
-    def counts(self) -> tuple[int, int]:
-        """Input and output. Providers differ in whether these include cache and reasoning, which the total shows."""
-        rest = self.total_tokens - self.input_tokens - self.output_tokens
-        cached = (self.input_tokens_cache_read or 0) + (self.input_tokens_cache_write or 0)
-        cached = cached if rest >= cached else 0
-        return self.input_tokens + cached, self.output_tokens + (rest - cached) * (
-            rest - cached == self.reasoning_tokens
-        )
+    Of a sample that was logged twice, the last counts.
+    """
+    latest = {}
+    for row in rows:
+        id_is_text = isinstance(row["id"], str)  # Integers and strings cannot be compared, so integers go first.
+        latest[id_is_text, row["id"], row["sample"]] = row
+    return [(number, latest[key]) for number, key in enumerate(sorted(latest), 1)]
 
 
-class _Output(Struct):
-    choices: list[_Choice] = []
-    usage: _Usage | None = None
-
-
-class _Event(Struct):
-    """Fields of one name hold different things in different kinds of event."""
-
-    event: str = ""
-    id: Any = None
-    type: Any = None
-    action: Any = None
-    span_id: str | None = None
-    parent_id: str | None = None
-    output: Any = None
-    error: Any = None
-    events: list["_Event"] | None = None
-
-
-class _Score(Struct):
-    value: Any = None
-    answer: str | None = None
-
-
-class _Sample(Struct):
-    id: int | str
-    epoch: int
-    input: str | list[_Message]
-    target: str | list[str] = ""
-    choices: list[str] | None = None
-    output: _Output | None = None
-    scores: dict[str, _Score] | None = None
-    events: list[_Event] = []
-    attachments: dict[str, str] = {}
-    error: Any = None
-    limit: Any = None
-
-    def text(self, content: str | list[_Block]) -> str:
-        """Long strings are stored once, and referred to."""
-        parts = [content] if isinstance(content, str) else [block.text for block in content if block.text]
-        return "\n".join(
-            self.attachments.get(part.removeprefix("attachment://"), part) if part.startswith("attachment://") else part
-            for part in parts
-        )
-
-
-def read(table: Table) -> Table:
-    """A JSON log's samples."""
-    return replace(table, rows=ordered([sample_row(place(table.name, at), row) for at, row in table.rows]))
-
-
-def ordered(rows: list[Row]) -> list[tuple[int, Row]]:
-    """By id, as a log is in the order in which samples ended. Of a sample that was logged twice, the last counts."""
-    last = {(isinstance(row["id"], str), row["id"], row["sample"]): row for row in rows}
-    return list(enumerate((last[key] for key in sorted(last)), 1))
-
-
-def sample_row(where: str, stored: bytes | Row) -> Row:
+def sample_row(location: str, logged: bytes | Row) -> Row:
+    """Return one logged sample, as JSON or already parsed, as a row. Errors begin with `location`."""
     try:
-        return _row(_decode(stored) if isinstance(stored, bytes) else msgspec.convert(stored, _Sample, strict=False))
+        return _to_row(_decode(logged))
     except (msgspec.ValidationError, JSONDecodeError, UnicodeError, RecursionError) as error:
-        raise InputError(f"{where}: not a sample as Inspect writes it ({error}). Copy the log again.") from None
+        raise InputError(f"{location}: not a sample as Inspect writes it ({error}). Copy the log again.") from None
     except CellError as error:
-        raise InputError(f"{where}: {error}") from None
+        raise InputError(f"{location}: {error}") from None
 
 
-def _decode(data: bytes) -> _Sample:
+def _decode(logged: bytes | Row) -> InspectSample:
+    if not isinstance(logged, bytes):
+        return msgspec.convert(logged, InspectSample, strict=False)
     try:
-        return msgspec.json.decode(data, type=_Sample, strict=False)
-    except msgspec.DecodeError:  # A score may be NaN.
-        return msgspec.convert(parse(data.decode()), _Sample, strict=False)
+        return msgspec.json.decode(logged, type=InspectSample, strict=False)
+    except msgspec.DecodeError:  # A score may be NaN, which only the slower parser takes.
+        return msgspec.convert(parse_json(logged.decode()), InspectSample, strict=False)
 
 
-def _row(sample: _Sample) -> Row:
-    targets = [sample.target] if isinstance(sample.target, str) else sample.target
-    if sample.choices and len(targets) > 1:
-        raise CellError("several of the options are right, but a question has one gold answer. Use another task.")
-    gold = read_gold(sample.text(targets[0]), "target", worked=False) if targets else None
-    asked = [_Message("user", sample.input)] if isinstance(sample.input, str) else sample.input
-    reply = sample.output.choices[0] if sample.output and sample.output.choices else None
-    text = sample.text(reply.message.content) if reply else ""
-    # A sample that Inspect stopped at one of its limits was cut off, unless it was scored as right all the same.
-    score = next(iter((sample.scores or {}).values()), _Score())
-    cut = sample.limit is not None and score.value not in _RIGHT
-    read, written = _tokens(sample)
+def _to_row(sample: InspectSample) -> Row:
+    gold = _gold(sample)
+    reply = _first_reply(sample)
+    reply_text = sample.text_of(reply.message.content) if reply else ""
+    score = _first_score(sample)
+    is_right = score.value in _RIGHT_SCORES
+    input_tokens, output_tokens = _token_counts(sample)
+    choices = [sample.text_of(choice) for choice in sample.choices or ()]
     return {
         "id": sample.id,
         "sample": sample.epoch,
-        "question": "\n\n".join(sample.text(turn.content) for turn in asked if turn.role != "system"),
-        "choices": [sample.text(choice) for choice in sample.choices or ()] or None,
+        "question": _question_text(sample),
+        "choices": choices or None,
         "answer": gold,
-        "response": text,
-        "prediction": gold if gold and score.value in _RIGHT else _answer(sample, score, text),
-        "tokens": written,
-        "input_tokens": read,
-        "finish_reason": "failed" if sample.error else "length" if cut else reply.stop_reason if reply else "failed",
+        "response": reply_text,
+        "prediction": gold if gold and is_right else _extracted_answer(sample, score, reply_text),
+        "tokens": output_tokens,
+        "input_tokens": input_tokens,
+        "finish_reason": _finish_reason(sample, reply, is_right),
     }
 
 
-def _answer(sample: _Sample, score: _Score, text: str) -> str | None:
-    """The scorer's answer, where it took one from the reply. Some scorers keep the whole reply, or nothing."""
-    from thinkroom.grading import Grader  # Other files are read without the time that it takes to load.
+def _gold(sample: InspectSample) -> str | None:
+    """Return the first target."""
+    targets = [sample.target] if isinstance(sample.target, str) else sample.target
+    if not targets:
+        return None
+    if sample.choices and len(targets) > 1:
+        raise CellError("several of the options are right, but a question has one gold answer. Use another task.")
+    return read_gold(sample.text_of(targets[0]), "target", is_solution=False)
 
-    answer = None if score.answer is None else sample.text(score.answer).strip()
-    whole = answer is not None and (len(answer) > _LONGEST or answer.casefold() == text.strip().casefold())
-    return Grader().extract(text, sample.choices or ()) if answer is None or whole else answer
+
+def _question_text(sample: InspectSample) -> str:
+    """Return the input, without its system messages."""
+    if isinstance(sample.input, str):
+        return sample.text_of(sample.input)
+    return "\n\n".join(sample.text_of(message.content) for message in sample.input if message.role != "system")
 
 
-def _tokens(sample: _Sample) -> tuple[int | None, int | None]:
-    """Input and output over all of the solver's calls; unknown if one of them reported none."""
-    outputs = list(_solver_outputs(sample.events)) if sample.events else [sample.output or _Output()]
-    counts = [output.usage.counts() if output.usage else (0, 0) for output in outputs]
-    if not counts or (0, 0) in counts:
+def _first_reply(sample: InspectSample) -> InspectChoice | None:
+    if sample.output is None or not sample.output.choices:
+        return None
+    return sample.output.choices[0]
+
+
+def _first_score(sample: InspectSample) -> InspectScore:
+    """Return the first scorer's score, or an empty one if the sample was not scored."""
+    if not sample.scores:
+        return InspectScore()
+    return next(iter(sample.scores.values()))
+
+
+def _finish_reason(sample: InspectSample, reply: InspectChoice | None, is_right: bool) -> str | None:
+    if sample.error:
+        return "failed"
+    # A sample that Inspect stopped at one of its limits was cut off, unless it was scored as right all the same.
+    if sample.limit is not None and not is_right:
+        return "length"
+    if reply is None:
+        return "failed"
+    return reply.stop_reason
+
+
+def _extracted_answer(sample: InspectSample, score: InspectScore, reply_text: str) -> str | None:
+    """Return the answer that the scorer took from the reply, or our own if it kept the whole reply or nothing."""
+    from thinkroom.grading import Grader  # It is slow to import, and other files do not need it.
+
+    if score.answer is not None:
+        answer = sample.text_of(score.answer).strip()
+        is_whole_reply = len(answer) > _MAX_ANSWER_CHARACTERS or answer.casefold() == reply_text.strip().casefold()
+        if not is_whole_reply:
+            return answer
+    return Grader().extract(reply_text, sample.choices or ())
+
+
+def _token_counts(sample: InspectSample) -> tuple[int | None, int | None]:
+    """Return the input and output tokens of all the solver's calls. Both are None if any call reported none."""
+    outputs = list(_solver_outputs(sample.events)) if sample.events else [sample.output or InspectOutput()]
+    if not outputs:
         return None, None
-    return sum(read for read, _ in counts), sum(written for _, written in counts)
+    total_input = 0
+    total_output = 0
+    for output in outputs:
+        if output.usage is None:
+            return None, None
+        input_tokens, output_tokens = output.usage.full_counts()
+        if input_tokens == 0 and output_tokens == 0:
+            return None, None
+        total_input += input_tokens
+        total_output += output_tokens
+    return total_input, total_output
 
 
-def _solver_outputs(events: list[_Event]) -> Iterator[_Output]:
-    """A scorer's calls lie under its span or, in older logs, between its steps."""
-    scorers: set[str] = set()
-    scoring = False
+def _solver_outputs(events: list[InspectEvent]) -> Iterator[InspectOutput]:
+    """Yield the output of each successful model call, except those that a scorer made.
+
+    A scorer's calls lie under its span or, in older logs, between the steps that begin and end it.
+    """
+    scorer_spans: set[str] = set()
+    in_scorer_step = False
     for event in events:
         if event.event == "step" and event.type == "scorer":
-            scoring = event.action == "begin"
-        elif event.event == "span_begin" and (event.type in ("scorers", "scorer") or event.parent_id in scorers):
-            scorers.add(str(event.id))
-        elif not scoring and event.span_id not in scorers:
+            in_scorer_step = event.action == "begin"
+        elif _begins_scorer_span(event, scorer_spans):
+            scorer_spans.add(str(event.id))
+        elif not in_scorer_step and event.span_id not in scorer_spans:
             if event.event == "model" and not event.error:
-                yield msgspec.convert(event.output or {}, _Output, strict=False)
-            yield from _solver_outputs(event.events or [])
+                yield msgspec.convert(event.output or {}, InspectOutput, strict=False)
+            if event.events:
+                yield from _solver_outputs(event.events)
+
+
+def _begins_scorer_span(event: InspectEvent, scorer_spans: set[str]) -> bool:
+    """Return whether the event begins a scorer's span, or a span within one."""
+    if event.event != "span_begin":
+        return False
+    return event.type in ("scorers", "scorer") or event.parent_id in scorer_spans

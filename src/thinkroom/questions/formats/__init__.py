@@ -1,43 +1,62 @@
-"""One module per format. Each turns its input into a `Table`. An extra is imported when a file needs it."""
+"""The formats of files. Each has a module whose `read` returns an `InputTable`.
+
+In all of them, `name` is what messages call the file, and `matcher` tells the wanted columns from the rest. An optional
+dependency is imported only when a file needs it.
+"""
 
 import re
 
 from msgspec.structs import replace
 
-from thinkroom.questions.address import on_hub, split_part, uncompressed_name
-from thinkroom.questions.columns import Header
+from thinkroom import unpack
+from thinkroom.questions.address import hub_path, split_part, uncompressed_name
+from thinkroom.questions.columns import ColumnMatcher
 from thinkroom.questions.content import read_bytes
 from thinkroom.questions.formats import archive, delimited, jsonrows, parquet
-from thinkroom.questions.table import Table, check_size, collect
+from thinkroom.questions.table import InputTable, check_size, collect_rows
 from thinkroom.questions.text import decode
-from thinkroom.unpack import ZIP
 
-_JSON = re.compile(r'\s*(\{\s*["}]|\[\s*\{)')
+_JSON_START = re.compile(r'\s*(\{\s*["}]|\[\s*\{)')
+"""Matches the start of a JSON object or of a list of them: `{"`, `{}` or `[{`."""
+_JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
 
 
-def read_table(address: str, names: Header) -> Table:
-    """Read a file in the format that its content shows, or else its name."""
+def read_table(address: str, matcher: ColumnMatcher) -> InputTable:
+    """Return the rows of a file or an `hf://` data set, in the format that its content shows, or else its name."""
     path, part = split_part(address)
-    if (wanted := on_hub(path)) is None:
-        return _parse(path, read_bytes(path), names, part)
+    path_on_hub = hub_path(path)
+    if path_on_hub is not None:
+        return _read_from_hub(path_on_hub, matcher, part)
+    return _parse(path, read_bytes(path), matcher, part)
+
+
+def _read_from_hub(path: str, matcher: ColumnMatcher, part: str) -> InputTable:
+    """Return the rows of all the files of a split as one table, numbered from 1."""
     from thinkroom.questions.hub import download
 
-    name, size = f"hf://{wanted}", 0
+    name = f"hf://{path}"
+    total_bytes = 0
     shards = []
-    for file, cached in download(wanted):
-        data = read_bytes(cached)
-        check_size(name, size := size + len(data), " once decompressed")
-        shards.append(_parse(f"{name} ({file})", data, names, part))
-    rows = enumerate((row for shard in shards for _, row in shard.rows), 1)
-    return replace(shards[0], name=name, rows=collect(name, rows).rows)
+    for file, cached_path in download(path):
+        data = read_bytes(cached_path)
+        total_bytes += len(data)
+        check_size(name, total_bytes, qualifier="once decompressed")
+        shards.append(_parse(f"{name} ({file})", data, matcher, part))
+    rows = (row for shard in shards for _, row in shard.rows)
+    return replace(shards[0], name=name, rows=collect_rows(name, enumerate(rows, 1)))
 
 
-def _parse(name: str, data: bytes, names: Header, part: str) -> Table:
-    if data.startswith(ZIP):
-        return archive.read(name, data, names, part)
-    if data.startswith(parquet.MAGIC):
-        return replace(parquet.read(name, data, names), part=part)
-    text = decode(name, data)
-    is_json = _JSON.match(text) or uncompressed_name(name).lower().endswith((".json", ".jsonl", ".ndjson"))
-    read = jsonrows.read if is_json else delimited.read
-    return replace(read(name, text, names), part=part)
+def _parse(name: str, data: bytes, matcher: ColumnMatcher, part: str) -> InputTable:
+    if data.startswith(unpack.ZIP):
+        return archive.read(name, data, matcher, part)
+    if data.startswith(parquet.SIGNATURE):
+        table = parquet.read(name, data, matcher)
+    else:
+        table = _parse_text(name, decode(name, data), matcher)
+    return replace(table, part=part)
+
+
+def _parse_text(name: str, text: str, matcher: ColumnMatcher) -> InputTable:
+    if _JSON_START.match(text) or uncompressed_name(name).lower().endswith(_JSON_SUFFIXES):
+        return jsonrows.read(name, text, matcher)
+    return delimited.read(name, text, matcher)

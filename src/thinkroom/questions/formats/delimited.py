@@ -1,69 +1,96 @@
-"""CSV and its kin, separated by commas, tabs, semicolons or bars."""
+"""Read CSV and similar text, with cells separated by commas, tabs, semicolons or bars."""
 
 import csv
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from itertools import islice
 
 from thinkroom.core.errors import InputError
 from thinkroom.questions import limits
-from thinkroom.questions.columns import Header
-from thinkroom.questions.formats import grid
-from thinkroom.questions.table import Row, Table, collect, place, too_long
+from thinkroom.questions.columns import ColumnMatcher
+from thinkroom.questions.formats.header import HeaderRow, NumberedCells, check_distinct_columns, find_header
+from thinkroom.questions.table import (
+    InputTable,
+    NumberedRow,
+    collect_rows,
+    row_error,
+    row_location,
+    row_too_long_error,
+)
+from thinkroom.questions.text import BYTE_ORDER_MARK
 
-_DELIMITERS = ",\t;|"
-_HEAD = 200_000
-"""The characters in which the header is looked for."""
-
-Record = tuple[int, list[str]]
+_DELIMITERS = (",", "\t", ";", "|")
+"""Where two of these give an equally likely header, the earlier is used."""
+_HEADER_SEARCH_CHARACTERS = 200_000
+"""The header is looked for in this much of the text. That allows long titles, yet is quick for every delimiter."""
+_CONTENT = re.compile(r"[^\s,;]")
+"""Matches any character but white space, commas and semicolons. An empty sheet is saved with none, as in `,,,`."""
 
 
 class _QuotingError(InputError):
-    pass
+    """The quotation marks do not follow the rules of CSV, which may only mean that the delimiter is wrong."""
 
 
-def read(name: str, text: str, names: Header) -> Table:
-    if not re.search(r"[^\s,;]", text):
-        return Table(name, [])
+def read(name: str, text: str, matcher: ColumnMatcher) -> InputTable:
+    """Return the rows below the header, numbered as a spreadsheet would show them."""
+    if not _CONTENT.search(text):
+        return InputTable(name, [])
     # The limit belongs to the whole process, so it is only ever raised.
     csv.field_size_limit(max(csv.field_size_limit(), limits.ROW_CHARACTERS))
-    delimiter, start = _find_header(name, text[:_HEAD], names)
+    delimiter, header_number = _find_delimiter_and_header(name, text[:_HEADER_SEARCH_CHARACTERS], matcher)
+
+    def read_rows(*, quoted: bool) -> list[NumberedRow]:
+        split_rows = _split_rows(name, text, delimiter, quoted=quoted)
+        return collect_rows(name, _named_rows(name, split_rows, header_number, matcher))
+
     try:
-        rows = _rows(name, _records(name, text, delimiter), start, names)
-        return collect(name, rows, decimal_commas=delimiter == ";")
+        rows = read_rows(quoted=True)
     except _QuotingError:
         if delimiter != "\t":
             raise
-    # Many programs join cells with tabs and never quote, so a quotation mark there is part of the text.
-    return collect(name, _rows(name, _records(name, text, delimiter, quoted=False), start, names))
+        # Many programs join cells with tabs and never quote, so a quotation mark there is part of the text.
+        rows = read_rows(quoted=False)
+    return InputTable(name, rows, decimal_commas=delimiter == ";")
 
 
-def _find_header(name: str, head: str, names: Header) -> tuple[str, int]:
-    """The delimiter, and the number of the header's row."""
-    found: list[tuple[bool, int, int, int]] = []
-    widest: list[str] = []
-    for rank, delimiter in enumerate(_DELIMITERS):
-        records: list[Record] = []
-        with suppress(_QuotingError):  # This is the wrong delimiter, or the full pass will report it.
-            records.extend(islice(_records(name, head, delimiter), limits.TITLE_ROWS + 1))
-        widest = max([widest, *(cells for _, cells in records[:1])], key=len)
-        found += [(*header, rank) for header in grid.headers(records, names)]
-    if not found:
-        raise names.missing(name, widest)
-    _, number, _, rank = min(found)
-    return _DELIMITERS[rank], number
+def _find_delimiter_and_header(name: str, head: str, matcher: ColumnMatcher) -> tuple[str, int]:
+    """Return the delimiter that gives the likeliest header in the start of the text, and that header's number."""
+    headers: dict[str, HeaderRow] = {}
+    widest_first_row: list[str] = []
+    for delimiter in _DELIMITERS:
+        rows = _first_rows(name, head, delimiter)
+        if not rows:
+            continue
+        _, first_row = rows[0]
+        widest_first_row = max(widest_first_row, first_row, key=len)
+        header = find_header(rows, matcher)
+        if header is not None:
+            headers[delimiter] = header
+    if not headers:
+        raise matcher.missing_columns_error(name, widest_first_row)
+    best_delimiter = min(headers, key=lambda delimiter: headers[delimiter].rank())
+    return best_delimiter, headers[best_delimiter].number
+
+
+def _first_rows(name: str, head: str, delimiter: str) -> list[NumberedCells]:
+    """Return the rows among which the header may be, as far as they can be split with this delimiter."""
+    rows = []
+    with suppress(_QuotingError):  # Either this is the wrong delimiter, or the full pass will report the error.
+        for row in islice(_split_rows(name, head, delimiter, quoted=True), limits.TITLE_ROWS + 1):
+            rows.append(row)
+    return rows
 
 
 def _lines(name: str, text: str) -> Iterator[str]:
     for number, line in enumerate(text.split("\n"), 1):
         if len(line) > limits.ROW_CHARACTERS:
-            raise too_long(name, number)
+            raise row_too_long_error(name, number)
         yield line + "\n"
 
 
-def _records(name: str, text: str, delimiter: str, *, quoted: bool = True) -> Iterator[Record]:
-    """The rows that are not empty, numbered as a spreadsheet would."""
+def _split_rows(name: str, text: str, delimiter: str, *, quoted: bool) -> Iterator[NumberedCells]:
+    """Yield the cells of each row that is not empty. Unless `quoted`, a quotation mark is an ordinary character."""
     reader = csv.reader(
         _lines(name, text),
         delimiter=delimiter,
@@ -74,30 +101,52 @@ def _records(name: str, text: str, delimiter: str, *, quoted: bool = True) -> It
     number = 0
     try:
         for number, cells in enumerate(reader, 1):
-            joined = "".join(cells)
-            if len(joined) > limits.ROW_CHARACTERS:
-                raise too_long(name, number)
-            if joined.strip():
+            content = "".join(cells)
+            if len(content) > limits.ROW_CHARACTERS:
+                raise row_too_long_error(name, number)
+            if content.strip():
                 yield number, cells
     except csv.Error as error:
+        failed_number = number + 1
         if "field limit" in str(error):
-            raise too_long(name, number + 1) from None
+            raise row_too_long_error(name, failed_number) from None
         raise _QuotingError(
-            f"{place(name, number + 1)}: a quotation mark is not closed, or text follows it. "
+            f"{row_location(name, failed_number)}: a quotation mark is not closed, or text follows it. "
             'Put the whole cell in quotes, and write each quotation mark within it as "".'
         ) from None
 
 
-def _rows(name: str, records: Iterator[Record], start: int, names: Header) -> Iterator[tuple[int, Row]]:
-    header = next(([cell.strip() for cell in cells] for number, cells in records if number >= start), [])
-    grid.check_header(place(name, start), header, names)
-    needed = max((index + 1 for index, cell in enumerate(header) if names.is_known(cell)), default=0)
-    named = max((index + 1 for index, cell in enumerate(header) if cell), default=0)
-    for number, cells in records:
-        if len(cells) < needed or any(cell.strip() for cell in cells[named:]):
-            raise InputError(
-                f"{place(name, number)}: the header names {named} column(s), but this row has {len(cells)} cell(s). "
-                "Give each row one cell per column, and quote cells that hold the separator or a line break."
+def _named_rows(
+    name: str, rows: Iterator[NumberedCells], header_number: int, matcher: ColumnMatcher
+) -> Iterator[NumberedRow]:
+    """Yield each row below the header, with its cells under the names of their columns."""
+    header = _advance_to_header(rows, header_number)
+    check_distinct_columns(row_location(name, header_number), header, matcher)
+    # A row may stop after the last column that has a use, but it may not fill a cell past the last that has a name.
+    required_width = _width_through_last(header, matcher.is_known)
+    named_width = _width_through_last(header, bool)
+    for number, cells in rows:
+        if len(cells) < required_width or any(cell.strip() for cell in cells[named_width:]):
+            raise row_error(
+                name,
+                number,
+                f"the header names {named_width} column(s), but this row has {len(cells)} cell(s). "
+                "Give each row one cell per column, and quote cells that hold the separator or a line break.",
             )
-        if [cell.strip().lstrip("\ufeff") for cell in cells] != header:  # Joined files repeat their header.
+        # Files that were joined end to end repeat their header.
+        repeats_header = [cell.strip().lstrip(BYTE_ORDER_MARK) for cell in cells] == header
+        if not repeats_header:
             yield number, dict(zip(header, cells, strict=False))
+
+
+def _advance_to_header(rows: Iterator[NumberedCells], header_number: int) -> list[str]:
+    """Consume the titles and the header, and return the names of the columns."""
+    for number, cells in rows:
+        if number >= header_number:
+            return [cell.strip() for cell in cells]
+    return []
+
+
+def _width_through_last(header: list[str], counts: Callable[[str], bool]) -> int:
+    """Return how many columns there are up to and including the last one that counts."""
+    return max((width for width, column in enumerate(header, 1) if counts(column)), default=0)

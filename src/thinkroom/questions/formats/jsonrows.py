@@ -1,4 +1,4 @@
-"""JSON Lines, and JSON documents that hold a list of rows."""
+"""Read JSON Lines, and JSON documents that hold a list of rows."""
 
 import re
 from collections.abc import Iterator
@@ -8,82 +8,113 @@ import msgspec
 
 from thinkroom.core.errors import InputError
 from thinkroom.questions import limits
-from thinkroom.questions.columns import Header
-from thinkroom.questions.jsonvalue import parse
-from thinkroom.questions.table import CellError, Row, Table, collect, place, quote, too_long
+from thinkroom.questions.columns import ColumnMatcher
+from thinkroom.questions.jsonvalue import parse_json
+from thinkroom.questions.table import (
+    CellError,
+    InputTable,
+    NumberedRow,
+    Row,
+    collect_rows,
+    quote,
+    row_error,
+    row_too_long_error,
+)
+from thinkroom.questions.text import BYTE_ORDER_MARK
 
 _FIRST_LINE = re.compile(r"\s*(.*)\s*")
+r"""Captures the first line that is not blank, and ends where the next such line begins: the `{}` of `\n{}\n\n{}`."""
 
 
-def read(name: str, text: str, names: Header) -> Table:
-    first = _FIRST_LINE.match(text)
-    assert first is not None
-    line = first[1].rstrip()
-    if not line:
-        return Table(name, [])
-    # A document's first line is all of it, or else is left open.
-    several = first.end() < len(text)
-    if several and line[0] != "[" and (line[-1] == "}" or text[first.end()] == "{") and line[-1] != "[":
-        return collect(name, _lines(name, text))
-    return collect(name, _document(name, text, names))
+def read(name: str, text: str, matcher: ColumnMatcher) -> InputTable:
+    """Return the rows, numbered by their line in JSON Lines and by their position in a document."""
+    match = _FIRST_LINE.match(text)
+    assert match is not None  # The pattern matches any text.
+    first_line = match[1].rstrip()
+    if not first_line:
+        return InputTable(name, [])
+    next_character = text[match.end() : match.end() + 1]
+    if _is_json_lines(first_line, next_character):
+        return InputTable(name, collect_rows(name, _line_rows(name, text)))
+    return InputTable(name, collect_rows(name, _document_rows(name, text, matcher)))
 
 
-def _lines(name: str, text: str) -> Iterator[tuple[int, Row]]:
+def _is_json_lines(first_line: str, next_character: str) -> bool:
+    """Tell JSON Lines from one document, by the first line and the first character of the next, if there is one."""
+    if not next_character:
+        return False
+    if first_line.startswith("[") or first_line.endswith("["):
+        return False
+    # If the first line is a damaged row, the second still begins an object.
+    return first_line.endswith("}") or next_character == "{"
+
+
+def _line_rows(name: str, text: str) -> Iterator[NumberedRow]:
     for number, line in enumerate(text.split("\n"), 1):
         if len(line) > limits.ROW_CHARACTERS:
-            raise too_long(name, number)
-        if not (line := line.strip().lstrip("\ufeff")):
+            raise row_too_long_error(name, number)
+        content = line.strip().lstrip(BYTE_ORDER_MARK)  # Files that were joined end to end keep their marks.
+        if not content:
             continue
         try:
-            yield number, _row(name, number, parse(line))
+            value = parse_json(content)
         except JSONDecodeError as error:
-            raise InputError(
-                f"{place(name, number)}: not valid JSON ({_cause(error)}). Each line must be one whole JSON object."
-            ) from None
+            problem = f"not valid JSON ({_describe(error)}). Each line must be one whole JSON object."
+            raise row_error(name, number, problem) from None
         except CellError as error:
-            raise InputError(f"{place(name, number)}: {error}") from None
+            raise row_error(name, number, error) from None
+        yield number, _as_row(name, number, value)
 
 
-def _document(name: str, text: str, names: Header) -> Iterator[tuple[int, Row]]:
+def _document_rows(name: str, text: str, matcher: ColumnMatcher) -> Iterator[NumberedRow]:
     try:
-        value = parse(text)
+        document = parse_json(text)
     except JSONDecodeError as error:
         raise InputError(
-            f"{name}, line {error.lineno}: not valid JSON ({_cause(error)}). "
+            f"{name}, line {error.lineno}: not valid JSON ({_describe(error)}). "
             "The file must be one list of objects, or have one object on each line."
         ) from None
     except CellError as error:
         raise InputError(f"{name}: {error}") from None
-    for number, item in enumerate(_items(name, value, names), 1):
-        if len(text) > limits.ROW_CHARACTERS and len(msgspec.json.encode(item).decode()) > limits.ROW_CHARACTERS:
-            raise too_long(name, number)
-        yield number, _row(name, number, item)
+    # Measuring a row means encoding it again, so that is done only where one could be too long.
+    measure_rows = len(text) > limits.ROW_CHARACTERS
+    for number, value in enumerate(_row_values(name, document, matcher), 1):
+        if measure_rows and len(msgspec.json.encode(value).decode()) > limits.ROW_CHARACTERS:
+            raise row_too_long_error(name, number)
+        yield number, _as_row(name, number, value)
 
 
-def _items(name: str, value: object, names: Header) -> list[object]:
-    """The document's rows: itself, or the list under a key such as `data`."""
-    if not isinstance(value, dict):
-        return value if isinstance(value, list) else [value]
-    if any(isinstance(cell, str) and names.is_main(key) for key, cell in value.items()):
-        return [value]
-    lists = [
-        key
-        for key, items in value.items()
-        if isinstance(items, list) and items and isinstance(items[0], dict) and any(map(names.is_main, items[0]))
-    ]
-    if len(lists) > 1:
-        raise InputError(f"{name} has rows under both {quote(lists[0])} and {quote(lists[1])}. Keep one list.")
-    return list(value[lists[0]]) if lists else [value]
+def _row_values(name: str, document: object, matcher: ColumnMatcher) -> list[object]:
+    """Return the document's rows. It is a list of them, or holds one under a key such as `data`, or is one row."""
+    if isinstance(document, list):
+        return document
+    if not isinstance(document, dict):
+        return [document]
+    is_one_row = any(isinstance(value, str) and matcher.is_main(key) for key, value in document.items())
+    if is_one_row:
+        return [document]
+    keys = [key for key, value in document.items() if _is_list_of_rows(value, matcher)]
+    if not keys:
+        return [document]
+    if len(keys) > 1:
+        raise InputError(f"{name} has rows under both {quote(keys[0])} and {quote(keys[1])}. Keep one list.")
+    return list(document[keys[0]])
 
 
-def _row(name: str, number: int, value: object) -> Row:
-    if not isinstance(value, dict):
-        raise InputError(
-            f'{place(name, number)}: expected an object such as {{"question": "...", "answer": "..."}}, '
-            f"but found {quote(value)}."
-        )
-    return value
+def _is_list_of_rows(value: object, matcher: ColumnMatcher) -> bool:
+    """Return whether this is a list whose first entry is an object with a main column."""
+    if not isinstance(value, list) or not value:
+        return False
+    return isinstance(value[0], dict) and any(map(matcher.is_main, value[0]))
 
 
-def _cause(error: JSONDecodeError) -> str:
+def _as_row(name: str, number: int, value: object) -> Row:
+    if isinstance(value, dict):
+        return value
+    problem = f'expected an object such as {{"question": "...", "answer": "..."}}, but found {quote(value)}.'
+    raise row_error(name, number, problem)
+
+
+def _describe(error: JSONDecodeError) -> str:
+    """Return the parser's complaint with its place in the line. Some of its messages already end in "at"."""
     return f"{error.msg.removesuffix(' at')} at character {error.colno}"

@@ -1,4 +1,8 @@
-"""Parquet files. Only the columns that have a use are read, so others may hold images and the like."""
+"""Read Parquet files. Only the columns that have a use are read, so others may hold images and the like.
+
+A small file can expand enormously. Its size is therefore checked first as its footer declares it, and again as each
+row group is read.
+"""
 
 from collections.abc import Iterator
 from typing import Any
@@ -7,110 +11,153 @@ import msgspec
 
 from thinkroom.core.errors import InputError, missing_extra
 from thinkroom.questions import limits
-from thinkroom.questions.columns import Header
-from thinkroom.questions.formats import footer, grid
-from thinkroom.questions.table import Row, Table, check_size, collect
+from thinkroom.questions.columns import ColumnMatcher
+from thinkroom.questions.formats.header import check_distinct_columns
+from thinkroom.questions.formats.parquet_footer import RowGroup, find_footer, read_row_groups
+from thinkroom.questions.table import InputTable, Row, check_size, collect_rows
 
-MAGIC = b"PAR1\x15"
-_UNPACKED = " once decompressed"
+SIGNATURE = b"PAR1\x15"
+"""A file begins with `PAR1` and then a field in Thrift, whose first byte tells it from text that begins the same."""
+
+_DAMAGE = (OSError, ValueError, OverflowError, LookupError, TypeError, RecursionError)
+"""Reading a damaged file can raise these, besides pyarrow's own errors."""
+_CAUSE_CHARACTERS = 100
+"""A message quotes this much of such an error, which may go on to print the damaged data."""
+_NAMED_COLUMNS = 100
+"""The first row names this many of the file's columns, used or not. That is more than any message lists."""
+_TEXT_BUFFERS = 3
+"""Arrow holds text and binary values in this many buffers: validity, offsets and data."""
 
 
-def read(name: str, data: bytes, names: Header) -> Table:
+def read(name: str, data: bytes, matcher: ColumnMatcher) -> InputTable:
+    """Return the file's rows, numbered from 1."""
     try:
         import pyarrow.parquet
     except ImportError:
         raise missing_extra(f"Reading the Parquet file {name}", "parquet") from None
-    if not data.endswith(b"PAR1"):
-        raise InputError(f"{name}: the Parquet file is cut short or encrypted. Copy or write it again.")
-    length = int.from_bytes(data[-8:-4], "little")
-    check_size(name, length, " in its metadata", limits.PARQUET_METADATA_BYTES)
+    footer = find_footer(name, data)
     try:
-        return collect(name, enumerate(_rows(name, pyarrow.py_buffer(data), data[-8 - length : -8], names), 1))
+        rows = _rows(name, pyarrow.py_buffer(data), footer, matcher)
+        return InputTable(name, collect_rows(name, enumerate(rows, 1)))
     except InputError:
         raise
-    except (
-        pyarrow.ArrowException,
-        OSError,
-        ValueError,
-        OverflowError,
-        LookupError,
-        TypeError,
-        RecursionError,
-    ) as error:
-        cause = ascii(str(error).strip().partition("\n")[0][:100])
+    except (pyarrow.ArrowException, *_DAMAGE) as error:
+        first_line = str(error).strip().partition("\n")[0]
+        cause = ascii(first_line[:_CAUSE_CHARACTERS])
         raise InputError(f"{name}: the Parquet file is damaged ({cause}). Copy or write it again.") from None
 
 
-def _rows(name: str, buffer: Any, metadata: bytes, names: Header) -> Iterator[Row]:
+def _rows(name: str, buffer: Any, footer: bytes, matcher: ColumnMatcher) -> Iterator[Row]:
     from pyarrow.parquet import ParquetFile
 
     file = ParquetFile(buffer)
     columns = file.schema_arrow.names
-    if not any(map(names.is_main, columns)):
-        raise names.missing(name, columns)
-    grid.check_header(name, columns, names)
-    used = list(filter(names.is_known, columns))
-    # Text that is stored once and referred to stays that way until its full size is known.
-    file = ParquetFile(buffer, metadata=file.metadata, read_dictionary=_check_metadata(name, file, metadata, used))
-    classes, size = _class_names(file.schema_arrow.metadata or {}), 0
-    unused = dict.fromkeys(columns[:100])  # Messages list the columns, from the first row.
-    for group in range(file.num_row_groups):
-        table = file.read_row_group(group, used, use_threads=False)
-        table.validate(full=True)
-        size += sum(_size(chunk) for column in table.columns for chunk in column.chunks)
-        check_size(name, size, _UNPACKED)
-        for cells in zip(*(_cells(table[column], classes.get(column)) for column in used), strict=True):
-            yield unused | dict(zip(used, cells, strict=True))
-            unused = {}
+    if not any(map(matcher.is_main, columns)):
+        raise matcher.missing_columns_error(name, columns)
+    check_distinct_columns(name, columns, matcher)
+    used_columns = [column for column in columns if matcher.is_known(column)]
+
+    row_groups = read_row_groups(footer)
+    # A nested column is stored as several leaf columns, whose paths begin with its name.
+    leaves = [leaf for leaf, path in enumerate(file.reader.column_paths) if path[0] in used_columns]
+    _check_nesting(name, file, leaves)
+    _check_declared_sizes(name, row_groups, leaves)
+    # Text that is stored once and referred to stays that way until its full size has been checked.
+    file = ParquetFile(buffer, metadata=file.metadata, read_dictionary=_dictionary_leaves(file, row_groups, leaves))
+
+    # Messages list a table's columns from its rows, so the first row gets the unused ones too, as empty cells.
+    empty_cells = dict.fromkeys(columns[:_NAMED_COLUMNS])
+    for cells in _row_cells(name, file, used_columns):
+        yield empty_cells | dict(zip(used_columns, cells, strict=True))
+        empty_cells = {}
 
 
-def _check_metadata(name: str, file: Any, metadata: bytes, used: list[str]) -> list[int]:
-    """Refuse what the file declares to be too much. Returns the leaves whose text is in dictionaries."""
-    groups = footer.row_groups(metadata)
-    leaves = [at for at, path in enumerate(file.reader.column_paths) if path[0] in used]
-    if any(file.schema.column(at).max_definition_level > limits.NESTING for at in leaves):
+def _check_nesting(name: str, file: Any, leaves: list[int]) -> None:
+    if any(file.schema.column(leaf).max_definition_level > limits.NESTING for leaf in leaves):
         raise InputError(f"{name}: a column is nested past the limit of {limits.NESTING} levels. Flatten it.")
-    chunks = [(at, columns[at]) for _, columns in groups for at in leaves]
-    for count, most, what in (
-        (sum(rows for rows, _ in groups), limits.ROWS, "rows"),
-        (sum(chunk.values for _, chunk in chunks), limits.PARQUET_VALUES, "values"),
-    ):
-        if count > most:
-            raise InputError(f"{name} has {count:,} {what}, and the limit is {most:,}. Use a sample of its rows.")
-    check_size(name, sum(chunk.size for _, chunk in chunks), _UNPACKED)
-    others = {at for at, chunk in chunks if chunk.delta}
-    return [at for at in leaves if at not in others and file.schema.column(at).physical_type == "BYTE_ARRAY"]
 
 
-def _size(array: Any) -> int:
-    """Bytes, with each reference to a dictionary written out."""
+def _check_declared_sizes(name: str, row_groups: list[RowGroup], leaves: list[int]) -> None:
+    """Raise `InputError` if the footer declares too many rows, or too much in these leaf columns."""
+    chunks = [group.chunks[leaf] for group in row_groups for leaf in leaves]
+    _check_count(name, sum(group.row_count for group in row_groups), limits.ROWS, "rows")
+    _check_count(name, sum(chunk.value_count for chunk in chunks), limits.PARQUET_VALUES, "values")
+    check_size(name, sum(chunk.decompressed_bytes for chunk in chunks), qualifier="once decompressed")
+
+
+def _check_count(name: str, count: int, limit: int, unit: str) -> None:
+    if count > limit:
+        raise InputError(f"{name} has {count:,} {unit}, and the limit is {limit:,}. Use a sample of its rows.")
+
+
+def _dictionary_leaves(file: Any, row_groups: list[RowGroup], leaves: list[int]) -> list[int]:
+    """Return the leaves that pyarrow can read as dictionaries: those of text that is not in a delta encoding."""
+    dictionary_leaves = []
+    for leaf in leaves:
+        is_text = file.schema.column(leaf).physical_type == "BYTE_ARRAY"
+        has_delta_text = any(group.chunks[leaf].has_delta_text for group in row_groups)
+        if is_text and not has_delta_text:
+            dictionary_leaves.append(leaf)
+    return dictionary_leaves
+
+
+def _row_cells(name: str, file: Any, columns: list[str]) -> Iterator[tuple[object, ...]]:
+    """Yield each row's cells in these columns. A row group's true size is checked before it is turned into Python."""
+    class_names = _class_names(file.schema_arrow.metadata or {})
+    total_bytes = 0
+    for index in range(file.num_row_groups):
+        group = file.read_row_group(index, columns, use_threads=False)
+        group.validate(full=True)
+        for column in group.columns:
+            total_bytes += sum(map(_expanded_bytes, column.chunks))
+        check_size(name, total_bytes, qualifier="once decompressed")
+        cells_by_column = [_python_cells(group[column], class_names.get(column)) for column in columns]
+        yield from zip(*cells_by_column, strict=True)
+
+
+def _expanded_bytes(array: Any) -> int:
+    """Return the size of an Arrow array once each reference to a dictionary of text is written out."""
     from pyarrow import compute, types
 
-    if types.is_dictionary(array.type) and array.type.value_type.num_buffers == 3:
-        return int(compute.sum(compute.binary_length(array.dictionary).take(array.indices)).as_py() or 0)
+    if types.is_dictionary(array.type) and array.type.value_type.num_buffers == _TEXT_BUFFERS:
+        lengths = compute.binary_length(array.dictionary).take(array.indices)
+        return int(compute.sum(lengths).as_py() or 0)
     if types.is_struct(array.type):
-        return sum(map(_size, array.flatten()))
-    return _size(array.values) if hasattr(array, "values") else int(array.nbytes)
+        return sum(map(_expanded_bytes, array.flatten()))
+    if hasattr(array, "values"):  # It holds lists or maps.
+        return _expanded_bytes(array.values)
+    return int(array.nbytes)
 
 
-def _cells(column: Any, classes: list[str] | None) -> list[object]:
+def _python_cells(column: Any, class_names: list[str] | None) -> list[object]:
+    """Return an Arrow column's cells in Python's types, with the name of each class in place of its number."""
     from pyarrow import types
 
     if types.is_float32(column.type):  # Widened directly, 1.1 would be 1.100000023841858.
         column = column.cast("string").cast("float64")
     cells: list[Any] = column.to_pylist()
-    if types.is_map(column.type):
-        return [cell and dict(cell) for cell in cells]
-    if classes and types.is_integer(column.type):
-        return [classes[cell] if cell is not None and 0 <= cell < len(classes) else None for cell in cells]
+    if types.is_map(column.type):  # pyarrow gives a map as a list of pairs.
+        return [dict(pairs) if pairs else pairs for pairs in cells]
+    if class_names and types.is_integer(column.type):
+        name_by_number = dict(enumerate(class_names))
+        return [name_by_number.get(number) for number in cells]  # A row with no label has -1.
     return cells
 
 
 def _class_names(metadata: dict[bytes, bytes]) -> dict[str, list[str]]:
-    """Hugging Face stores a class as its number, and the names here. Names such as `choice1` only restate it."""
+    """Return the names of the classes in each column that Hugging Face stored as numbers.
+
+    Names such as `choice1` only restate the number, so those columns are left as numbers.
+    """
+    class_names = {}
     try:
         features = msgspec.json.decode(metadata[b"huggingface"])["info"]["features"]
-        named = {column: kind["names"] for column, kind in features.items() if "names" in kind}
-        return {column: list(names) for column, names in named.items() if not names[0].startswith(("choice", "option"))}
+        for column, feature in features.items():
+            if "names" not in feature:
+                continue
+            names = feature["names"]
+            if not names[0].startswith(("choice", "option")):
+                class_names[column] = list(names)
     except (msgspec.DecodeError, LookupError, TypeError, AttributeError, RecursionError):
-        return {}
+        return {}  # Another program wrote the file, or the metadata has another form.
+    return class_names
