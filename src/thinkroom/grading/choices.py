@@ -1,114 +1,249 @@
-"""Multiple choice: which option a piece of text names."""
+"""Multiple choice: which option a piece of text names.
+
+Each function takes `choices`, the wording of the options in order, which is empty where they are not known. Some take
+`is_choice`, which says that the question is known to be multiple choice. Without it they ask for clearer signs, since
+a capital letter may then be a word, an initial or a variable.
+"""
 
 import re
 from collections.abc import Sequence
 from string import ascii_uppercase
 
 from thinkroom.grading import numerals
-from thinkroom.grading.markup import undress
+from thinkroom.grading.markup import strip_markup
 from thinkroom.grading.reply import LONGEST, ending, sentences
 
-_PREFIX = r"(?i:(?:the )?(?:option|choice|letter):? )"
-_ALONE = re.compile(rf"{_PREFIX}?[(\[{{\"']? ?([A-Za-z]) ?[)\]}}\"']?")
-_OPENING = re.compile(
-    rf"(?i:(?:most )?(?:likely|probably) )?{_PREFIX}?[\"']?(?:[(\[] ?(?P<wrapped>[A-Z])(?: ?[)\]]|[:,.] )"
-    r"|\(?(?P<small>[a-z])\)|(?P<bare>[A-Z])(?![\w'^/+]|[-.]\w| ?=))"
+_DEFAULT_OPTION_COUNT = 10
+"""Where the options are not known, the letters are A to J, which covers sets as wide as MMLU-Pro."""
+
+_OPTION_WORD = r"(?i:(?:the )?(?:option|choice|letter):? )"
+"""A pattern for the words that may come before a letter: `option `, `the letter `."""
+
+_LONE_LETTER = re.compile(rf"{_OPTION_WORD}?[(\[{{\"']? ?([A-Za-z]) ?[)\]}}\"']?")
+"""A letter by itself: `b`, `(B)`, `option B`."""
+
+_OPENING_LETTER = re.compile(
+    rf"(?i:(?:most )?(?:likely|probably) )?{_OPTION_WORD}?[\"']?"
+    r"(?:[(\[] ?(?P<bracketed>[A-Z])(?: ?[)\]]|[:,.] )"  # (B) or [B: Paris]
+    r"|\(?(?P<lower_case>[a-z])\)"  # b)
+    r"|(?P<bare>[A-Z])(?![\w'^/+]|[-.]\w| ?=))"  # B, but not Bern, B-52 or B = 2
 )
-_REASON = re.compile(r"$|[).,:;!\"]| [-—(]| (?:because|since|as|is|seems|which|and|or|but)\b")
-_ANOTHER = re.compile(r"\)?,? ?(?:,|or|and|/|&) ?(?:option )?\(?([A-Z])(?:\)?(?:$|[.,])|\) (?!is|are)| (?:or|and)\b)")
+"""The letter that a text opens with: the `most likely (B)` of `most likely (B) Paris`."""
+
+_IS_WRONG = re.compile(r"\)? is (?:wrong|incorrect|not)\b")
+"""What follows a letter that is being ruled out: `B is wrong`."""
+
+_SECOND_LETTER = re.compile(
+    r"\)?,? ?(?:,|or|and|/|&) ?(?:option )?\(?([A-Z])(?:\)?(?:$|[.,])|\) (?!is|are)| (?:or|and)\b)"
+)
+"""What follows a letter when another is chosen with it: `B or C`, but not `B, and (C) is wrong`."""
+
+_NAME_OR_FORMULA = re.compile(r"\. (?:[a-z]|[A-Z]\.)| ?[-+*/^(=]\S")
+"""What follows a letter that opens a name or a formula: `E. coli`, `J. K. Rowling`, `(a)(b)`."""
+
+_BREAK_OR_REASON = re.compile(r"$|[).,:;!\"]| [-—(]| (?:because|since|as|is|seems|which|and|or|but)\b")
+"""What follows a bare letter that stands apart from the words after it: `B.`, `B - Paris`, `B because`."""
+
+_LOWER_CASE_WORD = re.compile(" [a-z]")
+"""What follows `A` or `I` when it is an English word: `A city`, `I think`."""
+
 _MENTION = re.compile(r"(?<![\w)])\(([A-Z])\)|\b(?i:option|choice) \(?([A-Z])\b|(?:^|(?<=[ :]))([A-Z])\)")
-_VERDICT = re.compile(
-    r"(?<![\w)])\(?([A-Z])\)? is (?:the )?(?:correct|right|best|answer|most (?:likely|accurate|appropriate))\b"
-    r"|\b(?i:choose|pick|select|say|go with|corresponds to|closest to|matches|it is|it's) (?i:option |choice )?"
-    r"\(?([A-Z])(?:\)|$|[.,])"
-)
+"""A letter anywhere in a sentence, in one of three groups: `(B)`, `option B`, `B)`. It is not the B of `P(B)`."""
+
 _REJECTION = re.compile(r"\b(?:not|incorrect|wrong|trap|false|eliminated?|rule[ds]? out)\b|n't", re.I)
+"""A word that speaks against an option: `not`, `ruled out`."""
+
+_CLOSING_LETTER = re.compile(r"(?:^|[.:!] |\bis )\(([A-Z])\)$|(?:^|[.!] )([A-Z])$")
+"""A letter that ends a line and stands apart, in one of two groups: `It is (B)`, `That settles it. B`."""
+
+_VERDICT = re.compile(
+    r"(?<![\w)])\(?(?P<praised>[A-Z])\)? is "
+    r"(?:the )?(?:correct|right|best|answer|most (?:likely|accurate|appropriate))\b"
+    r"|\b(?i:choose|pick|select|say|go with|corresponds to|closest to|matches|it is|it's) (?i:option |choice )?"
+    r"\(?(?P<picked>[A-Z])(?:\)|$|[.,])"
+)
+"""A letter that is praised, as in `B is correct`, or picked, as in `I would go with B`."""
+
+_LIST_ITEM = re.compile(r"[-* ]*\(?([A-Z])[).:]")
+"""The start of a line in a lettered list: `B) `, `- (B) `, `B. `."""
+
+_SECOND_LINE_IS_ITEM_B = re.compile(r"[^\n]*\n\s*\(?[Bb][).:]")
+"""A text whose second line opens like `B)`, which shows that its first line is only item A of a list."""
+
+_IS_LETTER = re.compile(r"\bis:?\s+\**\(?([A-Z])\)")
+"""A letter after `is`, in text that still has its markup: `The capital is **(B)`."""
 
 
-def letters(choices: Sequence[str]) -> str:
-    """The letters on offer: A to J where the options are not known."""
-    return ascii_uppercase[: len(choices) or 10]
+def offered_letters(choices: Sequence[str]) -> str:
+    """Return the letters of the options, such as `ABCD`."""
+    return ascii_uppercase[: len(choices) or _DEFAULT_OPTION_COUNT]
 
 
-def alone(text: str) -> str | None:
-    """The letter, if undressed text is nothing else: `b`, `(B)`, `option B`."""
-    found = _ALONE.fullmatch(text)
+def lone_letter(text: str) -> str | None:
+    """Return the letter as a capital if plain text is nothing but a letter, whether it is on offer or not."""
+    found = _LONE_LETTER.fullmatch(text)
     return found[1].upper() if found else None
 
 
-def named(text: str, choices: Sequence[str], *, sure: bool = True) -> str | None:
-    """The option that undressed text opens with, by letter or in full. Several letters come back as `B, C`.
+def named_option(text: str, choices: Sequence[str], *, is_choice: bool = True) -> str | None:
+    """Return the letter of the option that plain text opens with, by letter or by wording, or else None.
 
-    `sure` says that the question is known to be multiple choice.
+    A text that chooses two letters gives both, as `B, C`.
     """
-    offered = letters(choices)
-    if (letter := alone(text)) and letter in offered:
+    letter = lone_letter(text)
+    if letter and letter in offered_letters(choices):
         return letter
     if len(text) > LONGEST:
         return None
-    if letter := _spelled_out(text, choices) or _spelled_out(undress(sentences(text)[0]), choices):
+    if letter := _option_with_wording(text, choices):
         return letter
-    found = _OPENING.match(text)
-    if found is None:
-        return None
-    letter, rest = (found["wrapped"] or found["small"] or found["bare"]).upper(), text[found.end() :]
-    if letter not in offered or re.match(r"\)? is (?:wrong|incorrect|not)\b", rest):
-        return None
-    if another := _ANOTHER.match(rest):
-        return ", ".join(sorted({letter, another[1]}))
-    if not sure and re.match(r"\. (?:[a-z]|[A-Z]\.)| ?[-+*/^(=]\S", rest):  # E. coli, J. K. Rowling, (a)(b)
-        return None
-    if found["bare"] and not _REASON.match(rest) and (not sure or (letter in "AI" and re.match(" [a-z]", rest))):
-        return None
-    return letter
+    first_sentence = strip_markup(sentences(text)[0])
+    if letter := _option_with_wording(first_sentence, choices):
+        return letter
+    return _opening_letter(text, choices, is_choice)
 
 
-def _spelled_out(text: str, choices: Sequence[str]) -> str | None:
-    """The one option with this wording, or else with this value where at most one of the two names a unit."""
-    options = dict(zip(ascii_uppercase, map(undress, choices), strict=False))
+def _option_with_wording(text: str, choices: Sequence[str]) -> str | None:
+    """Return the letter of the one option that has this wording, or else of the one that has this value."""
+    options = dict(zip(ascii_uppercase, map(strip_markup, choices), strict=False))
+    if not options:
+        return None
     matches = [letter for letter, option in options.items() if option.casefold() == text.casefold()]
-    if not matches and options and (number := numerals.value(text)):
-        matches = [
-            letter
-            for letter, option in options.items()
-            if numerals.value(option) == number and not (option[-1].isalpha() and text[-1].isalpha())
-        ]
+    if not matches:
+        matches = _options_with_value(text, options)
     return matches[0] if len(matches) == 1 else None
 
 
-def mentioned(sentence: str, choices: Sequence[str], *, by_wording: bool = True) -> str | None:
-    """The only option that an undressed sentence mentions, unless it speaks against it."""
-    found = {"".join(groups) for groups in _MENTION.findall(sentence)} & set(letters(choices))
-    rest = sentence
-    if not found and by_wording:
-        for letter, option in sorted(zip(ascii_uppercase, choices, strict=False), key=lambda pair: -len(pair[1])):
-            if len(wording := undress(option)) > 1 or wording.isdigit():
-                rest, count = re.subn(rf"(?<![\w.,/-]){re.escape(wording)}(?![\w/]|[.,]\d)", "", rest, flags=re.I)
-                found |= {letter} if count else set()
-    return found.pop() if len(found) == 1 and not _REJECTION.search(rest) else None
+def _options_with_value(text: str, options: dict[str, str]) -> list[str]:
+    """Return the letters of the options that are the same number as the text. `5` is `5 km`, but `5 m` is not."""
+    value = numerals.exact_value(text)
+    if value is None:
+        return []
+    matches = []
+    for letter, option in options.items():
+        if numerals.exact_value(option) != value:
+            continue
+        both_name_a_unit = option[-1].isalpha() and text[-1].isalpha()
+        if not both_name_a_unit:
+            matches.append(letter)
+    return matches
 
 
-def implied(text: str, choices: Sequence[str], *, sure: bool = True) -> str | None:
-    """The option chosen by a reply that never says `answer`: by a verdict, or by how it closes or opens."""
-    lines = [undress(line) for line in ending(text).splitlines() if line.strip()] or [""]
-    offered = letters(choices)
-    closing = re.search(r"(?:^|[.:!] |\bis )\(([A-Z])\)$|(?:^|[.!] )([A-Z])$", lines[-1])
-    if closing and (letter := closing[1] or closing[2]) in offered:
+def _opening_letter(text: str, choices: Sequence[str], is_choice: bool) -> str | None:
+    """Return the letter that plain text opens with, or both of two, unless what follows shows that it is no choice."""
+    found = _OPENING_LETTER.match(text)
+    if found is None:
+        return None
+    letter = (found["bracketed"] or found["lower_case"] or found["bare"]).upper()
+    rest = text[found.end() :]
+    if letter not in offered_letters(choices) or _IS_WRONG.match(rest):
+        return None
+    if second := _SECOND_LETTER.match(rest):
+        return ", ".join(sorted({letter, second[1]}))
+    if not is_choice and _NAME_OR_FORMULA.match(rest):
+        return None
+    if not found["bare"] or _BREAK_OR_REASON.match(rest):
         return letter
+    # A bare letter runs straight into other words, as in `B Paris`.
+    is_english_word = letter in "AI" and _LOWER_CASE_WORD.match(rest) is not None
+    return letter if is_choice and not is_english_word else None
+
+
+def mentioned_option(sentence: str, choices: Sequence[str], *, by_wording: bool = True) -> str | None:
+    """Return the letter of the only option that a plain sentence mentions, unless the sentence speaks against it.
+
+    With `by_wording`, a sentence that mentions no letter is searched for the wording of the options.
+    """
+    letters = {"".join(groups) for groups in _MENTION.findall(sentence)}
+    letters &= set(offered_letters(choices))
+    rest = sentence
+    if not letters and by_wording:
+        letters, rest = _remove_wordings(sentence, choices)
+    if len(letters) != 1 or _REJECTION.search(rest):
+        return None
+    return letters.pop()
+
+
+def _remove_wordings(sentence: str, choices: Sequence[str]) -> tuple[set[str], str]:
+    """Return the letters of the options whose wording is in a sentence, and the sentence without those wordings.
+
+    The longest go first, so that `New York` does not count as `York` too. Removing them also keeps a `not` within an
+    option from being read as speaking against it.
+    """
+    letters = set()
+    options = zip(ascii_uppercase, choices, strict=False)
+    for letter, option in sorted(options, key=lambda pair: len(pair[1]), reverse=True):
+        wording = strip_markup(option)
+        if len(wording) <= 1 and not wording.isdigit():
+            continue
+        # The wording must not be part of a longer word or number, as 5 is in 15, 1/5 and 5.2.
+        whole_wording = rf"(?<![\w.,/-]){re.escape(wording)}(?![\w/]|[.,]\d)"
+        sentence, count = re.subn(whole_wording, "", sentence, flags=re.I)
+        if count:
+            letters.add(letter)
+    return letters, sentence
+
+
+def implied_option(text: str, choices: Sequence[str], *, is_choice: bool = True) -> str | None:
+    """Return the option chosen by a reply that never says `answer`, from the clearest sign that it gives.
+
+    The reply still has its markup. As in `named_option`, two letters may come back.
+    """
+    offered = offered_letters(choices)
+    lines = [strip_markup(line) for line in ending(text).splitlines() if line.strip()] or [""]
+    return (
+        _closing_letter(lines[-1], offered)
+        or _last_verdict(lines, offered, is_choice)
+        or _option_in_last_line(text, lines, choices, is_choice)
+        or _option_in_opening(text[:LONGEST], choices, is_choice)
+    )
+
+
+def _closing_letter(line: str, offered: str) -> str | None:
+    found = _CLOSING_LETTER.search(line)
+    if found is None:
+        return None
+    letter = found[1] or found[2]
+    return letter if letter in offered else None
+
+
+def _last_verdict(lines: list[str], offered: str, is_choice: bool) -> str | None:
+    """Return the last letter that is praised or picked. A pick, such as `it is C`, counts only in multiple choice."""
     for line in reversed(lines):
         for verdict in reversed(list(_VERDICT.finditer(line))):
-            if (letter := verdict[1] or verdict[2]) in offered and (sure or verdict[1]):
+            letter = verdict["praised"] or verdict["picked"]
+            if letter in offered and (is_choice or verdict["praised"]):
                 return letter
-    listed = {found[1] for line in lines if (found := re.match(r"[-* ]*\(?([A-Z])[).:]", line))}
-    closes, opens = sentences(lines[-1])[-1], undress(text[:LONGEST].partition("\n")[0])
-    if len(listed) < 2 or not re.match(r"[-* ]*\(?[A-Z][).:]", lines[-1]):
-        if option := named(lines[-1], choices, sure=False) if len(lines) == 1 or listed else None:
+    return None
+
+
+def _option_in_last_line(text: str, lines: list[str], choices: Sequence[str], is_choice: bool) -> str | None:
+    """Return the option that the last of a reply's plain `lines` names or mentions."""
+    last_line = lines[-1]
+    listed_letters = {item[1] for item in map(_LIST_ITEM.match, lines) if item}
+    if len(listed_letters) >= 2 and _LIST_ITEM.match(last_line):
+        return None  # The reply ends by going through the options, which chooses none.
+    is_one_line = len(lines) == 1
+    if is_one_line or listed_letters:
+        option = named_option(last_line, choices, is_choice=False)
+        if option:
             return option
-        finished = len(lines) == 1 or text.rstrip("*").endswith((".", ")", "!"))
-        if sure and (option := mentioned(closes, choices, by_wording=finished)):
-            return option
-    if (option := named(opens, choices, sure=False)) and not re.match(r"[^\n]*\n\s*\(?[Bb][).:]", text[:LONGEST]):
+    if not is_choice:
+        return None
+    # A reply that was cut off may hold an option's wording by chance.
+    is_finished = is_one_line or text.rstrip("*").endswith((".", ")", "!"))
+    return mentioned_option(sentences(last_line)[-1], choices, by_wording=is_finished)
+
+
+def _option_in_opening(opening: str, choices: Sequence[str], is_choice: bool) -> str | None:
+    """Return the option that the start of a reply gives before its reasons."""
+    first_line = strip_markup(opening.partition("\n")[0])
+    option = named_option(first_line, choices, is_choice=False)
+    if option and not _SECOND_LINE_IS_ITEM_B.match(opening):
         return option
-    if sure and (said := re.search(r"\bis:?\s+\**\(?([A-Z])\)", text[:LONGEST])) and said[1] in offered:
-        return said[1]
+    if not is_choice:
+        return None
+    found = _IS_LETTER.search(opening)
+    if found and found[1] in offered_letters(choices):
+        return found[1]
     return None

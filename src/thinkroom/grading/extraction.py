@@ -1,202 +1,190 @@
-"""The answer that a reply states, for each kind of answer."""
+"""The answer that a reply gives, for each kind of answer.
+
+An answer that the reply marks, in a box or after words such as `Answer:`, comes first. Only without one is the answer
+guessed from how the reply ends or opens. docs/grading.md lists the rules.
+"""
 
 import re
 from collections.abc import Sequence
 
-from thinkroom.grading import choices as options
-from thinkroom.grading import numerals
-from thinkroom.grading.markup import has_commands, is_formula, undress
-from thinkroom.grading.reply import LONGEST, Statement, declines, ending, sentences, statements
+from thinkroom.grading import numerals, phrases, quantities, units
+from thinkroom.grading.choices import implied_option, lone_letter, mentioned_option, named_option
+from thinkroom.grading.markup import has_commands, is_formula, strip_markup
+from thinkroom.grading.reply import LONGEST, declines, ending, sentences
+from thinkroom.grading.statements import Statement, find_statements
 
-_HEDGE = re.compile(
-    r"^(?:(?:approximately|approx\.?|about|roughly|around|exactly|equal to|just|only) |(?:≈|\\approx) ?)"
-)
-_BOLD = re.compile(r"\*\*([^*\n]{1,200})\*\*")
-_MATH = re.compile(r"\$\$([^$]+)\$\$|(?<!\\)\$(?! )([^$\n]+)(?<![ \\])\$(?!\d)|\\\((.+?)\\\)|\\\[(.+?)\\\]", re.S)
-_EXPLANATION = re.compile(r",? (?:because|since)\b|, (?:which|as|so)\b| [-—] (?=[A-Za-z]{2})| \((?=[A-Za-z]{2})")
-_YES_OR_NO = re.compile(r"\W{0,3}(yes|no|true|false)\**[,.!\n]", re.I)
+_MOST_SENTENCES_IN_YES_OR_NO = 2
+"""A longer reply that opens with `Yes,` may only be agreeing to help, so its result is looked for instead."""
+_CUT_OFF_REACH = 100
+"""How many characters at the end of a reply are searched for a box or marker that was cut off."""
+
+_CUT_OFF = re.compile(r"\\boxed\{[^}]*$|(?i:answer)(?: is)?:?\**$")
+r"""The end of a reply that stopped just as it came to its answer: `\boxed{1`, `The answer is`."""
+
+_LEADS_TO_RESULT = re.compile(r"that\b|[^A-Za-z]")
+"""What follows `the answer is` when a result is still to come: `that she has 18`, `3 + 4 = 7`."""
+
+_STARTS_WORKING = re.compile(r"(?i)\W*(?:first|let|to (?:find|solve)|step|we (?:need|know))\b")
+"""The first words of a solution: `First we add`, `Let x be`."""
+
+_NAME_WITH_NUMBER = re.compile(r"^(?!Total|About|Only|Just)(?:[A-Z]\w* ){1,4}\d+$")
+"""A whole line that is a name with a number in it: `Apollo 11`, but not `About 11`."""
+
+_FREE_DIGIT = re.compile(r"(?<![A-Z] )(?<![\w-])\d")
+"""A digit that starts a number of its own: not that of `H2O`, `B-52` or `UTC 5`."""
+
+_FREE_NUMBER = re.compile(r"(?<![\w-])-?\d")
+"""The start of a number of either sign that is no part of a word: the `-7` of `It fell to -7`, not that of `F-7`."""
+
 _PLEASANTRY = re.compile(r"(?:please )?(?:let me know|feel free|(?:I )?hope (?:this|that))", re.I)
-_LINK = re.compile(r"\b(?:is|are|was|were)\b:? ")
+"""A closing courtesy, whose numbers are no answer: `Let me know if you need 1 more`."""
+
+_STEP_NUMBER = re.compile(r"^(?:\d{1,2}[.)] |\W*Step \d+\W*)")
+"""The number of a step or list item: `3. `, `**Step 3:** `."""
 
 
 def extract(text: str, kind: str, choices: Sequence[str]) -> str | None:
-    """The answer in the visible part of a reply."""
+    """Return the answer in the visible part of a reply, or None if it gives none.
+
+    `kind` is one of KINDS, and `choices` holds the wording of the options, if the question has any.
+    """
     if kind == "choice" or (choices and kind == "auto"):
-        return _choice(text, choices)
-    said = statements(text)
-    for statement in said:
-        if declines(statement.text) and statement.form != "supposed" and kind != "text":
+        return _chosen_letter(text, choices)
+    statements = find_statements(text)
+    for statement in statements:
+        # Where words are wanted, a refusal such as `Not available` may be the answer.
+        if kind != "text" and statement.form != "supposed" and declines(statement.text):
             return None
-        if answer := _stated(statement, kind):
+        if answer := _stated_answer(statement, kind):
             return answer
     if kind == "text":
-        return _words(text)
+        return phrases.unmarked_phrase(text)
     if kind == "auto":
-        if letter := options.implied(text, (), sure=False):
-            return letter
-        if not said and (verdict := _YES_OR_NO.match(text)) and len(sentences(text[:LONGEST])) <= 2:
-            return verdict[1]
-        for statement in said:
-            if statement.form == "prose" and (phrase := _phrase(statement.text)) and len(phrase.split()) <= 4:
-                return phrase
-    return _unstated(text, kind)
+        return _letter_or_phrase(text, statements) or _unmarked_answer(text, kind)
+    return _unmarked_answer(text, kind)
 
 
-def _choice(text: str, choices: Sequence[str]) -> str | None:
-    for statement in statements(text):
-        line = undress(statement.text)
-        if option := options.named(line, choices):
-            return option if len(option) == 1 else None
-        if declines(line) and statement.form != "supposed":
+def _chosen_letter(text: str, choices: Sequence[str]) -> str | None:
+    """Return the letter that a reply to a multiple-choice question chooses, or None if it chooses none or two."""
+    for statement in find_statements(text):
+        line = strip_markup(statement.text)
+        if option := named_option(line, choices):
+            return _if_one_letter(option)
+        if statement.form != "supposed" and declines(line):
             return None
-        if option := options.mentioned(sentences(line[:LONGEST])[0], choices):
+        if option := mentioned_option(sentences(line[:LONGEST])[0], choices):
             return option
-        if statement.form in ("box", "label") and (options.alone(line) or numerals.value(line)) and choices:
-            return None  # it commits to something that is not on offer
-    option = options.implied(text, choices)
+        is_explicit = statement.form in ("box", "label")
+        if is_explicit and choices and (lone_letter(line) or numerals.exact_value(line)):
+            return None  # The reply commits to a letter or number that is not on offer.
+    return _if_one_letter(implied_option(text, choices))
+
+
+def _if_one_letter(option: str | None) -> str | None:
     return option if option and len(option) == 1 else None
 
 
-def _stated(statement: Statement, kind: str) -> str | None:
+def _stated_answer(statement: Statement, kind: str) -> str | None:
+    """Return the answer in one statement, or None if it holds no answer of this kind."""
+    is_box = statement.form == "box"
     if len(statement.text) > LONGEST:
-        return statement.text if statement.form == "box" or statement.text.isdigit() else None
+        return statement.text if is_box or statement.text.isdigit() else None
     if kind == "text":
-        return (undress(statement.text) if statement.form == "box" else _phrase(statement.text)) or None
-    line = undress(statement.text)
-    if kind == "auto" and (letter := options.named(line, (), sure=False)):
-        return line if line.islower() and len(line) == 1 else letter
-    if statement.form == "box":
-        if kind != "number" and _holds_working(line):
-            return numerals.result(line)
-        return _tidy(line, kind) or None
-    first = sentences(statement.text)[0]
+        words = strip_markup(statement.text) if is_box else phrases.opening_phrase(statement.text)
+        return words or None
+    line = strip_markup(statement.text)
+    if kind == "auto":
+        letter = named_option(line, (), is_choice=False)
+        if letter:
+            may_be_variable = len(line) == 1 and line.islower()
+            return line if may_be_variable else letter
+    if not is_box:
+        return _answer_after_marker(statement, line, kind)
+    if kind != "number" and quantities.is_sentence_with_number(line):
+        return numerals.final_number(line)
+    return quantities.bare_quantity(line, kind) or None
+
+
+def _answer_after_marker(statement: Statement, line: str, kind: str) -> str | None:
+    """Return the answer in a statement that is no box. `line` is the statement's text without its markup."""
+    sentence = sentences(statement.text)[0]
     if kind == "number":
-        first = first.rstrip("!")
-    if answer := _opening(first, kind):
-        return answer
-    if statement.form != "label" and not re.match(r"that\b|[^A-Za-z]", line):
-        return _short(first) if kind == "math" else None
-    if kind != "number" and not re.search(r"(?<![A-Z] )(?<![\w-])\d", _unnamed(line)):
-        return _within(first, kind) if has_commands(first) else _phrase(statement.text) or None
-    if first.endswith(":") or re.match(r"(?i)\W*(?:first|let|to (?:find|solve)|step|we (?:need|know))\b", first):
-        return None  # the label heads the working, not the result
-    return _within(first, kind)
+        sentence = sentence.rstrip("!")  # It is an exclamation, not a factorial.
+    if quantity := quantities.opening_quantity(sentence, kind):
+        return quantity
+    if statement.form != "label" and not _LEADS_TO_RESULT.match(line):
+        # Prose may only describe the answer, as in `the answer is found by adding 2`.
+        return phrases.math_term(sentence) if kind == "math" else None
+    if kind != "number" and not _has_number(line, _FREE_DIGIT):
+        if has_commands(sentence):
+            return quantities.quantity_within(sentence, kind)
+        return phrases.opening_phrase(statement.text) or None
+    if sentence.endswith(":") or _STARTS_WORKING.match(sentence):
+        return None  # The label heads the working, not the result.
+    return quantities.quantity_within(sentence, kind)
 
 
-def _holds_working(line: str) -> bool:
-    """Whether a box holds a sentence that leads to a number, rather than an answer alone."""
-    if has_commands(line) or is_formula(line) or numerals.value(line) or numerals.compound(line):
-        return False
-    return bool(re.search(r"[a-z]{3} .*\d|\d.* \(?[a-z]{3}", line)) and not re.search(r"[\^<>]|\d (?:or|to) ", line)
+def _has_number(line: str, number: re.Pattern[str]) -> bool:
+    """Return whether the pattern finds a number in a plain line, unless the line is a name such as `Apollo 11`."""
+    return number.search(line) is not None and not _NAME_WITH_NUMBER.match(line)
 
 
-def _unnamed(line: str) -> str:
-    """The line without the numbers that are part of a name, such as Apollo 11."""
-    return re.sub(r"^(?!Total|About|Only|Just)(?:[A-Z]\w* ){1,4}\d+$", "", line)
+def _letter_or_phrase(text: str, statements: list[Statement]) -> str | None:
+    """Return a letter, a yes or no, or a few stated words, for a reply of unknown kind that states no quantity."""
+    if letter := implied_option(text, (), is_choice=False):
+        return letter
+    if not statements:
+        yes_or_no = phrases.opening_yes_or_no(text)
+        if yes_or_no and len(sentences(text[:LONGEST])) <= _MOST_SENTENCES_IN_YES_OR_NO:
+            return yes_or_no
+    for statement in statements:
+        if statement.form != "prose":
+            continue
+        phrase = phrases.opening_phrase(statement.text)
+        if phrase and len(phrase.split()) <= phrases.MOST_WORDS_IN_PHRASE:
+            return phrase
+    return None
 
 
-def _opening(sentence: str, kind: str) -> str | None:
-    """The number or formula that a sentence consists of, or opens with."""
-    sentence = _HEDGE.sub("", sentence.lstrip("* "))
-    span = _MATH.match(sentence)
-    if span and not re.match(r",? ?(?:and|or|,) ?[$\\]", sentence[span.end() :]):
-        inside = undress(span[0])
-        if is_formula(inside) and not numerals.value(inside):
-            return _tidy(inside, kind)
-    line = _HEDGE.sub("", undress(_EXPLANATION.split(sentence)[0]))
-    if numerals.value(line):
-        return _tidy(line, kind)
-    if kind != "number" and numerals.compound(line):
-        return line
-    if number := numerals.leading(line):
-        return number
-    return _tidy(line, kind) if is_formula(line) else None
-
-
-def _tidy(line: str, kind: str) -> str:
-    """An undressed answer without its unit, or the working that leads to it."""
-    line = re.split(r"(?<=\S) ?(?:≈|\\approx)", line)[0] if not re.match(r"\w ?(?:≈|\\approx)", line) else line
-    line = re.sub(r"^\w? ?(?:≈|\\approx) ?", "", line)
-    working, _, outcome = line.rpartition("=")
-    arithmetic = kind == "number" or not re.search(r"[A-Za-z]", re.sub(r"\\[a-z]+| x ", "", working))
-    if working and arithmetic and not re.search(r"=.*(?:,(?!\d{3})| or | and )", working):
-        line = outcome.strip()
-    number = numerals.leading(line)
-    if number and numerals.value(number) == numerals.value(line):
-        return number
-    if kind == "number" and not numerals.value(line) and not is_formula(line) and not re.search(r"\d (?:or|to) ", line):
-        return number or numerals.result(line) or line
-    return line
-
-
-def _within(sentence: str, kind: str) -> str | None:
-    """The result given somewhere in a sentence: in bold, as its last formula, or as a number."""
-    for bold in reversed(_BOLD.findall(sentence)):
-        if numerals.value(line := undress(bold)):
-            return _tidy(line, kind)
-    spans = list(_MATH.finditer(sentence))
-    if spans and not re.search(r"\d", sentence[spans[-1].end() :]):
-        line = undress(spans[-1][0]).rpartition("=")[2].strip()
-        if is_formula(line):
-            return _tidy(line, kind)
-    line = undress(sentence)
-    last = re.split(r"=|\bis\b:?", line)[-1].strip()
-    if is_formula(last) and re.search(r"\\|sqrt|[√π^]|\d:\d\d", last):
-        return _tidy(last, kind)
-    return numerals.result(line)
-
-
-def _unstated(text: str, kind: str) -> str | None:
-    """The answer of a reply that marks none: all of a bare reply, or else the last result in it."""
+def _unmarked_answer(text: str, kind: str) -> str | None:
+    """Return the answer of a reply that marks none: all of a bare reply, or else the last result in it."""
     if text.isascii() and text.isdigit():
         return text
-    parts = sentences(ending(text))
-    if declines(parts[-1]) or re.search(r"\\boxed\{[^}]*$|(?i:answer)(?: is)?:?\**$", text[-100:]):
+    last_sentences = sentences(ending(text))
+    if declines(last_sentences[-1]) or _CUT_OFF.search(text[-_CUT_OFF_REACH:]):
         return None
-    if len(parts) == 1 and len(text) <= LONGEST:
-        line = undress(text)
-        if numerals.value(line) or is_formula(line) or numerals.compound(line):
-            return _tidy(line, kind)
-        if kind == "auto" and not re.search(r"(?<![\w-])-?\d", _unnamed(line)):
-            return _words(text)
-    line = undress(text.partition("\n")[0])
-    if numerals.value(line) and line == numerals.leading(line) and not numerals.value(undress(parts[-1])):
-        return line  # the answer alone on the first line, then the reasons
-    for part in reversed(parts):
-        if part.endswith("?") or _PLEASANTRY.match(part):
+    if len(last_sentences) == 1 and len(text) <= LONGEST:
+        line = strip_markup(text)
+        if numerals.exact_value(line) or is_formula(line) or units.is_compound(line):
+            return quantities.bare_quantity(line, kind)
+        if kind == "auto" and not _has_number(line, _FREE_NUMBER):
+            return phrases.unmarked_phrase(text)
+    if number := _number_before_reasons(text, last_sentences[-1]):
+        return number
+    if result := _last_result(last_sentences, kind):
+        return result
+    if kind == "number":
+        return None
+    if kind == "math":
+        return phrases.math_term(text)
+    return phrases.unmarked_phrase(text)
+
+
+def _number_before_reasons(text: str, last_sentence: str) -> str | None:
+    """Return the number that is alone on a reply's first line, unless the reply also ends with a number alone."""
+    first_line = strip_markup(text.partition("\n")[0])
+    if not numerals.exact_value(first_line) or first_line != numerals.leading_number(first_line):
+        return None
+    if numerals.exact_value(strip_markup(last_sentence)):
+        return None
+    return first_line
+
+
+def _last_result(last_sentences: list[str], kind: str) -> str | None:
+    """Return the result of the last sentence that has one, passing over questions and courtesies."""
+    for sentence in reversed(last_sentences):
+        if sentence.endswith("?") or _PLEASANTRY.match(sentence):
             continue
-        if answer := _within(re.sub(r"^(?:\d{1,2}[.)] |\W*Step \d+\W*)", "", part), kind):
-            return answer
-    return None if kind == "number" else _short(text) if kind == "math" else _words(text)
-
-
-def _phrase(line: str) -> str:
-    """The words that open a line, without the explanation that follows them."""
-    line = line[:LONGEST]
-    bold = _BOLD.match(line)
-    phrase = bold[1] if bold else _EXPLANATION.split(sentences(line)[0])[0]
-    return undress(phrase).strip("\"'“”!. ")
-
-
-def _short(text: str) -> str | None:
-    phrase = _phrase(text)
-    return phrase if phrase and len(phrase.split()) <= 2 and len(sentences(text[:LONGEST])) == 1 else None
-
-
-def _words(text: str) -> str | None:
-    """The short text that an unmarked reply gives: a yes or no, its one bold phrase, or how its one sentence ends."""
-    if declines(text):
-        return None
-    if verdict := _YES_OR_NO.match(text):
-        return verdict[1]
-    parts = sentences(ending(text))
-    if len(bold := set(_BOLD.findall(ending(text)))) == 1 and not (only := bold.pop()).endswith(":"):
-        return _phrase(only) or None
-    for part in (parts[-1], parts[0]):
-        phrase = _phrase(part)
-        if len(parts) == 1 and len(phrase.split()) > 4:
-            phrase = _LINK.split(phrase)[-1]
-        phrase = re.sub(r"^(?:It is|It's) ", "", phrase)
-        if re.search(r"\w", phrase) and len(phrase.split()) <= (12 if len(parts) == 1 else 3) and part[-1] not in "?:":
-            return phrase
+        if result := quantities.quantity_within(_STEP_NUMBER.sub("", sentence), kind):
+            return result
     return None

@@ -1,78 +1,134 @@
-"""Taking Markdown and LaTeX dressing off an answer, and one spelling for each formula."""
+"""Markdown and LaTeX in an answer: stripping what only formats it, and telling a formula from words.
+
+Throughout this package, *plain* text is text that has been through `strip_markup`.
+"""
 
 import re
 import unicodedata
 
 from thinkroom.grading.reply import LONGEST
 
-_SIGNS = str.maketrans(
+_LONGEST_STRIPPED = 4 * LONGEST
+"""Longer text is left as it is, for speed. This is above LONGEST because markup can be most of a text's length."""
+_WRAPPER_DEPTH = 3
+r"""How many nested wrappers are removed, at one pass each: enough for `\boxed{\textbf{\text{7}}}`."""
+_MOST_BRACES = 1000
+"""The search for a closing brace gives up after so many others, or a reply full of open boxes would be slow."""
+
+FUNCTION_NAME = r"(?:sqrt|sin|cos|tan|cot|sec|csc|log|ln|pi)"
+"""A pattern for the names that are mathematics even without a backslash."""
+
+_ASCII_LOOKALIKES = str.maketrans(
     {"−": "-", "–": "-", "‐": "-", "‑": "-", "－": "-", "⁄": "/", "\xa0": " ", "\u202f": " ", "\u2009": " ", "’": "'"}
-    | {chr(0xFF10 + digit): str(digit) for digit in range(10)}
+    | dict(zip("０１２３４５６７８９", "0123456789", strict=True))
 )
-_SYMBOLS = str.maketrans(
-    {"π": r"\pi ", "∞": r"\infty ", "×": r"\times ", "·": r"\cdot ", "±": r"\pm ", "≤": r"\le ", "≥": r"\ge "}
-    | {"∪": r"\cup ", "²": "^2", "³": "^3", "÷": "/"}
-)
+"""Unicode dashes, spaces and full-width digits, with the ASCII character that each stands for."""
+
+_THOUSANDS_SEPARATOR = re.compile(r"(?<=\d)\\,(?=\d{3}(?!\d))|,\\! ?")
+r"""LaTeX between groups of digits: the `\,` of `9\,500`, the `,\!` of `9,\!500`."""
+
+_FRACTION_CHARACTER = re.compile("[¼-¾⅐-⅞]")
+"""A fraction that is one character: `½`."""
+
+_BOLD_MARK = re.compile(r"(?<![\w)])\*\*|\*\*(?![\w(])|(?<!\w)__|__(?!\w)")
+"""The marks around `**7**` or `__7__`, but not the power in `2**3`."""
+
+_STYLED_FRAC = re.compile(r"\\[dtc]frac")
+r"""The variants of `\frac`, such as `\dfrac`."""
+
 _WRAPPER = re.compile(r"\\(?:text(?:bf|it|rm|normal)?|math(?:rm|bf|it|sf)|mbox|boxed|boldsymbol) ?\{([^{}]*)\}")
+r"""A command that only styles its argument, which is captured: `\text{cm}`, `\mathbf{7}`."""
+
+_RAISED_ORDINAL = re.compile(r"(?<=\d)\^\{? ?(st|nd|rd|th)\}?")
+"""The raised ending of an ordinal: the `^{th}` of `4^{th}`."""
+
+_MINUS_IN_WORDS = re.compile(r"(?i)(^|\bis |= )(?:negative|minus) (?=\d)")
+"""A sign in words, with what precedes it captured: the `is negative ` of `x is negative 5`."""
+
+_DELIMITER = re.compile(r"(\\\\)|\\(?:left|right|[bB]igg?[lr]?)(?![a-z])|\\!|\\[()\[\]]|\\?\$|`")
+r"""Markup that takes no room: `$`, `\(`, `\left`, a backtick. A matrix's `\\` is captured so that it can be kept."""
+
 _SPACING = re.compile(r"(\\\\)|\\[,;: ]|\\q?quad|\\displaystyle|~|\\$")
-_NOISE = re.compile(r"(\\\\)|\\(?:left|right|[bB]igg?[lr]?)(?![a-z])|\\!|\\[()\[\]]|\\?\$|`")
-_BOLD = re.compile(r"(?<![\w)])\*\*|\*\*(?![\w(])|(?<!\w)__|__(?!\w)")
-_VULGAR = re.compile("[¼-¾⅐-⅞]")
-_DEGREES = re.compile(r"\^ ?(?:\{ ?\\circ ?\}|\\circ)|°|\\degree")
-_ARGUMENT = r"(\{(?:[^{}]|\{[^{}]*\})*\}|\\[a-z]+|\w)"
-_FRACTION = re.compile(rf"\\frac ?{_ARGUMENT} ?{_ARGUMENT}")
-_BRACKETED = re.compile(r"""[(\[{<"'“] ?-?\d+(?:[./]\d+)? ?[)\]}>"'”]""")
+r"""Markup that reads as a space: `\,`, `\quad`, `~`. A matrix's `\\` is captured so that it can be kept."""
+
+_ENCLOSED_NUMBER = re.compile(r"""[(\[{<"'“] ?-?\d+(?:[./]\d+)? ?[)\]}>"'”]""")
+"""One number in brackets or quotes: `[12]`, `"1/2"`."""
+
+_MATH_SIGN = re.compile(r"[\d\\^=+<>√π∞]|[a-z] ?[-/*] ?[a-z]\b|^-[a-z]$")
+"""Something that every formula has: a digit, a backslash or an operator, as in `x^n`, `a/b` and `-x`."""
+
+_PROSE_OR_NAME = re.compile(
+    r"[A-Za-z']{2,}[,:]? [A-Za-z]{2,}\b"  # two words: She has 7
+    rf"|\d*+(?!{FUNCTION_NAME})[A-Za-z]+\d\w*$"  # a name with a digit in it: H2O
+)
+"""An opening that shows a text to be no formula, whatever signs it holds."""
+
+_MATH_WORD = re.compile(rf"{FUNCTION_NAME}|\band\b|\b[abcxyz]{{3}}\b")
+"""Letters that may stand together in a formula: `sin`, the `and` of `1 and 2`, the product `xyz`."""
+
+_WORD = re.compile(r"[^\W\d_]{3}")
+"""Three letters in a row, in any script: `cat`."""
+
 _COMMAND = re.compile(r"\\[A-Za-z]+")
-_FUNCTION = r"(?:sqrt|sin|cos|tan|cot|sec|csc|log|ln|pi)"
+r"""A LaTeX command: `\sqrt`."""
+
+_BRACE_OR_ESCAPE = re.compile(r"\\.|[{}]", re.S)
+r"""A brace, or an escaped character such as `\{`, which is matched so that it is not taken for a brace."""
 
 
-def undress(text: str) -> str:
-    """The text without emphasis, math delimiters, spacing commands or a closing full stop."""
-    if len(text) > 4 * LONGEST:
+def strip_markup(text: str) -> str:
+    """Return the text without emphasis, math delimiters, spacing commands or a closing full stop."""
+    if len(text) > _LONGEST_STRIPPED:
         return text.strip()
-    text = text.translate(_SIGNS).replace("{,}", ",").replace("\\%", "%")
-    text = re.sub(r"(?<=\d)\\,(?=\d{3}(?!\d))|,\\! ?", ",", text)
-    text = _VULGAR.sub(lambda sign: " " + unicodedata.normalize("NFKC", sign[0]).replace("⁄", "/"), text)
-    text = re.sub(r"\\[dtc]frac", r"\\frac", _BOLD.sub("", text))
-    for _ in range(3):
+    text = text.translate(_ASCII_LOOKALIKES)
+    text = text.replace("{,}", ",").replace("\\%", "%")
+    text = _THOUSANDS_SEPARATOR.sub(",", text)
+    text = _FRACTION_CHARACTER.sub(_expand_fraction, text)
+    text = _BOLD_MARK.sub("", text)
+    text = _STYLED_FRAC.sub(r"\\frac", text)
+    for _ in range(_WRAPPER_DEPTH):
         text = _WRAPPER.sub(r" \1", text)
-    text = re.sub(r"(?<=\d)\^\{? ?(st|nd|rd|th)\}?", r"\1", text)
-    text = re.sub(r"(?i)(^|\bis |= )(?:negative|minus) (?=\d)", r"\1-", text.replace("\\boxed ", ""))
-    text = _NOISE.sub(lambda found: found[1] or "", text)
+    text = _RAISED_ORDINAL.sub(r"\1", text)
+    text = text.replace("\\boxed ", "")
+    text = _MINUS_IN_WORDS.sub(r"\1-", text)
+    text = _DELIMITER.sub(lambda found: found[1] or "", text)
     text = _SPACING.sub(lambda found: found[1] or " ", text)
-    text = " ".join(text.split()).lstrip("*").rstrip("*.,;:。 ").strip()
-    return text[1:-1].strip() if _BRACKETED.fullmatch(text) else text
+    text = " ".join(text.split())
+    text = text.lstrip("*").rstrip("*.,;:。 ").strip()
+    if _ENCLOSED_NUMBER.fullmatch(text):
+        return text[1:-1].strip()
+    return text
 
 
-def formula(text: str) -> str:
-    """One spelling for an undressed formula, which is still LaTeX."""
-    text = _DEGREES.sub("", text).translate(_SYMBOLS)
-    text = re.sub(r"(?:√|(?<![\\a-z])sqrt) ?(?:\(([^()]*)\)|(\d+|[a-z]))", r"\\sqrt{\1\2}", text).replace("**", "^")
-    text = re.sub(rf"(?<![\\A-Za-z])({_FUNCTION})(?![a-z])", r"\\\1", text)
-    text = re.sub(r"\\(sin|cos|tan|cot|sec|csc|log|ln|pi|cdot|times|pm|leq|geq)(?=[a-gi-z](?![a-z]))", r"\\\1 ", text)
-    text = re.sub(r"\\(le|ge|ne)q\b", r"\\\1", text).replace("bmatrix", "pmatrix")
-    text = re.sub(r",? (?:and|or) ", ",", text)
-    text = _FRACTION.sub(lambda found: "\\frac" + _braced(found[1]) + _braced(found[2]), text)
-    text = re.sub(r"\\sqrt ?(\d+|[a-z])", r"\\sqrt{\1}", text)
-    text = re.sub(r"([_^]) ?(-?\d+|[A-Za-z])", r"\1{\2}", text)
-    return re.sub(r"(\\[A-Za-z]+ (?=[A-Za-z])|\d (?=\d))| ", lambda found: found[1] or "", text)
-
-
-def _braced(argument: str) -> str:
-    return argument if argument.startswith("{") else "{" + argument + "}"
+def _expand_fraction(character: re.Match[str]) -> str:
+    """Return `½` as ` 1/2`. The space keeps `2½` from becoming `21/2`."""
+    return " " + unicodedata.normalize("NFKC", character[0]).replace("⁄", "/")
 
 
 def is_formula(text: str) -> bool:
-    """Whether undressed text is mathematics rather than words."""
-    if not re.search(r"[\d\\^=+<>√π∞]|[a-z] ?[-/*] ?[a-z]\b|^-[a-z]$", text):
-        return False
-    if re.match(rf"[A-Za-z']{{2,}}[,:]? [A-Za-z]{{2,}}\b|\d*+(?!{_FUNCTION})[A-Za-z]+\d\w*$", text):  # prose; H2O
+    """Return whether plain text is mathematics rather than words."""
+    if not _MATH_SIGN.search(text) or _PROSE_OR_NAME.match(text):
         return False
     if "\\" in text:
         return True
-    return not re.search(r"[^\W\d_]{3}", re.sub(rf"{_FUNCTION}|\band\b|\b[abcxyz]{{3}}\b", " ", text))
+    return not _WORD.search(_MATH_WORD.sub(" ", text))
 
 
 def has_commands(text: str) -> bool:
-    """Whether the text holds a LaTeX command."""
+    """Return whether the text holds a LaTeX command."""
     return _COMMAND.search(text) is not None
+
+
+def brace_contents(text: str, start: int) -> str | None:
+    """Return what lies between the brace at `start` and the brace that closes it, or None if none does."""
+    depth = 0
+    for count, token in enumerate(_BRACE_OR_ESCAPE.finditer(text, start)):
+        if token[0] == "{":
+            depth += 1
+        elif token[0] == "}":
+            depth -= 1
+        if depth == 0:
+            return text[start + 1 : token.start()]
+        if count > _MOST_BRACES:
+            break
+    return None

@@ -1,4 +1,7 @@
-"""Symbolic equality, asked of a subprocess because nothing else can interrupt a runaway calculation."""
+"""Whether two formulas are equal. A subprocess decides, because nothing else can interrupt a runaway calculation.
+
+symbolic_worker.py is that subprocess, and describes the requests and replies.
+"""
 
 import atexit
 import cmath
@@ -17,25 +20,47 @@ from typing import IO, Any
 from thinkroom.core.errors import ThinkroomError
 
 SECONDS = 5.0
-"""The limit on one request."""
+"""The limit on one request. It trades settling a hard pair of formulas against holding up every other answer."""
+_WATCHDOG_DELAY = 1.0
+"""The worker ends itself so many seconds after the limit, which matters only if this process is no longer there."""
 _SECONDS_TO_START = 120.0
-# Power towers and huge exponents never finish, and the parser reads bases, times and dates as arithmetic.
-_UNFIT = re.compile(r"(?:\^\{\d+){3}|(?:\^\{\d+\}){2}|\^\{\d{6}|\de-?\d{4}|\d_|\d:\d\d|^\d+(?:[-/.]\d+){2,}$")
+"""The limit on starting the worker, which is generous because SymPy loads slowly on a busy machine."""
+_CACHE_SIZE = 16_384
+"""How many estimates and verdicts are remembered, since a vote compares the same formulas again and again."""
+_RELATIVE_TOLERANCE = 1e-9
+"""Estimates that differ by more than this share prove formulas unequal. It is far above a float's rounding error."""
+_ABSOLUTE_TOLERANCE = 1e-60
+"""A smaller difference may be what rounding leaves of a zero, at the 80 digits that the worker computes."""
+
+_UNSUITABLE = re.compile(
+    # These never finish:
+    r"(?:\^\{\d+){3}|(?:\^\{\d+\}){2}"  # a tower of powers: 9^{9^{9^{9}}}, 9^{9}^{9}
+    r"|\^\{\d{6}|\de-?\d{4}"  # a huge exponent: 2^{100000}, 1e5000
+    # The parser would read these as arithmetic:
+    r"|\d_"  # a base: 101_2
+    r"|\d:\d\d"  # a time: 5:06
+    r"|^\d+(?:[-/.]\d+){2,}$"  # a date or version: 2024-03-01
+)
+"""A formula that is never sent to the worker."""
+
+_RATIONAL = re.compile(r"-?\d{1,300}(?:/[1-9]\d{0,300})?")
+"""An integer or fraction that is small enough for a float: `-3`, `1/2`."""
 
 
 class _Worker:
-    """One subprocess, started on demand and replaced when it runs over the limit."""
+    """One subprocess, which is started on demand and replaced when it runs over the limit. Threads take turns."""
 
     def __init__(self) -> None:
-        self.forget()
+        self.reset()
 
-    def forget(self) -> None:
+    def reset(self) -> None:
+        """Start afresh without ending the subprocess. After a fork, it and the lock belong to the parent."""
         self._lock = threading.Lock()
         self._process: subprocess.Popen[bytes] | None = None
         self._replies: SimpleQueue[bytes] = SimpleQueue()
 
     def ask(self, *formulas: str) -> Any:
-        """The worker's reply, or None if it gave none in time."""
+        """Send one request and return the decoded reply, or None if none came in time."""
         with self._lock:
             reply = b""
             try:
@@ -47,68 +72,90 @@ class _Worker:
             except (Empty, BrokenPipeError):
                 pass
             finally:
-                if not reply:  # also on Ctrl-C, or a late reply would be taken for the next one
-                    self.stop()
+                if not reply:
+                    self.stop()  # This runs on Ctrl-C too, or a late reply would be taken for the next one.
             return json.loads(reply) if reply else None
 
     def _start(self) -> None:
+        """Replace the subprocess, and wait until the new one says that it is ready."""
         self.stop()
         self._replies = SimpleQueue()
+        script = Path(__file__).with_name("symbolic_worker.py")
         with suppress(Empty, OSError):
             self._process = subprocess.Popen(
-                [sys.executable, "-P", str(Path(__file__).with_name("symbolic_worker.py")), str(SECONDS + 1)],
+                # -P keeps this folder's modules from shadowing those that the worker imports.
+                [sys.executable, "-P", str(script), str(SECONDS + _WATCHDOG_DELAY)],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.DEVNULL,
                 bufsize=0,
                 start_new_session=True,
             )
-            threading.Thread(target=_relay, args=(self._process.stdout, self._replies), daemon=True).start()
+            threading.Thread(target=_queue_lines, args=(self._process.stdout, self._replies), daemon=True).start()
             if self._replies.get(timeout=_SECONDS_TO_START):
                 return
         raise ThinkroomError(
-            f'math-verify did not start, so formulas cannot be compared. See why with: {sys.executable} -c "import '
-            'math_verify"'
+            "math-verify did not start, so formulas cannot be compared. "
+            f'See why with: {sys.executable} -c "import math_verify"'
         )
 
     def stop(self) -> None:
-        process, self._process = self._process, None
+        """End the subprocess, if there is one."""
+        process = self._process
+        self._process = None
         if process and process.stdin:
             process.kill()
             process.wait()
             process.stdin.close()
 
 
-def _relay(pipe: IO[bytes], replies: SimpleQueue[bytes]) -> None:
+def _queue_lines(pipe: IO[bytes], lines: SimpleQueue[bytes]) -> None:
+    """Copy a pipe's lines to a queue, which can be read with a time limit. An empty line marks the end."""
     with pipe:
         for line in pipe:
-            replies.put(line)
-    replies.put(b"")
+            lines.put(line)
+    lines.put(b"")
 
 
 _worker = _Worker()
 atexit.register(_worker.stop)
 if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_worker.forget)
+    os.register_at_fork(after_in_child=_worker.reset)
 
 
-@lru_cache(maxsize=1 << 14)
+@lru_cache(maxsize=_CACHE_SIZE)
+def equal(first: str, second: str) -> bool:
+    """Return whether two formulas are provably equal. Those that cannot be read, or settled in time, are not.
+
+    Most unequal pairs are told apart by their estimates, which cost one request for each formula, not for each pair.
+    """
+    if first > second:
+        return equal(second, first)  # Both orders share one verdict.
+    first_estimate = _estimate(first)
+    if first_estimate is False:
+        return False
+    second_estimate = _estimate(second)
+    if second_estimate is False:
+        return False
+    if _differ(first_estimate, second_estimate):
+        return False
+    return bool(_worker.ask(first, second))
+
+
+@lru_cache(maxsize=_CACHE_SIZE)
 def _estimate(formula: str) -> complex | bool:
-    """The formula's value at a fixed point. Without one: whether it can be read at all, and in time."""
-    if re.fullmatch(r"-?\d{1,300}(?:/[1-9]\d{0,300})?", formula):
+    """Return a number that equal formulas share, True if the formula has none, or False if it cannot be read."""
+    if _RATIONAL.fullmatch(formula):
         top, _, bottom = formula.partition("/")
         return complex(int(top) / int(bottom or 1))
-    reply = None if _UNFIT.search(formula) else _worker.ask(formula)
+    if _UNSUITABLE.search(formula):
+        return False
+    reply = _worker.ask(formula)
     return complex(*reply) if isinstance(reply, list) else bool(reply)
 
 
-@lru_cache(maxsize=1 << 14)
-def equal(a: str, b: str) -> bool:
-    """Whether two formulas are provably equal. Those that cannot be read or settled in time are not."""
-    if a > b:
-        return equal(b, a)
-    if (x := _estimate(a)) is False or (y := _estimate(b)) is False:
+def _differ(first: complex | bool, second: complex | bool) -> bool:
+    """Return whether two estimates are both numbers, and further apart than rounding explains."""
+    if not isinstance(first, complex) or not isinstance(second, complex):
         return False
-    if isinstance(x, complex) and isinstance(y, complex) and not cmath.isclose(x, y, rel_tol=1e-9, abs_tol=1e-60):
-        return False
-    return bool(_worker.ask(a, b))
+    return not cmath.isclose(first, second, rel_tol=_RELATIVE_TOLERANCE, abs_tol=_ABSOLUTE_TOLERANCE)

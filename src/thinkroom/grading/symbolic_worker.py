@@ -1,6 +1,11 @@
-"""The subprocess that runs math-verify: a JSON list of one formula to estimate, or two to compare, per line.
+"""The subprocess that runs math-verify for symbolic.py. Its one argument is the most seconds that a request may take.
 
-It ends when its input closes, and by its own watchdog if it is busy when its parent dies.
+It writes `true` once it is ready. After that, each line of input is a JSON list and gets one line of JSON in reply:
+
+- One formula asks for its estimate, and gets what `_estimate` returns.
+- Two formulas ask whether they are equal, and get `true` or `false`.
+
+It ends when its input closes, or by its own watchdog if it is busy when its parent dies.
 """
 
 import cmath
@@ -12,70 +17,112 @@ import zlib
 from functools import lru_cache
 from typing import Any
 
+_CACHED_FORMULAS = 8192
+"""How many parsed formulas are kept, since each is estimated and then compared with several others."""
+_ESTIMATE_DIGITS = 80
+"""The precision of an estimate. It is high so that terms which nearly cancel still leave the right value."""
+_NEARLY_ZERO = 1e-60
+"""A smaller value may be what rounding leaves of a zero, so it is not used as an estimate."""
+_REFERENCE_POINT = 0.3 + 0.7j
+"""Sets are estimated by their distances from here. It is off both axes so that a change of sign changes a distance."""
+_STRICT_COMPARISON = {"float_rounding": 15, "numeric_precision": 60, "timeout_seconds": None}
+"""Options for math-verify, whose defaults would round 0.333333 to 1/3. The parent keeps the time."""
 
-@lru_cache(maxsize=1 << 13)
+
+@lru_cache(maxsize=_CACHED_FORMULAS)
 def _parse(formula: str) -> Any:
+    """Return the SymPy object for a LaTeX formula, or None if it cannot be read."""
     from math_verify import LatexExtractionConfig, LatexNormalizationConfig, parse
 
     # Units are gone already, and math-verify would take variables such as m and h for more of them.
-    tidy = LatexNormalizationConfig(
+    normalisation = LatexNormalizationConfig(
         basic_latex=True, units=False, malformed_operators=False, nits=False, boxed="all", equations=False
     )
-    config = [LatexExtractionConfig(normalization_config=tidy, try_extract_without_anchor=True)]
+    config = [LatexExtractionConfig(normalization_config=normalisation, try_extract_without_anchor=True)]
     found = parse(f"$${formula}$$", config, "no_fallback", "first_match", parsing_timeout=None)
     return found[0] if found else None
 
 
-def _value(parsed: Any) -> Any:
-    """A scalar's value to 80 digits, with each variable at a point fixed by its name; otherwise None."""
-    if not hasattr(parsed, "as_real_imag") or getattr(parsed, "is_Matrix", False):
-        return None
-    point = {symbol: 1 + zlib.crc32(str(symbol).encode()) % 997 / 1024 for symbol in parsed.free_symbols}
-    return parsed.evalf(80, subs=point)
-
-
 def _estimate(formula: str) -> list[float] | bool:
+    """Return two floats that equal formulas share, True if the formula has none, or False if it cannot be read.
+
+    For a scalar they are the real and imaginary parts of its value. For a set, tuple or interval they are the least and
+    greatest distance of a member from a fixed point, which depend neither on order nor on repeats.
+    """
     parsed = _parse(formula)
-    shape = type(parsed).__name__
-    members = parsed.args[:2] if shape == "Interval" else parsed.args if shape in ("FiniteSet", "Tuple") else [parsed]
+    members = _members(parsed)
     try:
-        numbers = [complex(_value(member)) for member in members]
+        values = [complex(_evaluate(member)) for member in members]
     except (TypeError, OverflowError):
         return parsed is not None
-    if not numbers or not all(map(cmath.isfinite, numbers)):
+    if not values or not all(cmath.isfinite(value) for value in values):
         return True
-    if len(numbers) == 1:
-        return [numbers[0].real, numbers[0].imag] if abs(numbers[0]) > 1e-60 else True
-    distances = [abs(number - (0.3 + 0.7j)) for number in numbers]  # the same in any order, and with repeats
+    if len(values) == 1:
+        value = values[0]
+        return [value.real, value.imag] if abs(value) > _NEARLY_ZERO else True
+    distances = [abs(value - _REFERENCE_POINT) for value in values]
     return [min(distances), max(distances)]
 
 
-def _equal(a: str, b: str) -> bool:
+def _members(parsed: Any) -> list[Any]:
+    """Return the ends of an interval, the members of a set or tuple, or else the object alone."""
+    type_name = type(parsed).__name__
+    if type_name == "Interval":
+        return [parsed.start, parsed.end]
+    if type_name in ("FiniteSet", "Tuple"):
+        return list(parsed.args)
+    return [parsed]
+
+
+def _evaluate(parsed: Any) -> Any:
+    """Return a scalar's value with a number put in for each variable, or None if the object is no scalar."""
+    if not hasattr(parsed, "as_real_imag") or getattr(parsed, "is_Matrix", False):
+        return None
+    point = {symbol: _number_for_variable(str(symbol)) for symbol in parsed.free_symbols}
+    return parsed.evalf(_ESTIMATE_DIGITS, subs=point)
+
+
+def _number_for_variable(name: str) -> float:
+    """Return a number from 1 to 2 that depends only on the name, and that a float holds exactly."""
+    steps = zlib.crc32(name.encode()) % 997  # A prime under 1024 spreads the names over the range.
+    return 1 + steps / 1024
+
+
+def _equal(first: str, second: str) -> bool:
+    """Return whether math-verify finds two formulas equal, leaving out the cases where it is too lenient."""
     from math_verify import verify
 
-    if ("=" in a) != ("=" in b) and not any(sign in a + b for sign in "<>"):
-        return False  # math-verify would take x+y=0 for 0
-    if a.startswith("(") and b.startswith("(") and a.count(",") != b.count(","):
+    both = first + second
+    only_one_is_equation = ("=" in first) != ("=" in second)
+    if only_one_is_equation and "<" not in both and ">" not in both:
+        return False  # math-verify would take x+y=0 for 0.
+    both_are_tuples = first.startswith("(") and second.startswith("(")
+    if both_are_tuples and first.count(",") != second.count(","):
         return False
-    x, y = _parse(a), _parse(b)
-    options = {"float_rounding": 15, "numeric_precision": 60, "timeout_seconds": None}
-    relation = any(sign in a + b for sign in ("<", ">", r"\le", r"\ge"))
-    verdicts = (verify(*pair, allow_set_relation_comp=relation, **options) for pair in ((x, y), (y, x)))
-    return any(verdicts) if relation else all(verdicts)
+    has_inequality = any(sign in both for sign in ("<", ">", r"\le", r"\ge"))
+
+    def accepts(gold: str, answer: str) -> bool:
+        return bool(verify(_parse(gold), _parse(answer), allow_set_relation_comp=has_inequality, **_STRICT_COMPARISON))
+
+    # math-verify is not symmetric. An inequality may match its interval in one order; all else must match in both.
+    if has_inequality:
+        return accepts(first, second) or accepts(second, first)
+    return accepts(first, second) and accepts(second, first)
 
 
 def main() -> None:
     """Answer requests until the input closes."""
     logging.disable()
-    replies, sys.stdout = sys.stdout, sys.stderr
-    _equal(r"\frac{x}{2}", "x")  # the first parse is slow, and must not count against a request
+    replies = sys.stdout
+    sys.stdout = sys.stderr  # Nothing that a library prints may be taken for a reply.
+    _equal(r"\frac{x}{2}", "x")  # The first parse is slow, and must not count against a request.
     print("true", file=replies, flush=True)
     for line in sys.stdin:
-        faulthandler.dump_traceback_later(float(sys.argv[1]), exit=True)  # fires even while C code holds the GIL
+        faulthandler.dump_traceback_later(float(sys.argv[1]), exit=True)  # It fires even while C code holds the GIL.
         formulas = json.loads(line)
         try:
             reply = _estimate(*formulas) if len(formulas) == 1 else _equal(*formulas)
-        except Exception:  # SymPy raises errors of every type on odd input
+        except Exception:  # SymPy raises errors of every type on odd input.
             reply = False
         faulthandler.cancel_dump_traceback_later()
         print(json.dumps(reply), file=replies, flush=True)
