@@ -1,73 +1,114 @@
-"""Arms on the same questions: who is beaten, and when to stop. The error rate is held over all pairs and all looks."""
+"""Several arms on the same questions: which are beaten, and when to stop."""
 
-import math
 from collections.abc import Mapping
-from itertools import combinations
+from itertools import combinations, permutations
 from typing import Literal
 
 import numpy as np
 
 from thinkroom.evidence.difference import Difference
-from thinkroom.evidence.rates import check_alpha
+from thinkroom.evidence.e_values import check_alpha, two_sided_log_threshold
 
 Verdict = Literal["better", "equivalent", "undecided"]
 
+_GROWTH_FACTORS = np.geomspace(1.05, 10_000, 120)
+"""The multiples of the data so far that `growth_needed` tries. They are 8% apart, which suits a rough forecast."""
+_OLD_ARM = 0
+_NEW_ARM = 1
+
 
 class Contest:
-    """With `gating`, the question is only whether the second of two arms is worse by more than the margin."""
+    """A sequential comparison of arms, which are numbered from 0.
+
+    The chance of any false claim is at most `alpha`, over all pairs and all looks. Arms whose mean scores are within
+    `margin` of each other are equivalent. With `gating` there are two arms, the old and then the new, and the only
+    question is whether the new one is worse by more than the margin.
+
+    Where a method takes `scale`, it answers as if there were so many times the data so far.
+    """
 
     def __init__(self, arms: int, alpha: float, margin: float, gating: bool = False) -> None:
         check_alpha(alpha)
-        self.margin, self.gating = margin, gating
+        self.margin = margin
+        self.gating = gating
         self.pairs = {pair: Difference() for pair in combinations(range(arms), 2)}
+        """For each pair of arms, the scores of the lower-numbered one less those of the other."""
         self.pair_alpha = alpha / len(self.pairs)
         self.active = list(range(arms))
+        """The arms that are not beaten."""
         self.beaten_by: dict[int, int] = {}
+        """For each arm that has dropped out, the arm that beat it."""
 
     def add(self, scores: Mapping[int, float]) -> None:
+        """Record one question, from the score of each arm that answered it."""
         for first, second in combinations(sorted(scores), 2):
             self.pairs[first, second].add(scores[first] - scores[second])
 
     def look(self) -> bool:
-        """Drop the arms that are beaten, and say whether to stop."""
-        if self.gating:
-            return self.regressed() is not None
-        for arm in list(self.active):
-            if (winner := next((o for o in self.active if o != arm and self.proven(o, arm, 0)), None)) is not None:
-                self.active.remove(arm)
-                self.beaten_by[arm] = winner
-        return self._settled(1)
+        """Drop the arms that are beaten, and return whether to stop."""
+        if not self.gating:
+            self._drop_beaten_arms()
+        return self._is_settled()
 
     def proven(self, arm: int, other: int, bound: float, scale: float = 1.0) -> bool:
-        """Whether an arm's accuracy less the other's is shown to be above the bound."""
-        pair = self.pairs[min(arm, other), max(arm, other)]
-        return pair.log_evidence(1 if arm < other else -1, bound, scale) >= math.log(2 / self.pair_alpha)
+        """Return whether an arm's mean score less the other's is shown to be above the bound."""
+        difference = self.pairs[min(arm, other), max(arm, other)]
+        side = 1 if arm < other else -1
+        return difference.log_evidence(side, bound, scale) >= two_sided_log_threshold(self.pair_alpha)
 
     def regressed(self, scale: float = 1.0) -> bool | None:
-        return (
-            True if self.proven(0, 1, self.margin, scale) else False if self.proven(1, 0, -self.margin, scale) else None
-        )
+        """Return True if the new arm is proven worse by more than the margin, False if proven not to be, else None."""
+        if self.proven(_OLD_ARM, _NEW_ARM, self.margin, scale):
+            return True
+        if self.proven(_NEW_ARM, _OLD_ARM, -self.margin, scale):
+            return False
+        return None
 
     @property
     def winner(self) -> int | None:
-        return self._winner(1)
+        """The arm that has beaten all the others, if one has."""
+        return self._winner()
 
     @property
     def verdict(self) -> Verdict:
-        return "better" if self.winner is not None else "equivalent" if self._alike(1) else "undecided"
+        """What is proven so far: that one arm is better, that the arms left are equivalent, or neither."""
+        if self.winner is not None:
+            return "better"
+        if self._are_equivalent():
+            return "equivalent"
+        return "undecided"
 
     def growth_needed(self) -> float | None:
-        """By what factor the data must grow to settle things, if it went on as it has. None is over 10,000."""
-        return next((float(scale) for scale in np.geomspace(1.05, 1e4, 120) if self._settled(scale)), None)
+        """Return the factor by which data like that so far must grow to settle things, or None if over 10,000."""
+        for factor in _GROWTH_FACTORS:
+            if self._is_settled(factor):
+                return float(factor)
+        return None
 
-    def _settled(self, scale: float) -> bool:
+    def _drop_beaten_arms(self) -> None:
+        for arm in list(self.active):
+            for rival in self._rivals(arm):
+                if self.proven(rival, arm, 0):
+                    self.active.remove(arm)
+                    self.beaten_by[arm] = rival
+                    break
+
+    def _rivals(self, arm: int) -> list[int]:
+        return [other for other in self.active if other != arm]
+
+    def _is_settled(self, scale: float = 1.0) -> bool:
         if self.gating:
             return self.regressed(scale) is not None
-        return self._winner(scale) is not None or self._alike(scale)
+        return self._winner(scale) is not None or self._are_equivalent(scale)
 
-    def _winner(self, scale: float) -> int | None:
-        return next((a for a in self.active if all(self.proven(a, b, 0, scale) for b in self.active if a != b)), None)
+    def _winner(self, scale: float = 1.0) -> int | None:
+        for arm in self.active:
+            if all(self.proven(arm, rival, 0, scale) for rival in self._rivals(arm)):
+                return arm
+        return None
 
-    def _alike(self, scale: float) -> bool:
-        pairs = ((a, b) for a in self.active for b in self.active if a != b)
-        return self.margin > 0 and all(self.proven(a, b, -self.margin, scale) for a, b in pairs)
+    def _are_equivalent(self, scale: float = 1.0) -> bool:
+        """Return whether every active arm is proven to be within the margin of every other."""
+        if self.margin <= 0:
+            return False
+        return all(self.proven(arm, other, -self.margin, scale) for arm, other in permutations(self.active, 2))

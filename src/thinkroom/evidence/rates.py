@@ -9,58 +9,135 @@ from scipy.special import betaln, xlog1py, xlogy
 
 from thinkroom.core.errors import InputError
 from thinkroom.core.result import Interval
+from thinkroom.evidence.e_values import check_alpha, from_log
 
-FIRST_GUESS = 0.7
+_CHANCE_RATE = 0.5
+"""The hit rate of a guess between two options."""
+_FIRST_ALTERNATIVE = 0.7
+"""The rate that the first batch bets on, as in the paper. Later batches bet on the rate so far."""
+_LOWEST_ALTERNATIVE = 0.51
+"""A bet on chance itself could neither win nor lose, and one below chance would test the wrong direction."""
+_HIGHEST_ALTERNATIVE = 0.99
+"""A bet on a rate of 1 would lose everything to one miss."""
+_JEFFREYS = 0.5
+"""Both parameters of the Jeffreys prior, Beta(1/2, 1/2)."""
+_EDGE = 1e-15
+"""The search for an interval's ends stays this far from 0 and 1, where the likelihood may be zero."""
 
 
-class Chance(NamedTuple):
+class ChanceResult(NamedTuple):
+    """What `against_chance` found."""
+
     e_value: float
+    """The evidence that the rate is above one half, when the test stopped."""
     verdict: Literal["above chance", "futile", "undecided"]
+    """`futile` means that the test gave up, and `undecided` that the batches ran out first."""
     batches: int
-    """How many were needed."""
+    """How many batches were read."""
 
 
-def against_chance(batches: Iterable[tuple[int, int]], alpha: float = 0.05) -> Chance:
-    """Test a hit rate against one half, from each batch's hits and trials. Stops at 1/alpha, gives up at alpha."""
+def against_chance(batches: Iterable[tuple[int, int]], alpha: float = 0.05) -> ChanceResult:
+    """Test whether a hit rate is above one half, reading no more batches than it takes.
+
+    The test stops once the e-value rises to 1/alpha, and gives up once it falls to alpha.
+
+    Args:
+        batches: Each batch's hits and trials, in the order in which they were collected.
+        alpha: The greatest chance of calling a rate of one half `above chance`.
+
+    Returns:
+        The e-value, the verdict and the number of batches that were read.
+
+    Example:
+        >>> from thinkroom.evidence import against_chance
+        >>> result = against_chance([(14, 20), (17, 20), (15, 20)])
+        >>> result.verdict, result.batches
+        ('above chance', 2)
+    """
     check_alpha(alpha)
-    log_e, hits, trials, used = 0.0, 0, 0, 0
-    for used, (right, count) in enumerate(batches, 1):
-        _check_counts(right, count)
-        guess = min(0.99, max(0.51, hits / trials)) if trials else FIRST_GUESS
-        log_e += right * math.log(2 * guess) + (count - right) * math.log(2 * (1 - guess))
-        hits, trials = hits + right, trials + count
-        if abs(log_e) >= -math.log(alpha):
-            return Chance(from_log(log_e), "above chance" if log_e > 0 else "futile", used)
-    return Chance(from_log(log_e), "undecided", used)
+    log_threshold = -math.log(alpha)
+    log_e_value = 0.0
+    total_hits = 0
+    total_trials = 0
+    batches_read = 0
+    for hits, trials in batches:
+        _check_counts(hits, trials)
+        rate = _alternative_rate(total_hits, total_trials)
+        misses = trials - hits
+        log_e_value += hits * math.log(rate / _CHANCE_RATE) + misses * math.log((1 - rate) / _CHANCE_RATE)
+        total_hits += hits
+        total_trials += trials
+        batches_read += 1
+        if log_e_value >= log_threshold:
+            return ChanceResult(from_log(log_e_value), "above chance", batches_read)
+        if log_e_value <= -log_threshold:
+            return ChanceResult(from_log(log_e_value), "futile", batches_read)
+    return ChanceResult(from_log(log_e_value), "undecided", batches_read)
+
+
+def _alternative_rate(hits: int, trials: int) -> float:
+    """Return the rate that the next batch bets on, from the hits and trials before it."""
+    if not trials:
+        return _FIRST_ALTERNATIVE
+    return min(_HIGHEST_ALTERNATIVE, max(_LOWEST_ALTERNATIVE, hits / trials))
 
 
 def confidence_sequence(hits: float, trials: float, alpha: float = 0.05) -> Interval:
-    """The rates that a Jeffreys mixture has not rejected. It holds the true rate at all times but with chance alpha."""
+    """Return an interval on a hit rate that stays valid if you recompute it after every trial.
+
+    It holds each rate under which the data are more than alpha times as likely as under a Jeffreys mixture of all
+    rates. That makes it wider than an interval for one look.
+
+    Args:
+        hits: The hits so far.
+        trials: The trials so far.
+        alpha: The greatest chance that the interval ever misses the true rate.
+
+    Returns:
+        The lowest and the highest rate that are not rejected.
+
+    Example:
+        >>> from thinkroom.evidence import confidence_sequence
+        >>> low, high = confidence_sequence(80, 100)
+        >>> round(low, 2), round(high, 2)
+        (0.65, 0.91)
+    """
     check_alpha(alpha)
     _check_counts(hits, trials)
-    mixture = betaln(hits + 0.5, trials - hits + 0.5) - betaln(0.5, 0.5) + math.log(alpha)
+    misses = trials - hits
+    log_mixture = betaln(hits + _JEFFREYS, misses + _JEFFREYS) - betaln(_JEFFREYS, _JEFFREYS)
+    least_log_likelihood = log_mixture + math.log(alpha)
 
-    def excess(rate: float) -> float:
-        return float(mixture - xlogy(hits, rate) - xlog1py(trials - hits, -rate))
+    def excess_evidence(rate: float) -> float:
+        """Return a number that is positive where the rate is rejected."""
+        return float(least_log_likelihood - xlogy(hits, rate) - xlog1py(misses, -rate))
 
-    middle, tiny = hits / trials if trials else 0.5, 1e-15
-    low = brentq(excess, tiny, middle) if excess(tiny) > 0 else 0.0
-    high = brentq(excess, middle, 1 - tiny) if excess(1 - tiny) > 0 else 1.0
+    observed = hits / trials if trials else _CHANCE_RATE
+    low = brentq(excess_evidence, _EDGE, observed) if excess_evidence(_EDGE) > 0 else 0.0
+    high = brentq(excess_evidence, observed, 1 - _EDGE) if excess_evidence(1 - _EDGE) > 0 else 1.0
     return float(low), float(high)
 
 
 def lower_bound(hits: int, trials: int, alpha: float = 0.05) -> float:
-    """A rate that the true one exceeds at all times, but with a chance of at most alpha."""
-    return confidence_sequence(hits, trials, alpha)[0]
+    """Return a lower bound on a hit rate that stays valid if you recompute it after every trial.
 
+    It is the lower end of the two-sided `confidence_sequence`, so it is conservative.
 
-def from_log(log_e: float) -> float:
-    return math.exp(min(log_e, 700))
+    Args:
+        hits: The hits so far.
+        trials: The trials so far.
+        alpha: The greatest chance that the bound is ever above the true rate.
 
+    Returns:
+        The lowest rate that is not rejected.
 
-def check_alpha(alpha: float) -> None:
-    if not 0 < alpha < 1:
-        raise InputError(f"alpha is {alpha}. Give an error rate between 0 and 1, such as 0.05.")
+    Example:
+        >>> from thinkroom.evidence import lower_bound
+        >>> round(lower_bound(50, 50), 2)
+        0.9
+    """
+    low, _ = confidence_sequence(hits, trials, alpha)
+    return low
 
 
 def _check_counts(hits: float, trials: float) -> None:
