@@ -1,4 +1,8 @@
-"""Uniform trees: yield, root integrity, cost, and which depth wins on each axis."""
+"""Uniform trees: their yield, integrity and cost, and which depth is best.
+
+In a uniform tree of `tiers` tiers, every agent is handed `fan_out` items, so the tree reads `fan_out ** tiers`
+findings. One tier is a single agent that reads everything itself.
+"""
 
 import math
 from collections.abc import Callable, Sequence
@@ -7,109 +11,165 @@ from typing import NamedTuple
 from thinkroom.delegation.constants import Traits
 
 MOST_FINDINGS = 1e18
-_TIE = 1e-12
-"""A tier must gain more than rounding does."""
+"""The largest task that is considered. It is beyond any real one, and keeps every cost within a float's range."""
+_LEAST_FAN_OUT = 2
+"""An agent that is handed one item would only pass it on."""
+_LEAST_GAIN = 1e-12
+"""What one more tier must add to the log worth. It is more than rounding can, so a tie goes to the shallower tree."""
+_LEAST_YIELD = 1e-300
+"""This stands in for a yield that has underflowed to zero, which has no logarithm."""
+_SCANNED_LOG_FAN_OUTS = tuple(math.log(_LEAST_FAN_OUT) + step / 5 for step in range(101))
+"""Where `crossover` looks for a lead: fan-outs from 2 to about a billion, each 22% above the last."""
+_DRAWS_PER_TAIL_DRAW = 40
+"""A 95% interval leaves out one draw in 40 at each end."""
+_MOST_CROWDING_TO_INVERT = 0.95
+"""Near a crowding of 1, yield hardly depends on the findings read, so the findings cannot be told from the yield."""
+_LARGEST_LOG_FAN_OUT = 40
+"""A fan-out that is solved for is capped here, near MOST_FINDINGS, so that its cost cannot overflow."""
+_ROOT_TOLERANCE = 1e-8
+"""The precision of a log fan-out that is solved for, which gives the fan-out to about eight digits."""
 
 
 def depths(findings: float) -> range:
-    """Every agent is handed at least two items."""
-    return range(1, max(1, int(math.log2(findings))) + 1)
+    """Return the numbers of tiers at which every agent is handed at least two items. One tier is always among them."""
+    deepest = max(1, int(math.log2(findings)))
+    return range(1, deepest + 1)
 
 
 def log_yield(fan_out: float, tiers: int, traits: Traits) -> float:
-    """Equation 4."""
+    """Return the logarithm of the findings that are expected to reach the root (equation 4)."""
     if traits.by_findings:
-        held = fan_out
-        for _ in range(tiers - 1):
-            held *= traits.retention(held) * traits.alignment * fan_out
-        return math.log(held * traits.retention(held) or 1e-300)
-    return tiers * math.log(fan_out * traits.retention(fan_out)) + (tiers - 1) * math.log(traits.alignment)
+        return _log_yield_by_findings(fan_out, tiers, traits)
+    log_kept_per_agent = math.log(fan_out * traits.retention(fan_out))
+    return tiers * log_kept_per_agent + (tiers - 1) * math.log(traits.alignment)
+
+
+def _log_yield_by_findings(fan_out: float, tiers: int, traits: Traits) -> float:
+    """Return the log yield where an agent is crowded by all the findings in its subagents' reports."""
+    findings_held = fan_out  # by one agent, from the lowest tier up to the root
+    for _ in range(tiers - 1):
+        findings_held *= traits.retention(findings_held) * traits.alignment * fan_out
+    kept = findings_held * traits.retention(findings_held)
+    return math.log(kept or _LEAST_YIELD)
 
 
 def log_worth(fan_out: float, tiers: int, traits: Traits) -> float:
-    """Yield times root integrity: equation 12."""
+    """Return the logarithm of a tree's worth, which is its yield times its root's integrity (equation 12)."""
     return log_yield(fan_out, tiers, traits) + traits.log_integrity(fan_out)
 
 
 def agents(fan_out: float, tiers: int) -> float:
+    """Return the number of agents in a tree, the root included."""
     return sum(fan_out**tier for tier in range(tiers))
 
 
 def cost(fan_out: float, tiers: int, traits: Traits) -> float:
-    """Equation 14, in the unit of the two sizes."""
+    """Return a tree's cost (equation 14), in the unit of `result_size` and `delegation_size`."""
     count = agents(fan_out, tiers)
-    return count * _reading(fan_out, traits) + (count - 1) * traits.delegation_size
+    return count * _reading_cost(fan_out, traits) + (count - 1) * traits.delegation_size
 
 
 def integrity_tiers(findings: float, traits: Traits) -> int:
-    """The best depth for a fixed number of findings, whatever it costs."""
-    return max(depths(findings), key=lambda tiers: log_worth(findings ** (1 / tiers), tiers, traits) - _TIE * tiers)
-
-
-def affordable_fan_out(findings: float, tiers: int, traits: Traits) -> float | None:
-    """The fan-out that costs what one agent spends on `findings`; None where that does not pay for a fan-out of 2."""
-    if tiers == 1:
-        return findings
-    budget = cost(findings, 1, traits)
-    if cost(2, tiers, traits) > budget:
-        return None
-    widest = math.log(min(findings, 2 * (budget / traits.result_size) ** (1 / (tiers - 1))))
-    return math.exp(_root(lambda x: math.log(cost(math.exp(x), tiers, traits) / budget), math.log(2), widest))
+    """Return the depth with the most worth for a fixed number of findings, whatever it costs."""
+    fan_outs = {tiers: findings ** (1 / tiers) for tiers in depths(findings)}
+    return _best_depth(fan_outs, traits)
 
 
 def equal_spend_tiers(findings: float, traits: Traits) -> int:
-    """Equation 15."""
-    worth = {}
+    """Return the depth with the most worth for what one agent would spend on the findings (equation 15)."""
+    fan_outs = {}
     for tiers in depths(findings):
-        if (fan_out := affordable_fan_out(findings, tiers, traits)) is None:
+        fan_out = affordable_fan_out(findings, tiers, traits)
+        if fan_out is None:
             break
-        worth[tiers] = log_worth(fan_out, tiers, traits) - _TIE * tiers
-    return max(worth, key=worth.__getitem__)
+        fan_outs[tiers] = fan_out
+    return _best_depth(fan_outs, traits)
+
+
+def _best_depth(fan_outs: dict[int, float], traits: Traits) -> int:
+    """Return the depth with the most worth, given the fan-out at each depth."""
+    return max(fan_outs, key=lambda tiers: log_worth(fan_outs[tiers], tiers, traits) - _LEAST_GAIN * tiers)
+
+
+def affordable_fan_out(findings: float, tiers: int, traits: Traits) -> float | None:
+    """Return the fan-out at which a tree costs what one agent spends on the findings, or None if that is under 2."""
+    if tiers == 1:
+        return findings
+    budget = cost(findings, 1, traits)
+    if cost(_LEAST_FAN_OUT, tiers, traits) > budget:
+        return None
+
+    def log_overspend(log_fan_out: float) -> float:
+        return math.log(cost(math.exp(log_fan_out), tiers, traits) / budget)
+
+    # Each agent of the lowest tier costs at least one result, which bounds the fan-out. Doubling leaves a margin.
+    most_agents = budget / traits.result_size
+    too_wide = min(findings, 2 * most_agents ** (1 / (tiers - 1)))
+    return math.exp(_find_root(log_overspend, math.log(_LEAST_FAN_OUT), math.log(too_wide)))
 
 
 def crossover(traits: Traits) -> float | None:
-    """The findings of one agent from which two tiers deliver more for the same spend; None if they never do."""
+    """Return the findings of one agent from which two tiers are worth more at equal spend, or None if they never are.
 
-    def flat(log_fan_out: float) -> float:
-        return float((cost(math.exp(log_fan_out), 2, traits) / traits.result_size) ** (1 / traits.cost_exponent))
+    The search runs over the fan-out of the two tiers, since one agent's findings follow from that in closed form.
+    """
 
-    def lead(log_fan_out: float) -> float:
-        return log_worth(math.exp(log_fan_out), 2, traits) - log_worth(flat(log_fan_out), 1, traits)
+    def findings_of_one_agent(log_fan_out: float) -> float:
+        spend = cost(math.exp(log_fan_out), 2, traits)
+        return float((spend / traits.result_size) ** (1 / traits.cost_exponent))
 
-    before = None
-    for at in (math.log(2) + step / 5 for step in range(101)):
-        if flat(at) > MOST_FINDINGS:
-            break
-        if lead(at) > _TIE:
-            return flat(at if before is None else _root(lead, before, at))
-        before = at
+    def lead_of_two_tiers(log_fan_out: float) -> float:
+        return log_worth(math.exp(log_fan_out), 2, traits) - log_worth(findings_of_one_agent(log_fan_out), 1, traits)
+
+    previous = None
+    for log_fan_out in _SCANNED_LOG_FAN_OUTS:
+        if findings_of_one_agent(log_fan_out) > MOST_FINDINGS:
+            return None
+        if lead_of_two_tiers(log_fan_out) > _LEAST_GAIN:
+            if previous is None:
+                return findings_of_one_agent(log_fan_out)  # Even the narrowest tree leads.
+            return findings_of_one_agent(_find_root(lead_of_two_tiers, previous, log_fan_out))
+        previous = log_fan_out
     return None
 
 
 def crossover_interval(drawn: Sequence[Traits]) -> tuple[float | None, float | None]:
-    points = sorted(crossover(traits) or math.inf for traits in drawn)
-    low, high = points[len(points) // 40], points[-1 - len(points) // 40]
-    return low if low < math.inf else None, high if high < math.inf else None
+    """Return a 95% interval on the crossover, from drawn traits. An end is None where two tiers never win."""
+    crossovers = sorted(crossover(traits) or math.inf for traits in drawn)
+    tail = len(crossovers) // _DRAWS_PER_TAIL_DRAW
+    return _if_finite(crossovers[tail]), _if_finite(crossovers[-1 - tail])
+
+
+def _if_finite(value: float) -> float | None:
+    return value if math.isfinite(value) else None
 
 
 def overpaid(own: int, subagents: Sequence[int], tiers: int, traits: Traits) -> tuple[float, float]:
-    """What a uniform tree of the same yield would save on a run, as a share and as an amount. There is no plateau.
+    """Return what a uniform tree of the same yield would save on a real run, as a share and as an amount.
 
-    The run's root read `own` findings itself, and each subagent as many as is listed.
+    The run's root read `own` findings itself, and each subagent as many as `subagents` lists. The traits must have no
+    plateau. Where no such tree can be worked out, the saving is zero.
     """
-    reported = traits.alignment * sum(count * traits.retention(count) for count in subagents)
-    kept = (own + reported) * traits.retention(own + len(subagents))
-    if not 0 <= traits.crowding < 0.95 or not kept:
+    root_items = own + len(subagents)
+    reported = traits.alignment * sum(findings * traits.retention(findings) for findings in subagents)
+    run_yield = (own + reported) * traits.retention(root_items)
+    if not run_yield or not 0 <= traits.crowding < _MOST_CROWDING_TO_INVERT:
         return 0.0, 0.0
-    paid = _reading(own + len(subagents), traits) + sum(_reading(n, traits) + traits.delegation_size for n in subagents)
-    log_findings = (math.log(kept) - log_yield(1, tiers, traits)) / (1 - traits.crowding)
-    saved = paid - cost(math.exp(min(40, max(0, log_findings / tiers))), tiers, traits)
+    paid = _reading_cost(root_items, traits) + sum(_subagent_cost(findings, traits) for findings in subagents)
+
+    # By equation 4, the yield on N findings is the yield on one finding times N ** (1 - crowding).
+    log_findings = (math.log(run_yield) - log_yield(1, tiers, traits)) / (1 - traits.crowding)
+    log_fan_out = min(_LARGEST_LOG_FAN_OUT, max(0, log_findings / tiers))
+    saved = paid - cost(math.exp(log_fan_out), tiers, traits)
     return saved / paid, saved
 
 
 class Delegation(NamedTuple):
+    """The advice on whether to delegate now. It is truthy if the advice is yes."""
+
     delegate: bool
     subagents: int
+    """How many subagents to split the rest of the task over, or 0."""
     saving: float
     """The share of the further spend that so many subagents would save."""
 
@@ -117,24 +177,42 @@ class Delegation(NamedTuple):
         return self.delegate
 
 
+_CARRY_ON_ALONE = Delegation(delegate=False, subagents=0, saving=0.0)
+
+
 def delegate_now(load: float, remaining: float, traits: Traits) -> Delegation:
-    """Delegate where the whole task is past the crossover, and splitting what is left costs less than going on."""
-    width = round(math.sqrt(remaining))
-    if width < 2 or equal_spend_tiers(load + remaining, traits) == 1:
-        return Delegation(False, 0, 0.0)
-    alone = _reading(load + remaining, traits) - _reading(load, traits)
-    subagents = width * (_reading(remaining / width, traits) + traits.delegation_size)
-    split = _reading(load + width, traits) - _reading(load, traits) + subagents
-    return Delegation(True, width, 1 - split / alone) if 0 <= split < alone else Delegation(False, 0, 0.0)
+    """Return the advice for an agent that holds `load` findings and has `remaining` still to read.
+
+    It should delegate if the whole task is past the crossover, and splitting what is left costs less than going on.
+    """
+    subagents = round(math.sqrt(remaining))  # the fan-out of a uniform tree of two tiers
+    if subagents < _LEAST_FAN_OUT or equal_spend_tiers(load + remaining, traits) == 1:
+        return _CARRY_ON_ALONE
+    already_spent = _reading_cost(load, traits)
+    cost_alone = _reading_cost(load + remaining, traits) - already_spent
+    cost_of_reports = _reading_cost(load + subagents, traits) - already_spent
+    cost_split = cost_of_reports + subagents * _subagent_cost(remaining / subagents, traits)
+    if not 0 <= cost_split < cost_alone:
+        return _CARRY_ON_ALONE
+    return Delegation(delegate=True, subagents=subagents, saving=1 - cost_split / cost_alone)
 
 
-def _reading(items: float, traits: Traits) -> float:
+def _reading_cost(items: float, traits: Traits) -> float:
+    """Return what one agent spends on reading so many items."""
     return float(traits.result_size * items**traits.cost_exponent)
 
 
-def _root(rising: Callable[[float], float], low: float, high: float) -> float:
-    """By bisection: SciPy's solvers take longer to import than a whole command takes."""
-    while high - low > 1e-8:
+def _subagent_cost(items: float, traits: Traits) -> float:
+    """Return the cost of a subagent that reads so many items, with its brief and its report."""
+    return _reading_cost(items, traits) + traits.delegation_size
+
+
+def _find_root(rising: Callable[[float], float], low: float, high: float) -> float:
+    """Return where a rising function crosses zero. It bisects, since importing SciPy would outlast the command."""
+    while high - low > _ROOT_TOLERANCE:
         middle = (low + high) / 2
-        low, high = (low, middle) if rising(middle) > 0 else (middle, high)
+        if rising(middle) > 0:
+            high = middle
+        else:
+            low = middle
     return (low + high) / 2
