@@ -15,6 +15,10 @@ from thinkroom.checks.lint.source import Source
 
 DATA = Path(os.environ.get("THINKROOM_DATA") or Path(__file__).parents[2] / "shared" / "data")
 
+SHOWN_BEFORE = 120
+SHOWN_AFTER = 100
+"""The characters of a line that `--show` prints on each side of an alarm."""
+
 # Written by the model that wrote the rules, after the rules were fixed. The ambiguous word is in [brackets].
 AMBIGUOUS = {
     "with competing labels": [
@@ -55,7 +59,11 @@ AMBIGUOUS = {
 
 
 def records(path):
-    text = (gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes()).decode(errors="replace")
+    """Yield the JSON value of a file, or else that of each line which has one."""
+    data = path.read_bytes()
+    if path.suffix == ".gz":
+        data = gzip.decompress(data)
+    text = data.decode(errors="replace")
     try:
         yield json.loads(text)
     except ValueError:
@@ -64,66 +72,93 @@ def records(path):
                 yield json.loads(line)
 
 
-def prompts(node):
-    """Each kind and text of prompt under a JSON value."""
-    if isinstance(node, dict):
-        if node.get("role") in ("system", "developer") or node.get("source") == "system":
-            yield "system prompts", text_of(node.get("content") or node.get("message"))
-        yield "system prompts", text_of(node.get("base_instructions"))
-        if node.get("name") in ("Task", "Agent") and isinstance(node.get("input"), dict):
-            yield "delegation briefs", text_of(node["input"].get("prompt"))
-        if node.get("name") == "spawn_agent" and isinstance(node.get("arguments"), str):
-            yield "delegation briefs", text_of(json.loads(node["arguments"]).get("message"))
-        node = list(node.values())
-    for child in node if isinstance(node, list) else ():
-        if isinstance(child, dict | list):
-            yield from prompts(child)
+def prompts_under(value):
+    """Yield the kind and the text of each prompt at any depth of a JSON value."""
+    if isinstance(value, dict):
+        yield from prompts_of(value)
+        for child in value.values():
+            yield from prompts_under(child)
+    elif isinstance(value, list):
+        for child in value:
+            yield from prompts_under(child)
+
+
+def prompts_of(entry):
+    """Yield the kind and the text of each prompt that one object of a log holds itself. A text may be empty."""
+    if entry.get("role") in ("system", "developer") or entry.get("source") == "system":
+        yield "system prompts", text_of(entry.get("content") or entry.get("message"))
+    yield "system prompts", text_of(entry.get("base_instructions"))
+    if entry.get("name") in ("Task", "Agent") and isinstance(entry.get("input"), dict):
+        yield "delegation briefs", text_of(entry["input"].get("prompt"))
+    if entry.get("name") == "spawn_agent" and isinstance(entry.get("arguments"), str):
+        yield "delegation briefs", text_of(json.loads(entry["arguments"]).get("message"))
 
 
 def text_of(content):
+    """Return the text of a message's content, which may be a string, a block, a list of those or None."""
     if isinstance(content, list):
-        return "\n\n".join(map(text_of, content))
-    return text_of(content.get("text")) if isinstance(content, dict) else content or ""
+        return "\n\n".join(text_of(block) for block in content)
+    if isinstance(content, dict):
+        return text_of(content.get("text"))
+    return content or ""
 
 
 def corpus(folder):
-    """The distinct prompts of each kind."""
-    kinds = {"system prompts": set(), "delegation briefs": set()}
+    """Return the distinct prompts in a folder of logs, by kind."""
+    texts_by_kind = {"system prompts": set(), "delegation briefs": set()}
     for path in folder.rglob("*.json*"):
-        for record in records(path):
-            for kind, text in prompts(record):
-                kinds[kind].add(text)
-    return {kind: sorted(filter(str.strip, texts)) for kind, texts in kinds.items()}
+        for kind, text in prompts_under(list(records(path))):
+            if text.strip():
+                texts_by_kind[kind].add(text)
+    return {kind: sorted(texts) for kind, texts in texts_by_kind.items()}
 
 
 def alarms(text):
     return findings(Source("prompt.txt", text))
 
 
-def caught(marked):
-    before = marked[: marked.index("[")]
-    place = before.count("\n") + 1, len(before.rpartition("\n")[2]) + 1
-    return place in [(alarm.line, alarm.column) for alarm in alarms(marked.replace("[", "").replace("]", ""))]
+def is_caught(marked):
+    """Return whether the linter reports the very word that is in brackets."""
+    lines_before = marked[: marked.index("[")].split("\n")
+    line = len(lines_before)
+    column = len(lines_before[-1]) + 1
+    prompt = marked.replace("[", "").replace("]", "")
+    return any(alarm.line == line and alarm.column == column for alarm in alarms(prompt))
+
+
+def report_recall(kind, texts, show):
+    missed = [text for text in texts if not is_caught(text)]
+    print(f"ambiguous prompts {kind}: {len(texts) - len(missed)} of {len(texts)} found")
+    if show:
+        for text in missed:
+            print(f"  missed {text!r}")
+
+
+def report_alarms(kind, texts, show):
+    found = [(text, alarm) for text in texts for alarm in alarms(text)]
+    # Many prompts share lines, and an alarm on such a line is one distinct alarm.
+    distinct = {(text.split("\n")[alarm.line - 1], alarm.column): alarm for text, alarm in found}
+    words = sum(len(text.split()) for text in texts)
+    errors = sum(alarm.severity == "error" for _, alarm in found)
+    alarmed_prompts = len({text for text, _ in found})
+    print(
+        f"{kind}: {len(texts)} distinct, {words:,} words; {len(found)} alarms "
+        f"({errors} errors, {len(distinct)} distinct) in {alarmed_prompts} prompts"
+    )
+    if show:
+        for (line, column), alarm in distinct.items():
+            excerpt = line[max(0, column - SHOWN_BEFORE) : column + SHOWN_AFTER]
+            print(f"  {alarm.message}\n    {excerpt!r}")
 
 
 def main():
+    show = "--show" in sys.argv
     for kind, texts in AMBIGUOUS.items():
-        missed = [text for text in texts if not caught(text)]
-        print(f"ambiguous prompts {kind}: {len(texts) - len(missed)} of {len(texts)} found")
-        for text in missed if "--show" in sys.argv else ():
-            print(f"  missed {text!r}")
+        report_recall(kind, texts, show)
     if not (DATA / "traces").is_dir():
         sys.exit(f"No traces in {DATA}. Set THINKROOM_DATA to the folder that holds traces/.")
     for kind, texts in corpus(DATA / "traces").items():
-        found = [(text, alarm) for text in texts for alarm in alarms(text)]
-        lines = {(text.split("\n")[alarm.line - 1], alarm.column): alarm for text, alarm in found}
-        print(
-            f"{kind}: {len(texts)} distinct, {sum(len(text.split()) for text in texts):,} words; {len(found)} alarms "
-            f"({sum(alarm.severity == 'error' for _, alarm in found)} errors, {len(lines)} distinct) "
-            f"in {len({text for text, _ in found})} prompts"
-        )
-        for (line, column), alarm in lines.items() if "--show" in sys.argv else ():
-            print(f"  {alarm.message}\n    {line[max(0, column - 120) : column + 100]!r}")
+        report_alarms(kind, texts, show)
 
 
 if __name__ == "__main__":

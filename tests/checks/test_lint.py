@@ -150,7 +150,7 @@ BAD = {
     "deep.yaml": ("[" * 100_000, "64 levels"),
     "deep.py": ("1" + "+1" * 100_000, "nested too deeply"),
     "big.txt": ("a" * (limits.FILE_BYTES + 1), "4 MiB"),
-    "dense.txt": ("here " * (limits.WORDS + 1), "20,000 words"),
+    "dense.txt": ("here " * (limits.DEICTIC_WORDS + 1), "20,000 words"),
     "big.yaml": ("a" * (limits.PARSED_CHARACTERS + 1), "500,000 characters"),
 }
 

@@ -1,5 +1,6 @@
-"""Folders -> the files that may hold prompts, and a file -> its bytes."""
+"""Find the files in a folder that may hold prompts, and read their bytes."""
 
+import codecs
 import os
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -8,58 +9,80 @@ from thinkroom.checks.lint import limits
 from thinkroom.checks.lint.formats import READERS
 from thinkroom.core.errors import InputError
 
-_SKIPPED = {"node_modules", "venv", "site-packages", "__pycache__"}
-_ENVIRONMENT = {"pyvenv.cfg", "conda-meta"}
+_SKIPPED_NAMES = {"node_modules", "venv", "site-packages", "__pycache__"}
+"""Folders of installed or generated code, whose prompts are not the user's to mend."""
+
+_ENVIRONMENT_MARKERS = {"pyvenv.cfg", "conda-meta"}
+"""Entries that mark a folder as a virtual environment, whatever its name."""
+
+_SNIFFED_BYTES = 8000
+"""How much of a file's start is looked at to tell text from binary data."""
+
+_WIDE_BYTE_ORDER_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
+"""The starts of UTF-16 and UTF-32 files. The mark of little-endian UTF-32 begins with the first."""
 
 
 def walk(top: Path, warn: Callable[[str], None]) -> Iterator[Path]:
-    """Links to folders are not followed, so there are no loops."""
-    todo = [top]
-    while todo:
-        folder = todo.pop()
+    """Yield the files under `top` that have a known suffix: a folder's own by name, then those of its folders.
+
+    A folder below `top` that cannot be read is reported to `warn`. Links to folders are not followed, so there are no
+    loops.
+    """
+    folders = [top]
+    while folders:
+        folder = folders.pop()
         try:
             entries = sorted(os.scandir(folder), key=lambda entry: entry.name)
         except OSError as error:
             if folder == top:
-                raise unreadable(folder, error) from None
-            warn(str(unreadable(folder, error)))
+                raise _unreadable(folder, error) from None
+            warn(str(_unreadable(folder, error)))
             continue
-        if folder != top and any(entry.name in _ENVIRONMENT for entry in entries):
+        if folder != top and any(entry.name in _ENVIRONMENT_MARKERS for entry in entries):
             continue
-        entries = [entry for entry in entries if not entry.name.startswith(".") and entry.name not in _SKIPPED]
-        todo += [Path(entry) for entry in reversed(entries) if entry.is_dir(follow_symlinks=False)]
+        entries = [entry for entry in entries if not entry.name.startswith(".") and entry.name not in _SKIPPED_NAMES]
+        folders += [Path(entry) for entry in reversed(entries) if entry.is_dir(follow_symlinks=False)]
         for path in map(Path, entries):
-            if path.suffix.lower() in READERS and os.path.isfile(path):  # noqa: PTH113 - this one never raises
+            if path.suffix.lower() in READERS and os.path.isfile(path):  # noqa: PTH113 - Path.is_file may raise
                 yield path
 
 
 def read(path: Path) -> bytes:
-    """The content, up to one byte past the limit."""
+    """Return a file's content up to one byte past the limit, which is enough to tell that it is too large."""
     try:
-        with open(path, "rb", opener=_open_at_once) as file:
+        with open(path, "rb", opener=_open_without_waiting) as file:
             return file.read(limits.FILE_BYTES + 1)
     except (OSError, ValueError) as error:
-        raise unreadable(path, error) from None
+        raise _unreadable(path, error) from None
 
 
 def is_binary(data: bytes) -> bool:
-    """NUL bytes mark binary data, unless they fall as in UTF-16 or UTF-32."""
-    head = data[:8000]
-    even, odd = head[::2].count(0), head[1::2].count(0)
-    wide = (
-        head.startswith((b"\xff\xfe", b"\xfe\xff", b"\0\0\xfe\xff"))
-        or max(even, odd) > len(head) / 4 > min(even, odd) * 8
-    )
-    return even + odd > 0 and not wide
+    """Return whether the data begins with NUL bytes that a wide encoding of text does not explain."""
+    head = data[:_SNIFFED_BYTES]
+    return 0 in head and not _is_wide_text(head)
 
 
-def unreadable(path: Path, error: Exception) -> InputError:
-    return InputError(f"Cannot read {path}: {getattr(error, 'strerror', None) or error}.")
+def _is_wide_text(head: bytes) -> bool:
+    """Return whether the bytes have the mark of UTF-16 or UTF-32, or look like UTF-16 without one.
+
+    Latin text in UTF-16 has a NUL at nearly every even position and hardly any odd one, or the reverse.
+    """
+    if head.startswith(_WIDE_BYTE_ORDER_MARKS):
+        return True
+    fewer, more = sorted([head[0::2].count(0), head[1::2].count(0)])
+    positions = len(head) / 2
+    return more > positions / 2 and fewer < positions / 16
 
 
-def _open_at_once(path: str, flags: int) -> int:
-    """Open without waiting for ever on a named pipe that nothing writes to."""
-    descriptor = os.open(path, flags | getattr(os, "O_NONBLOCK", 0))
-    if hasattr(os, "O_NONBLOCK"):
-        os.set_blocking(descriptor, True)
+def _unreadable(path: Path, error: Exception) -> InputError:
+    cause = getattr(error, "strerror", None) or error
+    return InputError(f"Cannot read {path}: {cause}.")
+
+
+def _open_without_waiting(path: str, flags: int) -> int:
+    """Return a file descriptor, without waiting for ever on a named pipe that nothing writes to."""
+    if not hasattr(os, "O_NONBLOCK"):  # as on Windows
+        return os.open(path, flags)
+    descriptor = os.open(path, flags | os.O_NONBLOCK)
+    os.set_blocking(descriptor, True)
     return descriptor

@@ -1,27 +1,58 @@
-"""A file's name -> the reader of its prompts."""
+"""Choose the reader of a file's prompts by its suffix."""
 
 from collections.abc import Callable, Iterable
 from functools import partial
 from pathlib import PurePath
 
 from thinkroom.checks.lint import from_json, from_python, from_yaml
-from thinkroom.checks.lint.source import Passage, Prompt, Source
+from thinkroom.checks.lint.passages import ParsedPrompt, Passage
+from thinkroom.checks.lint.source import Source
 
 
-def _text(source: Source) -> list[Prompt]:
-    return [Prompt([Passage().add(source.text, 0)])]
+def _read_plain_text(source: Source) -> list[ParsedPrompt]:
+    """Return the whole file as one prompt."""
+    return [ParsedPrompt([Passage.verbatim(source.text, 0)])]
 
 
-_TEXT = ".txt .text .md .mdx .mdc .markdown .rst .prompt .prompty .j2 .jinja .jinja2 .tmpl .tpl .template .hbs"
-_MORE_TEXT = ".handlebars .mustache .liquid .xml .toml"
-READERS: dict[str, Callable[[Source], Iterable[Prompt]]] = {
-    **dict.fromkeys(["", *_TEXT.split(), *_MORE_TEXT.split()], _text),
-    **dict.fromkeys([".jsonl", ".ndjson"], partial(from_json.prompts, rows=True)),
-    **dict.fromkeys([".yaml", ".yml"], from_yaml.prompts),
-    ".json": from_json.prompts,
-    ".py": from_python.prompts,
+_TEXT_SUFFIXES = (
+    "",
+    ".txt",
+    ".text",
+    ".md",
+    ".mdx",
+    ".mdc",
+    ".markdown",
+    ".rst",
+    ".prompt",
+    ".prompty",
+    ".xml",
+    ".toml",
+)
+_TEMPLATE_SUFFIXES = (
+    ".j2",
+    ".jinja",
+    ".jinja2",
+    ".tmpl",
+    ".tpl",
+    ".template",
+    ".hbs",
+    ".handlebars",
+    ".mustache",
+    ".liquid",
+)
+
+READERS: dict[str, Callable[[Source], Iterable[ParsedPrompt]]] = {
+    **dict.fromkeys(_TEXT_SUFFIXES + _TEMPLATE_SUFFIXES, _read_plain_text),
+    **dict.fromkeys([".jsonl", ".ndjson"], partial(from_json.read_prompts, one_per_line=True)),
+    **dict.fromkeys([".yaml", ".yml"], from_yaml.read_prompts),
+    ".json": from_json.read_prompts,
+    ".py": from_python.read_prompts,
 }
+"""The reader for each suffix. A walk of a folder takes only files with these suffixes."""
 
 
-def prompts(source: Source) -> Iterable[Prompt]:
-    return READERS.get(PurePath(source.name).suffix.lower(), _text)(source)
+def read_prompts(source: Source) -> Iterable[ParsedPrompt]:
+    """Return the prompts of a file. One whose suffix is unknown is read as plain text."""
+    suffix = PurePath(source.name).suffix.lower()
+    reader = READERS.get(suffix, _read_plain_text)
+    return reader(source)

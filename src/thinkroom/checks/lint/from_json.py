@@ -1,38 +1,59 @@
-"""JSON and JSON Lines -> one prompt for each top-level value."""
+"""Read the prompts of JSON and JSON Lines.
+
+The standard decoder only checks the syntax. It does not say where a string lies, so the strings are found again here.
+"""
 
 import json
 import re
 from collections.abc import Iterator
 
 from thinkroom.checks.lint import limits
-from thinkroom.checks.lint.source import Passage, Prompt, Source
+from thinkroom.checks.lint.passages import ParsedPrompt, Passage
+from thinkroom.checks.lint.source import Source
 
-_TOKEN = re.compile(r'("[^"\\]*(?:\\.[^"\\]*)*")(\s*:)?|[\[\]{}]')
+_STRING_OR_BRACKET = re.compile(r'(?P<string>"[^"\\]*(?:\\.[^"\\]*)*")(?P<colon>\s*:)?|[\[\]{}]')
+"""A bracket, or a string with its quotes and, if it is a key such as `"dose":`, its colon."""
+
 _ESCAPE = re.compile(r"\\(?:u[0-9a-fA-F]{4}|.)")
-_VALUE = re.compile(r"\S")
+r"""An escape in a string, such as `\n` or `\u00e9`."""
+
+_NOT_SPACE = re.compile(r"\S")
+"""The first character of the next value, such as `{`."""
+
 _DECODER = json.JSONDecoder(parse_int=str, strict=False)
+"""It accepts integers of any length, and raw line ends inside strings."""
 
 
-def prompts(source: Source, rows: bool = False) -> Iterator[Prompt]:
+def read_prompts(source: Source, one_per_line: bool = False) -> Iterator[ParsedPrompt]:
+    """Yield one prompt for each top-level value. `one_per_line` only decides which line an error names."""
     end = 0
-    while value := _VALUE.search(source.text, end):
+    while first_character := _NOT_SPACE.search(source.text, end):
+        start = first_character.start()
         try:
-            end = _DECODER.raw_decode(source.text, value.start())[1]
+            _, end = _DECODER.raw_decode(source.text, start)
         except json.JSONDecodeError as error:
-            # A row that is cut short fails only on the line after it.
-            cause = f"the JSON is not valid ({error.msg.removesuffix(' at').removesuffix(' starting')})"
-            raise source.error(value.start() if rows else error.pos, cause) from None
+            # A row that is cut short fails only on the line after it, so name the line on which it starts.
+            offset = start if one_per_line else error.pos
+            cause = error.msg.removesuffix(" at").removesuffix(" starting")
+            raise source.error(offset, f"the JSON is not valid ({cause})") from None
         except RecursionError:
-            raise source.too_deep(value.start()) from None
-        yield _prompt(source, value.start(), end)
+            raise source.nesting_error(start) from None
+        yield _read_value(source, start, end)
 
 
-def _prompt(source: Source, start: int, end: int) -> Prompt:
-    prompt, depth = Prompt(), 0
-    for token in _TOKEN.finditer(source.text, start, end):
-        if token[1]:
-            passage = Passage().add_escaped(source.text, token.start() + 1, token.end(1) - 1, _ESCAPE)
-            (prompt.keys if token[2] else prompt.passages).append(passage)
-        elif (depth := depth + (1 if token[0] in "[{" else -1)) > limits.NESTING:
-            raise source.too_deep(token.start())
+def _read_value(source: Source, start: int, end: int) -> ParsedPrompt:
+    """Return the strings and keys of the valid JSON value from `start` to `end`."""
+    prompt = ParsedPrompt()
+    depth = 0
+    for token in _STRING_OR_BRACKET.finditer(source.text, start, end):
+        if token["string"]:
+            passage = Passage.unescaped(source.text, token.start() + 1, token.end("string") - 1, _ESCAPE)
+            if token["colon"]:
+                prompt.keys.append(passage)
+            else:
+                prompt.passages.append(passage)
+            continue
+        depth += 1 if token[0] in "[{" else -1
+        if depth > limits.NESTING_LEVELS:
+            raise source.nesting_error(token.start())
     return prompt

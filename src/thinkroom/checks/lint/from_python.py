@@ -1,116 +1,169 @@
-"""Python -> one prompt for each docstring, and one of all the other strings. The code is parsed, never run."""
+"""Read the prompts of Python. The code is parsed, and never run."""
 
 import ast
 import re
 import warnings
 from collections.abc import Iterator
 from functools import cache
+from typing import TypeGuard
 
-from thinkroom.checks.lint.source import Passage, Prompt, Source
+from thinkroom.checks.lint.passages import ParsedPrompt, Passage
+from thinkroom.checks.lint.source import Source
 from thinkroom.core.errors import InputError
 
-_OPENING = re.compile(r"""#.*|(?<![a-zA-Z])([a-zA-Z]{0,2})("{3}|'{3}|"|')""")
-_ESCAPE = r"\\(?:x[0-9a-fA-F]{2}|u[0-9a-fA-F]{4}|U[0-9a-fA-F]{8}|N\{[\w -]{1,99}\}|[0-7]{1,3}|[\n\\'\"abfnrtv])"
-_Span = tuple[int, int]
+_COMMENT_OR_OPENING_QUOTE = re.compile(r"""#.*|(?<![a-zA-Z])(?P<prefix>[a-zA-Z]{0,2})(?P<quote>"{3}|'{3}|"|')""")
+"""The start of a literal, such as `rf"`. Comments match too, so that a quote inside one opens nothing."""
+
+_BACKSLASH_ESCAPE = (
+    r"\\(?:x[0-9a-fA-F]{2}|u[0-9a-fA-F]{4}|U[0-9a-fA-F]{8}|N\{[\w -]{1,99}\}|[0-7]{1,3}|[\n\\'\"abfnrtv])"
+)
+r"""An escape in a literal that is not raw, such as `\n`, `\x41` or `\N{BULLET}`."""
+
+_DOUBLED_BRACE = r"\{\{|\}\}"
+"""The escape of a brace in an f-string: `{{` or `}}`."""
+
+_NOTHING = "(?!)"
+"""A pattern that never matches."""
+
+_END_OF_NAME = re.compile(r"""["'\s]""")
+"""Where an expression stops serving as a placeholder's name: at the quote in `row["dose"]`, or at a space."""
+
+_MAX_NAME_CHARACTERS = 80
+"""The most of an expression that names its placeholder. A longer name would not be taken for a label."""
 
 
-def prompts(source: Source) -> Iterator[Prompt]:
-    source.check_parsable("Python")
-    shared, spans = Prompt(), _Spans(source)
-    todo: list[ast.AST] = [_parse(source)]
-    while todo:
-        node = todo.pop()
+def read_prompts(source: Source) -> Iterator[ParsedPrompt]:
+    """Yield one prompt for each docstring, and then one of all the other strings and dictionary keys.
+
+    The other strings go together because code often builds one prompt from several of them.
+    """
+    source.check_short_enough_to_parse("Python")
+    reader = _LiteralReader(source)
+    rest = ParsedPrompt()
+    nodes: list[ast.AST] = [_parse(source)]
+    while nodes:
+        node = nodes.pop()
         if isinstance(node, ast.Expr) and _is_string(node.value):
-            yield Prompt([_add_literals(Passage(), source, spans.of(node.value))])
+            yield ParsedPrompt([reader.read([node.value])])
         elif isinstance(node, ast.Dict):
-            for key in filter(None, node.keys):
-                if _is_string(key):
-                    shared.keys.append(_add_literals(Passage(), source, spans.of(key)))
-            todo += node.values
-        elif isinstance(node, ast.expr) and (_is_string(node) or _is_sum(node)):
-            terms = _terms(node)
-            todo += [term for term in terms if not _is_string(term)]
-            if any(map(_is_string, terms)):
-                shared.passages.append(_joined(source, spans, terms))
+            rest.keys += [reader.read([key]) for key in node.keys if _is_string(key)]
+            nodes += node.values
+        elif _is_string(node) or _is_sum(node):
+            terms = _terms_of_sum(node)
+            nodes += [term for term in terms if not _is_string(term)]
+            if any(_is_string(term) for term in terms):
+                rest.passages.append(reader.read(terms))
         else:
-            todo += ast.iter_child_nodes(node)
-    yield shared
+            nodes += ast.iter_child_nodes(node)
+    yield rest
 
 
 def _parse(source: Source) -> ast.Module:
+    """Return the syntax tree, without the parser's warnings about the user's code."""
     try:
         with warnings.catch_warnings(action="ignore"):
             return ast.parse(source.text)
     except SyntaxError as error:
-        line = min(max(error.lineno or 1, 1), len(source.starts))
-        raise source.error(source.starts[line - 1], f"the Python is not valid ({error.msg})") from None
+        line = min(max(error.lineno or 1, 1), len(source.line_starts))
+        raise source.error(source.line_starts[line - 1], f"the Python is not valid ({error.msg})") from None
     except (RecursionError, MemoryError, ValueError):
         raise InputError(f"{source.name}: the code is nested too deeply for Python's parser.") from None
 
 
-class _Spans:
-    """The syntax tree counts columns in bytes of UTF-8, and we count characters."""
-
-    def __init__(self, source: Source) -> None:
-        lines = source.text.split("\n")
-        self._starts = source.starts
-        self._columns = cache(lambda line: [i for i, c in enumerate(lines[line] + "\n") for _ in c.encode()])
-
-    def of(self, node: ast.expr) -> _Span:
-        return self._at(node.lineno, node.col_offset), self._at(node.end_lineno or 1, node.end_col_offset or 0)
-
-    def _at(self, line: int, byte: int) -> int:
-        columns = self._columns(line - 1)
-        return self._starts[line - 1] + columns[min(byte, len(columns) - 1)]
-
-
-def _is_string(node: ast.AST) -> bool:
+def _is_string(node: ast.AST | None) -> TypeGuard[ast.expr]:
     return isinstance(node, ast.JoinedStr) or (isinstance(node, ast.Constant) and isinstance(node.value, str))
 
 
-def _is_sum(node: ast.AST) -> bool:
+def _is_sum(node: ast.AST) -> TypeGuard[ast.BinOp]:
     return isinstance(node, ast.BinOp) and isinstance(node.op, ast.Add)
 
 
-def _terms(node: ast.expr) -> list[ast.expr]:
-    terms = []
-    while isinstance(node, ast.BinOp) and _is_sum(node):
-        terms.append(node.right)
+def _terms_of_sum(node: ast.expr) -> list[ast.expr]:
+    """Return `a`, `b` and `c` for `a + b + c`. Any other expression is its own only term."""
+    later_terms = []
+    while _is_sum(node):
+        later_terms.append(node.right)
         node = node.left
-    return [node, *reversed(terms)]
+    return [node, *reversed(later_terms)]
 
 
-def _joined(source: Source, spans: _Spans, terms: list[ast.expr]) -> Passage:
-    """Strings joined by `+` read as one, with a placeholder for each other term."""
-    passage = Passage()
-    for term in terms:
-        start, end = spans.of(term)
-        if _is_string(term):
-            _add_literals(passage, source, (start, end))
-        else:
-            name = re.split(r"""["'\s]""", source.text[start : min(end, start + 80)])[0]
-            passage.add("{", start).add(name, start).add("}", start)
-    return passage
+class _LiteralReader:
+    """Reads strings from the file's own text, since their values in the syntax tree have no offsets."""
+
+    def __init__(self, source: Source) -> None:
+        self._source = source
+        self._lines = source.text.split("\n")
+        self._columns_by_line: dict[int, list[int]] = {}
+
+    def read(self, terms: list[ast.expr]) -> Passage:
+        """Return the terms of a sum as one passage, with a placeholder `{name}` for each that is no string."""
+        passage = Passage()
+        for term in terms:
+            start = self._offset(term.lineno, term.col_offset)
+            end = self._offset(term.end_lineno or 1, term.end_col_offset or 0)
+            if _is_string(term):
+                self._add_literals(passage, start, end)
+            else:
+                self._add_placeholder(passage, start, end)
+        return passage
+
+    def _offset(self, line: int, byte: int) -> int:
+        """Return the offset in the file of a place in the syntax tree, whose columns count bytes of UTF-8."""
+        if line not in self._columns_by_line:
+            self._columns_by_line[line] = _column_of_each_byte(self._lines[line - 1] + "\n")
+        columns = self._columns_by_line[line]
+        return self._source.line_starts[line - 1] + columns[min(byte, len(columns) - 1)]
+
+    def _add_placeholder(self, passage: Passage, start: int, end: int) -> None:
+        expression = self._source.text[start : min(end, start + _MAX_NAME_CHARACTERS)]
+        name = _END_OF_NAME.split(expression)[0]
+        for piece in ("{", name, "}"):
+            passage.add(piece, start)
+
+    def _add_literals(self, passage: Passage, start: int, end: int) -> None:
+        """Add the adjacent literals from `start` to `end`. The tree has them as one node, so they are found here."""
+        text = self._source.text
+        position = start
+        while opening := _COMMENT_OR_OPENING_QUOTE.search(text, position, end):
+            position = opening.end()
+            quote = opening["quote"]
+            if not quote:
+                continue
+            prefix = opening["prefix"].lower()
+            closing = _find_closing_quote(text, position, end, quote, is_f_string="f" in prefix)
+            passage.add_unescaped(text, position, closing, _escapes(is_f_string="f" in prefix, is_raw="r" in prefix))
+            position = closing + len(quote)
+            self._source.ignore_string_if_marked(opening.start(), position, comment_start=position)
 
 
-def _add_literals(passage: Passage, source: Source, span: _Span) -> Passage:
-    """Add the adjacent literals in a span. Before Python 3.12 the tree does not say where each one lies."""
-    at, end = span
-    while opening := _OPENING.search(source.text, at, end):
-        at = opening.end()
-        if quote := opening[2]:
-            prefix = opening[1].lower()
-            body, escape = _patterns(quote, "f" in prefix, "r" in prefix)
-            stop = next((token.start() for token in body.finditer(source.text, at, end) if token[0] == quote), end)
-            passage.add_escaped(source.text, at, stop, escape)
-            at = stop + len(quote)
-            source.ignore_string(opening.start(), at, comment=at)
-    return passage
+def _column_of_each_byte(line: str) -> list[int]:
+    """Return, for each byte of the line in UTF-8, the index of the character that it is part of."""
+    return [column for column, character in enumerate(line) for _ in character.encode()]
+
+
+def _find_closing_quote(text: str, start: int, end: int, quote: str, is_f_string: bool) -> int:
+    """Return the offset of the quote that closes a literal whose content begins at `start`, or else `end`."""
+    for token in _quote_or_what_hides_one(quote, is_f_string).finditer(text, start, end):
+        if token[0] == quote:
+            return token.start()
+    return end
 
 
 @cache
-def _patterns(quote: str, formatted: bool, raw: bool) -> tuple[re.Pattern[str], re.Pattern[str]]:
-    """What may hide a closing quote, and what stands for another character."""
-    fields = [r"\{\{", r"\{[^{}]{0,300}\}"] if formatted else []
-    escapes = ([] if raw else [_ESCAPE]) + ([r"\{\{|\}\}"] if formatted else [])
-    return re.compile("|".join([r"\\[^{]", *fields, quote])), re.compile("|".join(escapes) or "(?!)")
+def _quote_or_what_hides_one(quote: str, is_f_string: bool) -> re.Pattern[str]:
+    r"""Return a pattern for the quote, and for what may hold one that closes nothing: `\"` or `{row["dose"]}`."""
+    alternatives = [r"\\[^{]"]
+    if is_f_string:
+        alternatives += [r"\{\{", r"\{[^{}]{0,300}\}"]
+    return re.compile("|".join([*alternatives, quote]))
+
+
+@cache
+def _escapes(is_f_string: bool, is_raw: bool) -> re.Pattern[str]:
+    """Return a pattern for what stands for another character in this kind of literal."""
+    alternatives = []
+    if not is_raw:
+        alternatives.append(_BACKSLASH_ESCAPE)
+    if is_f_string:
+        alternatives.append(_DOUBLED_BRACE)
+    return re.compile("|".join(alternatives) or _NOTHING)

@@ -1,8 +1,15 @@
-"""How much a file of prompts may hold."""
+"""How much a file of prompts may hold. Each limit is far above a real prompt, and keeps an odd file from stalling."""
 
-FILE_BYTES = 4 * 2**20
+MEBIBYTE = 2**20
+
+FILE_BYTES = 4 * MEBIBYTE
+"""The largest file that is read, since a file is held in memory whole."""
+
 PARSED_CHARACTERS = 500_000
-"""For Python and YAML, whose parsers are slow."""
-NESTING = 64
-WORDS = 20_000
-"""Context-dependent words, each of which is put to every rule."""
+"""The longest Python or YAML file. It is lower than the limit on other files because these parsers are slow."""
+
+NESTING_LEVELS = 64
+"""The deepest nesting of JSON or YAML."""
+
+DEICTIC_WORDS = 20_000
+"""The most words such as "previous" or "here" in one file, since each is put to every rule."""

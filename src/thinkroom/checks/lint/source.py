@@ -1,88 +1,60 @@
-"""A file's text, and the passages of prompt in it, each of which knows where its characters came from."""
+"""A file that is being linted: its text, its lines, and the lines that its author has silenced."""
 
 import re
 from bisect import bisect_right
-from dataclasses import dataclass, field
 
 from thinkroom.checks.lint import limits
 from thinkroom.core.errors import InputError
 
-IGNORE = re.compile(r"thinkroom: {0,3}ignore\b", re.I)
-_ESCAPED = {"n": "\n", "r": "\r", "t": "\t", "\n": "", '"': '"', "'": "'", "\\": "\\", "/": "/"}
+_IGNORE_MARKER = re.compile(r"thinkroom: {0,3}ignore\b", re.IGNORECASE)
+"""The marker that silences a line: `thinkroom: ignore`."""
+
+_COMMENT_CHARACTERS = 200
+"""How far into a comment the marker is looked for, so that a long line of many strings is not read again for each."""
 
 
 class Source:
+    """The name and text of one file. An offset is an index into `text`; lines and columns count from 1."""
+
     def __init__(self, name: str, text: str) -> None:
-        self.name, self.text = name, text
-        self.starts = [0, *(found.end() for found in re.finditer("\n", text))]
-        self.marked = {self.place(found.start())[0] for found in IGNORE.finditer(text)}
-        """The lines that hold a marker."""
-        self.ignored = set(self.marked)
+        self.name = name
+        self.text = text
+        self.line_starts = [0, *(newline.end() for newline in re.finditer("\n", text))]
+        self._marked_lines = {self.line_of(marker.start()) for marker in _IGNORE_MARKER.finditer(text)}
+        self.ignored_lines = set(self._marked_lines)
+        """The lines on which nothing is reported: those with a marker, and those of a string that one silences."""
 
-    def place(self, offset: int) -> tuple[int, int]:
-        """The line and the column, in characters from 1."""
-        line = bisect_right(self.starts, offset)
-        return line, offset - self.starts[line - 1] + 1
+    def line_of(self, offset: int) -> int:
+        """Return the number of the line that holds an offset."""
+        return bisect_right(self.line_starts, offset)
 
-    def ignore_string(self, start: int, end: int, comment: int) -> None:
-        """Silence a multi-line string from a comment beside it, which the model does not read."""
-        line = self.place(comment)[0]
-        if line in self.marked and IGNORE.search(self.text[comment : comment + 200].partition("\n")[0]):
-            self.ignored.update(range(self.place(start)[0], self.place(end - 1)[0] + 1))
+    def line_and_column(self, offset: int) -> tuple[int, int]:
+        """Return the line and the column of an offset. Columns count characters, not bytes."""
+        line = self.line_of(offset)
+        return line, offset - self.line_starts[line - 1] + 1
+
+    def ignore_string_if_marked(self, start: int, end: int, comment_start: int) -> None:
+        """Silence every line of the string from `start` to `end` if the comment beside it holds the marker.
+
+        A marker inside a string would reach the model, whereas a comment does not. The comment is the rest of the
+        line from `comment_start`.
+        """
+        if self.line_of(comment_start) not in self._marked_lines:
+            return
+        comment = self.text[comment_start : comment_start + _COMMENT_CHARACTERS].partition("\n")[0]
+        if _IGNORE_MARKER.search(comment):
+            self.ignored_lines.update(range(self.line_of(start), self.line_of(end - 1) + 1))
 
     def error(self, offset: int, cause: str) -> InputError:
-        return InputError(f"{self.name}, line {self.place(offset)[0]}: {cause}.")
+        """Return an error that names the file and the line of an offset."""
+        return InputError(f"{self.name}, line {self.line_of(offset)}: {cause}.")
 
-    def too_deep(self, offset: int) -> InputError:
-        return self.error(offset, f"the nesting is over the limit of {limits.NESTING} levels")
+    def nesting_error(self, offset: int) -> InputError:
+        """Return the error for data that is nested too deeply at an offset."""
+        return self.error(offset, f"the nesting is over the limit of {limits.NESTING_LEVELS} levels")
 
-    def check_parsable(self, language: str) -> None:
+    def check_short_enough_to_parse(self, language: str) -> None:
+        """Raise an `InputError` if the file is too long for the slow parser of `language`."""
         if len(self.text) > limits.PARSED_CHARACTERS:
             limit = f"{limits.PARSED_CHARACTERS:,} characters"
             raise InputError(f"{self.name} is over the limit of {limit} for {language}, so split it.")
-
-
-class Passage:
-    """One string as the model would read it."""
-
-    def __init__(self) -> None:
-        self._pieces: list[str] = []
-        self._starts = [0]
-        self._offsets: list[int] = []
-
-    def add(self, text: str, offset: int) -> "Passage":
-        self._pieces.append(text)
-        self._starts.append(self._starts[-1] + len(text))
-        self._offsets.append(offset)
-        return self
-
-    def add_escaped(self, source: str, start: int, end: int, escape: re.Pattern[str]) -> "Passage":
-        for found in escape.finditer(source, start, end):
-            self.add(source[start : found.start()], start).add(_unescape(found[0]), found.start())
-            start = found.end()
-        return self.add(source[start:end], start)
-
-    @property
-    def text(self) -> str:
-        return "".join(self._pieces)
-
-    def offset(self, index: int) -> int:
-        piece = bisect_right(self._starts, index) - 1
-        return self._offsets[piece] + index - self._starts[piece]
-
-
-@dataclass
-class Prompt:
-    """The passages that are taken to be read together, and the keys of the data around them."""
-
-    passages: list[Passage] = field(default_factory=list)
-    keys: list[Passage] = field(default_factory=list)
-
-
-def _unescape(escape: str) -> str:
-    if escape[0] != "\\":  # a doubled quote or brace
-        return escape[0]
-    if escape[1] in "xuU01234567" and len(escape) > 2:
-        code = int(escape[1:], 8) if escape[1].isdigit() else int(escape[2:], 16)
-        return chr(min(code, 0x10FFFF))
-    return _ESCAPED.get(escape[1], " ")
