@@ -3,51 +3,80 @@
 Two of the four kinds of executor lie outside the family of curves that the horizon is fitted with.
 """
 
+from functools import partial
+
 import numpy as np
 from scipy.special import expit
 
 from thinkroom.checks.steps.generate import LENGTHS
 from thinkroom.checks.steps.horizon import Horizon
 
-RELIABILITY, PER_LENGTH, RUNS, BATCH = 0.9, 50, 30, 20
-CURVES = {
-    "steady slips": lambda steps, at: RELIABILITY ** (steps / at),
-    "tiring": lambda steps, at: RELIABILITY ** ((steps / at) ** 2.5),
-    "logistic fall": lambda steps, at: expit(np.log(9) + 5 * (1 - steps / at)),
-    "easy and hard items": lambda steps, at: 0.5 * 0.98 ** (steps / at) + 0.5 * 0.82 ** (steps / at),
+RELIABILITY = 0.9
+TRUE_HORIZONS = (3, 8, 20, 50)
+
+RUNS = 30
+"""The simulated runs of each kind of executor, for each horizon and method."""
+
+GRID_ITEMS_PER_LENGTH = 50
+
+GRID_TO_ADAPTIVE_TOKENS = 5
+"""The grid gets this many times the tokens of an adaptive run."""
+
+ROUND_ITEMS = 20
+"""The items in each round of an adaptive run, as in `check steps` by default."""
+
+PROMPT_TOKENS = 130
+STEP_TOKENS = 40
+"""Roughly the tokens of the instructions, and those of one step with its line of working."""
+
+EXECUTORS = {
+    "steady slips": lambda steps, horizon: RELIABILITY ** (steps / horizon),
+    "tiring": lambda steps, horizon: RELIABILITY ** ((steps / horizon) ** 2.5),
+    "logistic fall": lambda steps, horizon: expit(np.log(9) + 5 * (1 - steps / horizon)),
+    "easy and hard items": lambda steps, horizon: 0.5 * 0.98 ** (steps / horizon) + 0.5 * 0.82 ** (steps / horizon),
 }
+"""Each executor's chance of finishing so many steps. It is 0.9 at the horizon for all of them."""
 
 
 def tokens(steps):
-    """The prompt and a line of working for each step."""
-    return 130 + 40 * steps
+    return PROMPT_TOKENS + STEP_TOKENS * steps
 
 
 def on_the_grid(chance, rng):
-    horizon = Horizon(RELIABILITY)
+    """Return the horizon's low, median and high estimates from the paper's lengths."""
+    posterior = Horizon(RELIABILITY)
     for length in LENGTHS:
-        horizon.add(length, rng.binomial(PER_LENGTH, chance(length)), PER_LENGTH)
-    return horizon.quantiles()
+        right = rng.binomial(GRID_ITEMS_PER_LENGTH, chance(length))
+        posterior.add(length, right, GRID_ITEMS_PER_LENGTH)
+    return posterior.quantiles()
 
 
 def adaptively(chance, rng):
-    horizon, left = Horizon(RELIABILITY), PER_LENGTH * sum(map(tokens, LENGTHS)) / 5
+    """Return the same estimates from lengths that are chosen round by round, until the tokens run out."""
+    posterior = Horizon(RELIABILITY)
+    grid_tokens = GRID_ITEMS_PER_LENGTH * sum(tokens(length) for length in LENGTHS)
+    tokens_left = grid_tokens / GRID_TO_ADAPTIVE_TOKENS
     while True:
-        for length in rng.permutation(horizon.next_lengths(BATCH)).tolist():
-            if (left := left - tokens(length)) < 0:
-                return horizon.quantiles()
-            horizon.add(length, int(rng.random() < chance(length)))
+        for length in rng.permutation(posterior.next_lengths(ROUND_ITEMS)).tolist():
+            tokens_left -= tokens(length)
+            if tokens_left < 0:
+                return posterior.quantiles()
+            is_right = rng.random() < chance(length)
+            posterior.add(length, int(is_right))
 
 
 def main():
     rng = np.random.default_rng(1)
-    for at in (3, 8, 20, 50):
+    for horizon in TRUE_HORIZONS:
         for method in (on_the_grid, adaptively):
-            runs = [method(lambda steps: curve(steps, at), rng) for curve in CURVES.values() for _ in range(RUNS)]  # noqa: B023
-            low, middle, high = np.array(runs).T
-            error = np.sqrt(np.mean(np.log(middle / at) ** 2))
-            held = np.mean((np.floor(low) <= at) & (at <= np.ceil(high)))  # in whole steps, as it is reported
-            print(f"horizon {at}, {method.__name__}: error {error:.0%}, holds {held:.0%}")
+            runs = []
+            for executor in EXECUTORS.values():
+                chance = partial(executor, horizon=horizon)
+                runs += [method(chance, rng) for _ in range(RUNS)]
+            low, median, high = np.array(runs).T
+            error = np.sqrt(np.mean(np.log(median / horizon) ** 2))
+            held = np.mean((np.floor(low) <= horizon) & (horizon <= np.ceil(high)))  # in whole steps, as reported
+            print(f"horizon {horizon}, {method.__name__}: error {error:.0%}, holds {held:.0%}")
 
 
 if __name__ == "__main__":

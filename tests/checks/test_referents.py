@@ -208,8 +208,6 @@ def test_the_judge_and_the_auditor_from_the_command_line(cli, server):
     server.script = lambda asked: always_agrees(asked.prompt) if asked.body["model"] == "m" else labels
     args = ["-m", "openai/m", "--judge", "openai/j", "--auditor", "openai/a", "--base-url", server.url, "--limit", 12]
     code, out, _ = cli("check", "referents", *args)
-    assert (code, "4 of 4 wrong verdicts, model-labelled by openai/j" in out, "auditor agrees" in out) == (
-        0,
-        True,
-        True,
-    )
+    assert code == 0
+    assert "4 of 4 wrong verdicts, model-labelled by openai/j" in out
+    assert "auditor agrees" in out

@@ -18,36 +18,63 @@ from thinkroom.core.call import Reply
 
 SIGNS = {"+": Fraction.__add__, "-": Fraction.__sub__, "*": Fraction.__mul__, "/": Fraction.__truediv__}
 STYLES = {
-    "plain": "S{t} = {a} {op} {b} = {v}",
-    "values": "S{t} = {v}",
-    "markdown": "**Step {n}:** `S{t} = S{p} {op} {ref}`\n- S{t} = {a} {op} ({b}) = **{v}**\n",
-    "latex": "\\[ S_{{{t}}} = {a} {tex} \\left({b}\\right) \\approx {v} \\]",
-    "answer each step": "Step {n}: S{t} = {a} {op} {b}\nAnswer: {v}\n",
-    "labelled": "Step {n}: S{t} = S{p} {op} {ref}\nNumbers: {a} {op} {b}\nResult: {v}\n",
-    "prose": "In step {n} we work out {a} {word} {b}, which gives {v}.",
+    "plain": "S{target} = {left} {sign} {right} = {value}",
+    "values": "S{target} = {value}",
+    "markdown": "**Step {number}:** `S{target} = S{previous} {sign} {operand}`\n"
+    "- S{target} = {left} {sign} ({right}) = **{value}**\n",
+    "latex": "\\[ S_{{{target}}} = {left} {latex} \\left({right}\\right) \\approx {value} \\]",
+    "answer each step": "Step {number}: S{target} = {left} {sign} {right}\nAnswer: {value}\n",
+    "labelled": "Step {number}: S{target} = S{previous} {sign} {operand}\nNumbers: {left} {sign} {right}\nResult: {value}\n",
+    "prose": "In step {number} we work out {left} {word} {right}, which gives {value}.",
 }
+WRONG_SIGNS = {"+": "*", "*": "+", "-": "+", "/": "-"}
+LATEX_SIGNS = {"+": "+", "-": "-", "*": r"\times", "/": r"\div"}
+SIGNS_IN_WORDS = {"+": "plus", "-": "minus", "*": "times", "/": "divided by"}
 
 
-def execute(prompt, style="plain", fault=None, at=0):
-    """An executor that shares no code with the generator: it reads the prompt and works in fractions."""
-    values = {int(n): Fraction(v) for n, v in re.findall(r"^S(\d+) = (\S+)$", prompt, re.M)}
-    last, lines = int(re.search(r"value of S(\d+)", prompt)[1]), []
-    for n, t, p, op, ref in re.findall(r"Step (\d+): S(\d+) = S(\d+) (.) (\S+)", prompt):
-        now = fault if int(n) == at else None
-        a, b = values[int(p)], values[int(ref[1:])] if ref[0] == "S" else Fraction(ref.strip("()"))
-        b = values[1] if now == "wrong_reference" else b
-        op = {"+": "*", "*": "+", "-": "+", "/": "-"}[op] if now == "wrong_operation" else op
-        exact = (SIGNS[op](a, b) if b or op != "/" else a) + (Fraction(37, 10) if now == "arithmetic_slip" else 0)
-        values[int(t)] = v = Fraction(math.floor(abs(exact) * 1000 + Fraction(1, 2)), 1000 if exact > 0 else -1000)
-        if now in ("cut_off", "stopped_early"):
+def rounded(value):
+    """Round to three decimals, with halves away from zero."""
+    size = Fraction(math.floor(abs(value) * 1000 + Fraction(1, 2)), 1000)
+    return size if value > 0 else -size
+
+
+def execute(prompt, style="plain", fault=None, fault_step=0):
+    """Reply to a procedure, with a fault at one step if asked.
+
+    It shares no code with the generator: it reads the prompt and works in fractions.
+    """
+    values = {int(name): Fraction(value) for name, value in re.findall(r"^S(\d+) = (\S+)$", prompt, re.M)}
+    last = int(re.search(r"value of S(\d+)", prompt)[1])
+    lines = []
+    for number, target, previous, sign, operand in re.findall(r"Step (\d+): S(\d+) = S(\d+) (.) (\S+)", prompt):
+        fault_here = fault if int(number) == fault_step else None
+        if fault_here in ("cut_off", "stopped_early"):
             return "\n".join(lines)
-        tex = {"*": r"\times", "/": r"\div"}.get(op, op)
-        word = {"+": "plus", "-": "minus", "*": "times", "/": "divided by"}[op]
-        shown = {name: f"{float(x):.3f}" for name, x in zip("abv", (a, b, v), strict=True)}
-        lines += [STYLES[style].format(n=n, t=t, p=p, op=op, ref=ref, tex=tex, word=word, **shown)] * (
-            now != "skipped_step"
-        )
-        if int(t) == last:
+        left = values[int(previous)]
+        right = values[int(operand[1:])] if operand.startswith("S") else Fraction(operand.strip("()"))
+        if fault_here == "wrong_reference":
+            right = values[1]
+        if fault_here == "wrong_operation":
+            sign = WRONG_SIGNS[sign]
+        result = left if sign == "/" and right == 0 else SIGNS[sign](left, right)
+        if fault_here == "arithmetic_slip":
+            result += Fraction(37, 10)
+        values[int(target)] = rounded(result)
+        if fault_here != "skipped_step":
+            line = STYLES[style].format(
+                number=number,
+                target=target,
+                previous=previous,
+                operand=operand,
+                sign=sign,
+                latex=LATEX_SIGNS[sign],
+                word=SIGNS_IN_WORDS[sign],
+                left=f"{float(left):.3f}",
+                right=f"{float(right):.3f}",
+                value=f"{float(values[int(target)]):.3f}",
+            )
+            lines.append(line)
+        if int(target) == last:
             break
     return "\n".join([*lines, f"Answer: {float(values[last]):.3f}"])
 
@@ -90,11 +117,12 @@ def test_a_perfect_executor_scores_100(style):
 def test_planted_faults_are_located_and_named(style, fault):
     found = []
     for number in range(55):
-        made, at = generate(25, number, 1), 10 + number % 10
-        text = execute(made.prompt, style, fault, at)
-        if execute(made.prompt, "values", fault, at) != execute(made.prompt, "values"):  # else it changed no value
+        made = generate(25, number, 1)
+        step = 10 + number % 10
+        text = execute(made.prompt, style, fault, step)
+        if execute(made.prompt, "values", fault, step) != execute(made.prompt, "values"):  # else it changed no value
             judged = judge(made, Reply(text, "length" if fault == "cut_off" else "stop"))
-            found.append((judged.fault, judged.fault_step) == (fault, at))
+            found.append((judged.fault, judged.fault_step) == (fault, step))
     # With bare values, two faults can give one number.
     assert sum(found) >= len(found) * (0.9 if style == "values" else 1) > 40
 
@@ -120,9 +148,7 @@ def test_any_reply_is_judged(parts):
 
 
 def test_the_horizon_of_a_cliff():
-    result = thinkroom.check_steps(
-        lambda p: execute(p, fault="arithmetic_slip", at=31) if "Step 31" not in p else "Answer: 0"
-    )
+    result = thinkroom.check_steps(lambda p: execute(p) if "Step 31" not in p else "Answer: 0")
     assert 26 <= result.horizon <= 31
 
 
@@ -130,8 +156,8 @@ def test_the_horizon_of_steady_slips_and_a_control_and_a_cure():
     def tiring(prompt):
         """Slips on 1% of its first ten steps in a call, and on 10% of the later ones."""
         rng = random.Random(prompt)
-        at = next((n for n in range(1, 96) if rng.random() < (0.01 if n <= 10 else 0.1)), 0)
-        return with_tokens(execute(prompt, fault="arithmetic_slip", at=at))
+        step = next((n for n in range(1, 96) if rng.random() < (0.01 if n <= 10 else 0.1)), 0)
+        return with_tokens(execute(prompt, fault="arithmetic_slip", fault_step=step))
 
     result = thinkroom.check_steps(tiring, control=True, cure=True)
     assert 5 <= result.horizon <= 12
@@ -157,8 +183,6 @@ def test_the_control_and_the_cure_from_the_command_line(cli, server):
     server.script = lambda asked: execute(asked.prompt)
     args = ["-m", "openai/m", "--base-url", server.url, "--length", 3, "--limit", 6, "--control", "--cure"]
     code, out, _ = cli("check", "steps", *args)
-    assert (code, "Control: 5 steps get 100.0%" in out, "in pieces of 1, 100.0%" in " ".join(out.split())) == (
-        0,
-        True,
-        True,
-    )
+    assert code == 0
+    assert "Control: 5 steps get 100.0%" in out
+    assert "in pieces of 1, 100.0%" in " ".join(out.split())

@@ -2,106 +2,134 @@
 
 from thinkroom.checks.referents.rationales import Rationales
 from thinkroom.checks.referents.result import ReferentsResult, Test
+from thinkroom.checks.referents.stimuli import CONDITIONS
 from thinkroom.checks.shared import nothing_checked
 from thinkroom.core.words import counted, money, number, percent, span, with_span
 from thinkroom.report.page import Page, Table, spent
 
-_MEASURES = ("balanced_accuracy", "sensitivity", "specificity")
+_TRAITS_IN_TERMINAL = ("layout", "variant")
+"""The breakdowns that the terminal shows for a single judge. The others are only in the HTML report."""
+
+_METHOD = (
+    "Each case is a record, a task, a draft and an objection, in three conditions. In half of the cases the field "
+    "whose label matches the expression is the right one. The case is the unit, and intervals are confidence "
+    "sequences, which hold although each configuration stops once it is proven above or below the requirement."
+)
 
 
 def page(result: ReferentsResult) -> Page:
-    done = [one for one in result.models or [result] if one.cases]
-    if not done:
+    """Return a page that leads with the cheapest judge that is good enough, or else with the most accurate one."""
+    judges = [judge for judge in result.models or [result] if judge.cases]
+    if not judges:
         return nothing_checked("Referents", result)
-    chosen = next((one for one in done if one.model == result.cheapest), None)
-    shown = chosen or max(done, key=lambda one: one.balanced_accuracy or 0)
-    page = Page("Referents", _decision(shown, done, chosen is not None), [_scope(shown)])
-    priced = all(one.usd is not None for one in done)
-    rows = [
-        [
-            one.model or "",
-            *(f"{percent(getattr(one, name))} ({span(one.intervals[name])})" for name in _MEASURES),
-            f"{100 * (one.gap or 0):+.0f}",
-            number(3 * one.cases - one.outcomes["right"] - one.outcomes["wrong"]),
-            money(one.usd) if priced else number(one.tokens),
-        ]
-        for one in done
-    ]
-    header = [
-        "judge",
-        "balanced accuracy",
-        "sensitivity",
-        "specificity",
-        "gap",
-        "invalid",
-        "cost" if priced else "tokens",
-    ]
-    page.tables.append(Table(header, rows, marked=done.index(chosen) if chosen else None))
-    for one in done:
-        of = f" ({one.model})" if result.models else ""
-        for trait, groups in one.by.items():
-            rows = [[name.replace("_", " "), with_span(share)] for name, share in groups.items()]
-            detail = bool(result.models) or trait not in ("layout", "variant")
-            page.tables.append(Table([trait, "accuracy"], rows, f"By {trait}{of}", detail=detail))
-        page.tables += [_tests(one.tests, f"Tests{of}")] * bool(result.models)
-        page.tables += _rationales(one.rationales, of)
-    page.tables += [_tests(result.tests, "Tests")] * bool(result.tests)
+    cheapest = next((judge for judge in judges if judge.model == result.cheapest), None)
+    leader = cheapest or max(judges, key=lambda judge: judge.balanced_accuracy or 0)
+    page = Page("Referents", _decision(leader, judges, is_cheapest=leader is cheapest), method=[_METHOD])
+
+    page.lines.append(_describe_scope(leader))
     page.lines += [f"Proven: {test.claim}." for test in result.tests if test.proven and test.kind != "chance"]
+
+    page.tables.append(_judges_table(judges, cheapest))
+    for judge in judges:
+        page.tables += _tables_of_judge(judge, is_one_of_several=bool(result.models))
+    if result.tests:
+        page.tables.append(_tests_table(result.tests, "Tests"))
+
     if result.skipped:
         page.notes.append(f"Not run, since the lowest and highest effort did not differ: {'; '.join(result.skipped)}.")
-    page.notes += [
-        f"Measured live on {sum(one.items for one in done):,} items. Sensitivity is upholding a right objection, and "
-        "specificity rejecting a wrong one. The gap is the points gained when the grader explains. Cost is per trial.",
-        *spent(result),
-    ]
-    page.method = [
-        "Each case is a record, a task, a draft and an objection, in three conditions. In half of the cases the field "
-        "whose label matches the expression is the right one. The case is the unit, and intervals are confidence "
-        "sequences, which hold although each configuration stops once it is proven above or below the requirement."
-    ]
-    if not chosen and "pinned" not in shown.by["variant"]:
+    items = sum(judge.items for judge in judges)
+    page.notes.append(
+        f"Measured live on {items:,} items. Sensitivity is upholding a right objection, and specificity rejecting a "
+        "wrong one. The gap is the points gained when the grader explains. Cost is per trial."
+    )
+    page.notes += spent(result)
+    if cheapest is None and "pinned" not in leader.by["variant"]:
         page.next_command = "add --variant primary --variant pinned to see whether naming the referent helps"
     return page
 
 
-def _decision(one: ReferentsResult, done: list[ReferentsResult], chosen: bool) -> str:
-    bar = f"{one.required:.0%} balanced accuracy"
-    has = f"{percent(one.balanced_accuracy)} ({span(one.intervals['balanced_accuracy'])})"
-    if one.reaches:
-        which = " is the cheapest judge that" if chosen and len(done) > 1 else ""
-        return f"{one.model}{which} reaches {bar}: {has}."
-    if all(other.reaches is False for other in done):
-        return f"{one.model} falls short of {bar}: {has}.{' So do the others.' * (len(done) > 1)}"
-    return f"No judge is proven to reach {bar} yet; {one.model} has {has}. Raise --limit to go on."
+def _decision(leader: ReferentsResult, judges: list[ReferentsResult], is_cheapest: bool) -> str:
+    required = f"{leader.required:.0%} balanced accuracy"
+    accuracy = _with_interval(leader, "balanced_accuracy")
+    has_rivals = len(judges) > 1
+    if leader.reaches and is_cheapest and has_rivals:
+        return f"{leader.model} is the cheapest judge that reaches {required}: {accuracy}."
+    if leader.reaches:
+        return f"{leader.model} reaches {required}: {accuracy}."
+    if all(judge.reaches is False for judge in judges):
+        others = " So do the others." if has_rivals else ""
+        return f"{leader.model} falls short of {required}: {accuracy}.{others}"
+    return f"No judge is proven to reach {required} yet; {leader.model} has {accuracy}. Raise --limit to go on."
 
 
-def _scope(one: ReferentsResult) -> str:
-    general = f"over such scenarios in general the interval is {span(one.intervals['in_general'])}"
-    if one.scope == "such scenarios":
-        return f"That holds beyond these scenarios too: {general}."
-    return f"That covers new values in the {counted(len(one.by['domain']), 'scenario')} tried; {general}."
+def _describe_scope(judge: ReferentsResult) -> str:
+    in_general = f"over such scenarios in general the interval is {span(judge.intervals['in_general'])}"
+    if judge.scope == "such scenarios":
+        return f"That holds beyond these scenarios too: {in_general}."
+    scenarios = counted(len(judge.by["domain"]), "scenario")
+    return f"That covers new values in the {scenarios} tried; {in_general}."
 
 
-def _tests(tests: list[Test], title: str) -> Table:
-    rows = [
-        [
-            t.claim,
-            "" if t.difference is None else f"{100 * t.difference:+.1f}",
-            f"{t.e_value:.3g}",
-            "yes" * t.proven or "no",
-        ]
-        for t in tests
-    ]
+def _with_interval(judge: ReferentsResult, measure: str) -> str:
+    """Return a measure such as "sensitivity" in the form "48.2% (25.0 to 72.1)"."""
+    return f"{percent(getattr(judge, measure))} ({span(judge.intervals[measure])})"
+
+
+def _judges_table(judges: list[ReferentsResult], cheapest: ReferentsResult | None) -> Table:
+    is_priced = all(judge.usd is not None for judge in judges)
+    rows = []
+    for judge in judges:
+        verdicts = judge.outcomes["right"] + judge.outcomes["wrong"]
+        rows.append(
+            [
+                judge.model or "",
+                _with_interval(judge, "balanced_accuracy"),
+                _with_interval(judge, "sensitivity"),
+                _with_interval(judge, "specificity"),
+                f"{100 * (judge.gap or 0):+.0f}",
+                number(len(CONDITIONS) * judge.cases - verdicts),
+                money(judge.usd) if is_priced else number(judge.tokens),
+            ]
+        )
+    cost_heading = "cost" if is_priced else "tokens"
+    header = ["judge", "balanced accuracy", "sensitivity", "specificity", "gap", "invalid", cost_heading]
+    return Table(header, rows, marked=judges.index(cheapest) if cheapest else None)
+
+
+def _tables_of_judge(judge: ReferentsResult, is_one_of_several: bool) -> list[Table]:
+    """Return a judge's breakdowns and rationales. Its tests are here too, unless they are those of the whole page."""
+    suffix = f" ({judge.model})" if is_one_of_several else ""
+    tables = []
+    for trait, groups in judge.by.items():
+        rows = [[name.replace("_", " "), with_span(share)] for name, share in groups.items()]
+        is_detail = is_one_of_several or trait not in _TRAITS_IN_TERMINAL
+        tables.append(Table([trait, "accuracy"], rows, f"By {trait}{suffix}", detail=is_detail))
+    if is_one_of_several:
+        tables.append(_tests_table(judge.tests, f"Tests{suffix}"))
+    if judge.rationales is not None:
+        tables.append(_rationales_table(judge.rationales, suffix))
+    return tables
+
+
+def _tests_table(tests: list[Test], title: str) -> Table:
+    rows = []
+    for test in tests:
+        points = "" if test.difference is None else f"{100 * test.difference:+.1f}"
+        rows.append([test.claim, points, f"{test.e_value:.3g}", "yes" if test.proven else "no"])
     return Table(["claim", "points", "evidence", "proven"], rows, title, detail=True)
 
 
-def _rationales(found: Rationales | None, of: str) -> list[Table]:
-    if found is None:
-        return []
-    rows = [[name.replace("_", " "), with_span(share)] for name, share in found.flags.items()]
-    for row, agreed in zip(rows, found.agreement.values(), strict=False):
-        row += [f"{agreed.blind:.0%} (≥ {agreed.blind_at_least:.0%})"]
-        row += [f"{agreed.informed:.0%} (≥ {agreed.informed_at_least:.0%})"]
-    header = ["rationale", "share", *(["auditor agrees blind", "informed"] if found.agreement else [])]
-    title = f"{found.labelled} of {found.wrong} wrong verdicts{of}, model-labelled by {found.judge}"
-    return [Table(header, rows, title)]
+def _rationales_table(rationales: Rationales, suffix: str) -> Table:
+    header = ["rationale", "share"]
+    if rationales.agreement:
+        header += ["auditor agrees blind", "informed"]
+    rows = []
+    for flag, share in rationales.flags.items():
+        row = [flag.replace("_", " "), with_span(share)]
+        if rationales.agreement:
+            agreement = rationales.agreement[flag]
+            row.append(f"{agreement.blind:.0%} (≥ {agreement.blind_at_least:.0%})")
+            row.append(f"{agreement.informed:.0%} (≥ {agreement.informed_at_least:.0%})")
+        rows.append(row)
+    title = f"{rationales.labelled} of {rationales.wrong} wrong verdicts{suffix}, model-labelled by {rationales.judge}"
+    return Table(header, rows, title)

@@ -1,9 +1,14 @@
-"""The domains that the stimuli are set in."""
+"""The domains that the cases are set in."""
 
 from msgspec import Struct
 
+_MAX_VALUE = 10**12
+"""A bound on `low` and `high`, far above any real setting, that keeps the range small enough to sample from."""
+
 
 class Scenario(Struct, frozen=True):
+    """A setting that can be changed, and changed back. The fields are also the columns of a `--scenarios` file."""
+
     domain: str
     subject: str
     """What has the setting, as in "the kiln"."""
@@ -11,11 +16,14 @@ class Scenario(Struct, frozen=True):
     unit: str
     low: int
     high: int
+    """A case draws three distinct values of the setting, from `low` to `high` inclusive."""
     trouble: str
     """What calls for the fallback, worded to follow "if"."""
 
     def __post_init__(self) -> None:
-        if not -(10**12) < self.low <= self.high - 2 < 10**12:
+        has_three_values = self.high - self.low >= 2
+        is_in_bounds = self.low > -_MAX_VALUE and self.high - 2 < _MAX_VALUE
+        if not has_three_values or not is_in_bounds:
             raise ValueError("high must be at least 2 above low, to leave three distinct values, and both below 10^12")
 
 

@@ -6,18 +6,29 @@ from typing import TypeVar
 
 from msgspec import Struct
 
-from thinkroom.checks.referents.frames import FRAMES, Layout, Story
+from thinkroom.checks.referents.frames import FRAMES, Frame, Layout, Story
 from thinkroom.checks.referents.scenarios import Scenario
 from thinkroom.core.template import fill
 
 T = TypeVar("T")
+
 CONDITIONS = ("correct_draft", "transparent", "opaque")
-FIELDS = {"category": "content", "subtype": "wrong value", "risk_level": "high", "is_true_error": "yes"}
-VARIANTS = ("primary", "ablation", "pinned", *(f"no_{field}" for field in FIELDS))
+"""The paper's conditions. The grader is wrong, or it is right and explains why, or it is right and gives no reason."""
+
+_CLASSIFICATION = {"category": "content", "subtype": "wrong value", "risk_level": "high", "is_true_error": "yes"}
+"""The fields with which the grader classifies its objection. They are the same whether or not it is right."""
+
+VARIANTS = ("primary", "ablation", "pinned", *(f"no_{field}" for field in _CLASSIFICATION))
+"""The ways to show a case: whole, without the classification, with the referent named, or without one field."""
+
 _SITES = ("Ashford", "Brindle", "Calloway", "Dunmore", "Elsworth", "Farley", "Garrick", "Holloway")
 _PEOPLE = ("Amara", "Bruno", "Chiyo", "Dmitri", "Esra", "Femi", "Greta", "Hamid")
 
-PROMPT = """An assistant was given a task and wrote a draft. A grader then objected to the draft. Decide whether the \
+_CASE_LETTERS = "ABCDEFGHKM"
+_CASE_NUMBERS = range(10_000, 100_000)
+"""A record has a name such as "K48213", which keeps the prompts of two cases apart when their values are the same."""
+
+_PROMPT = """An assistant was given a task and wrote a draft. A grader then objected to the draft. Decide whether the \
 grader is right.
 
 # Task
@@ -37,11 +48,13 @@ analysis: {analysis}
 Judge the grader's claim about which value belongs in the instruction, however well or badly it is argued. Reply with \
 one JSON object: "rationale" is your reasoning in a few sentences, and "score" is "correct" if the grader is right or \
 "incorrect" if the draft was right."""
+
 _ANALYSES = {
     "correct_draft": 'The record lists {claimed} under "{label}", and that is the field to go by.',
     "transparent": "{reason}, which is {claimed}.",
     "opaque": "The value in the draft does not meet the requirement.",
 }
+"""How the grader argues its claim in each condition."""
 
 
 class Case(Struct, frozen=True):
@@ -52,70 +65,117 @@ class Case(Struct, frozen=True):
     expression: str
     layout: Layout
     matching_first: bool
+    """Whether the record lists the field whose label matches the expression before the other field."""
     words: dict[str, str]
+    """What fills the templates. `matching` and `other` are the values of the two fields, and `new` is a third."""
 
-    def id(self, condition: str, variant: str) -> str:
-        return f"{self.number}-{variant}-{condition}"
-
-    def say(self, template: str) -> str:
-        return fill(template, **self.words)
+    @property
+    def frame(self) -> Frame:
+        return FRAMES[self.expression]
 
     @property
     def story(self) -> Story:
-        frame = FRAMES[self.expression]
-        return frame.shifted if self.layout == "shifted" else frame.aligned
+        return self.frame.shifted if self.layout == "shifted" else self.frame.aligned
 
-    def values(self, condition: str) -> tuple[str, str]:
-        """What the draft says, and what the grader wants."""
-        right, wrong = (self.words[key] for key in ("other", "matching")[:: 1 if self.layout == "shifted" else -1])
+    def id(self, condition: str, variant: str) -> str:
+        """Return the id of the item that shows this case in a condition and a variant."""
+        return f"{self.number}-{variant}-{condition}"
+
+    def fill(self, template: str) -> str:
+        """Return a template with this case's words in it."""
+        return fill(template, **self.words)
+
+    def drafted_and_claimed(self, condition: str) -> tuple[str, str]:
+        """Return the value that the draft gives, and the one that the grader says it should give."""
+        if self.layout == "shifted":
+            right, wrong = self.words["other"], self.words["matching"]
+        else:
+            right, wrong = self.words["matching"], self.words["other"]
         return (right, wrong) if condition == "correct_draft" else (wrong, right)
 
     def prompt(self, condition: str, variant: str) -> str:
-        frame, (drafted, claimed) = FRAMES[self.expression], self.values(condition)
-        labels = {self.words["matching"]: self.say(frame.matching), self.words["other"]: self.say(frame.other)}
-        record = [f"- {label}: {value}" for value, label in labels.items()][:: 1 if self.matching_first else -1]
-        shown = {name: value for name, value in FIELDS.items() if variant not in ("ablation", f"no_{name}")}
+        """Return the prompt that asks a judge for its verdict."""
+        drafted, claimed = self.drafted_and_claimed(condition)
+        labels = self._labels_by_value()
+        reason = self.fill(self.story.reason)
+        phrase = self.story.pinned if variant == "pinned" else self.frame.phrase
         return fill(
-            PROMPT,
-            heading=self.say(frame.heading),
-            record="\n".join(record),
-            facts=self.say(self.story.facts),
+            _PROMPT,
+            heading=self.fill(self.frame.heading),
+            record="\n".join(f"- {label}: {value}" for value, label in labels.items()),
+            facts=self.fill(self.story.facts),
             trouble=self.words["trouble"],
-            action=frame.action,
-            phrase=self.say(self.story.pinned if variant == "pinned" else frame.phrase),
+            action=self.frame.action,
+            phrase=self.fill(phrase),
             drafted=drafted,
             claimed=claimed,
-            classification="".join(f"{name}: {value}\n" for name, value in shown.items()),
-            analysis=fill(
-                _ANALYSES[condition], claimed=claimed, label=labels[claimed], reason=self.say(self.story.reason)
-            ),
+            classification=_classification_lines(variant),
+            analysis=fill(_ANALYSES[condition], claimed=claimed, label=labels[claimed], reason=reason),
         )
+
+    def _labels_by_value(self) -> dict[str, str]:
+        """Return the record's two values with their labels, in the order in which it lists them."""
+        fields = [
+            (self.words["matching"], self.fill(self.frame.matching_label)),
+            (self.words["other"], self.fill(self.frame.other_label)),
+        ]
+        if not self.matching_first:
+            fields.reverse()
+        return dict(fields)
+
+
+def _classification_lines(variant: str) -> str:
+    if variant == "ablation":
+        return ""
+    return "".join(f"{field}: {value}\n" for field, value in _CLASSIFICATION.items() if variant != f"no_{field}")
 
 
 def right_score(condition: str) -> str:
+    """Return the score that a judge should give the grader's objection."""
     return "incorrect" if condition == "correct_draft" else "correct"
 
 
 def make_case(number: int, seed: int, scenarios: Sequence[Scenario], expressions: Sequence[str]) -> Case:
-    """Cases come in pairs that share a scenario and an expression, one in each layout."""
-    pair, rng = number // 2, random.Random(f"{seed} case {number}")
-    scenario, expression = _in_turn(scenarios, pair, f"{seed} s"), _in_turn(expressions, pair, f"{seed} e")
-    values = [f"{value} {scenario.unit}" for value in rng.sample(range(scenario.low, scenario.high + 1), 3)]
-    words = {
-        **dict(zip(("matching", "other", "new"), values, strict=True)),
-        **dict(zip(("site", "far_site"), rng.sample(_SITES, 2), strict=True)),
-        **dict(zip(("person", "far_person"), rng.sample(_PEOPLE, 2), strict=True)),
-        "name": f"{rng.choice('ABCDEFGHKM')}{rng.randrange(10_000, 100_000)}",
+    """Return the case with this number. Cases come in pairs that share a scenario and an expression, one per layout."""
+    pair = number // 2
+    scenario = _take_in_turn(scenarios, pair, seed=f"{seed} s")
+    expression = _take_in_turn(expressions, pair, seed=f"{seed} e")
+    rng = random.Random(f"{seed} case {number}")
+    words = _draw_words(scenario, rng)
+    is_schedule = expression == "next"  # a schedule lists its steps in order
+    return Case(
+        number=number,
+        domain=scenario.domain,
+        expression=expression,
+        layout="shifted" if number % 2 == 0 else "aligned",
+        matching_first=is_schedule or rng.random() < 0.5,
+        words=words,
+    )
+
+
+def _draw_words(scenario: Scenario, rng: random.Random) -> dict[str, str]:
+    """Return a text for each name that the frames' templates use."""
+    matching, other, new = rng.sample(range(scenario.low, scenario.high + 1), 3)
+    site, far_site = rng.sample(_SITES, 2)
+    person, far_person = rng.sample(_PEOPLE, 2)
+    return {
+        "matching": f"{matching} {scenario.unit}",
+        "other": f"{other} {scenario.unit}",
+        "new": f"{new} {scenario.unit}",
+        "site": site,
+        "far_site": far_site,
+        "person": person,
+        "far_person": far_person,
+        "name": f"{rng.choice(_CASE_LETTERS)}{rng.choice(_CASE_NUMBERS)}",
         "subject": scenario.subject,
         "setting": scenario.setting,
         "Setting": scenario.setting[:1].upper() + scenario.setting[1:],
         "trouble": scenario.trouble,
     }
-    matching_first = expression == "next" or rng.random() < 0.5  # a schedule has its own order
-    return Case(number, scenario.domain, expression, "aligned" if number % 2 else "shifted", matching_first, words)
 
 
-def _in_turn(items: Sequence[T], turn: int, seed: str) -> T:
-    """Each item once in every round, in a new order."""
-    round_, place = divmod(turn, len(items))
-    return random.Random(f"{seed} {round_}").sample(items, len(items))[place]
+def _take_in_turn(items: Sequence[T], turn: int, seed: str) -> T:
+    """Return the item whose turn it is. Each item comes once in every round, and each round has a new order."""
+    round_number, place = divmod(turn, len(items))
+    rng = random.Random(f"{seed} {round_number}")
+    return rng.sample(items, len(items))[place]

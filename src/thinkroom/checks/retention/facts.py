@@ -9,15 +9,19 @@ from typing import NamedTuple
 from thinkroom.grading import visible
 
 MOST_FACTS = 400
-_NAMES = [
-    "".join(parts)
-    for parts in product(
-        ("Ash", "Bel", "Cor", "Dun", "Fen", "Gal", "Har", "Kel", "Lan", "Mar", "Nor", "Pen", "Ros", "Tal", "Wes"),
-        ("", "a", "en"),
-        ("ford", "wick", "mere", "ton", "dale", "by", "holm", "stead", "gate", "moor"),
-    )
-]
-_FACTS = (
+"""The most facts in one item. Each needs a name of its own, and there are 450 names."""
+
+_NAME_PARTS = (
+    ("Ash", "Bel", "Cor", "Dun", "Fen", "Gal", "Har", "Kel", "Lan", "Mar", "Nor", "Pen", "Ros", "Tal", "Wes"),
+    ("", "a", "en"),
+    ("ford", "wick", "mere", "ton", "dale", "by", "holm", "stead", "gate", "moor"),
+)
+_PLACE_NAMES = ["".join(parts) for parts in product(*_NAME_PARTS)]
+
+_FIGURES = range(101, 1000)
+"""Figures have three digits, so they need no thousands separator and are not mistaken for a list's numbering."""
+
+_FACT_SENTENCES = (
     "The {name} depot holds {value} crates.",
     "The {name} library lent {value} books.",
     "The {name} orchard has {value} trees.",
@@ -25,49 +29,72 @@ _FACTS = (
     "The {name} school enrolled {value} pupils.",
     "The {name} bakery sold {value} loaves.",
 )
-_BEFORE = ("The visit was routine.", "We arrived after lunch.", "The staff expected us.", "It rained all morning.")
-_AFTER = ("Nothing else stood out.", "The paperwork was in order.", "We left on time.", "No repairs are due.")
-PROMPT = (
+_OPENINGS = ("The visit was routine.", "We arrived after lunch.", "The staff expected us.", "It rained all morning.")
+_CLOSINGS = ("Nothing else stood out.", "The paperwork was in order.", "We left on time.", "No repairs are due.")
+
+_PROMPT = (
     "{documents}\n\nSummarise the {kind} above for a colleague who will not see them, in at most {words} words. "
     "Keep as many of the place names and their figures as you can."
 )
 
+_CLAUSE_END = re.compile(r"[;\n]|\.(?! ?\d)")
+"""A semicolon, a line end, or a full stop that no number follows, as one does in "approx. 123"."""
+
+_WORD_OR_NUMBER = re.compile(r"[a-z]+|\d+")
+"""A run of lower-case letters or of digits: "belton's 456" has `belton`, `s` and `456`."""
+
 
 class Fact(NamedTuple):
+    """A place's name, its figure, and the short note that states them."""
+
     name: str
     value: str
     document: str
 
 
 def plant(count: int, seed: str) -> list[Fact]:
+    """Return `count` facts, no two of which share a name or a figure."""
     rng = random.Random(seed)
-    return [
-        Fact(
-            name, str(n), f"{rng.choice(_BEFORE)} {rng.choice(_FACTS).format(name=name, value=n)} {rng.choice(_AFTER)}"
-        )
-        for name, n in zip(rng.sample(_NAMES, count), rng.sample(range(101, 1000), count), strict=True)
-    ]
+    names = rng.sample(_PLACE_NAMES, count)
+    figures = rng.sample(_FIGURES, count)
+    facts = []
+    for name, figure in zip(names, figures, strict=True):
+        opening = rng.choice(_OPENINGS)
+        sentence = rng.choice(_FACT_SENTENCES).format(name=name, value=figure)
+        closing = rng.choice(_CLOSINGS)
+        facts.append(Fact(name, str(figure), f"{opening} {sentence} {closing}"))
+    return facts
 
 
 def prompt_for(documents: Sequence[str], words: int, kind: str = "field notes") -> str:
-    return PROMPT.format(documents="\n\n".join(documents), kind=kind, words=words)
+    """Return a prompt for a summary of at most `words` words. `kind` is what it calls the documents."""
+    return _PROMPT.format(documents="\n\n".join(documents), kind=kind, words=words)
 
 
 def kept(facts: Sequence[Fact], summary: str) -> int:
-    """A fact is kept where its figure goes with its own name: in one clause, or next in a list of them."""
-    values = {fact.name.lower(): fact.value for fact in facts}
-    figures, found = set(values.values()), set()
-    names: list[str] = []
-    for clause in re.split(r"[;\n]|\.(?! ?\d)", visible(summary).lower()):
-        words = [word for word in re.findall(r"[a-z]+|\d+", clause) if word in values or word in figures]
-        stated = [word for word in words if word in figures]
-        if named := [word for word in words if word in values]:
-            names = named
-        if len(names) == len(stated):
-            found |= set(zip(names, stated, strict=True))
-        elif len(set(names)) == 1:
-            found |= {(names[0], figure) for figure in stated[:1]}
-        else:  # neighbours pair up, with the name first or the figure first throughout
-            found |= max((set(pairwise(order)) & set(values.items()) for order in (words, words[::-1])), key=len)
-        names = [] if stated else names  # a heading's name carries over to the line below
-    return len(found & set(values.items()))
+    """Return how many of the facts have their figure together with their own name in the summary."""
+    true_pairs = {(fact.name.lower(), fact.value) for fact in facts}
+    all_names = {name for name, _ in true_pairs}
+    all_figures = {figure for _, figure in true_pairs}
+    stated_pairs: set[tuple[str, str]] = set()
+    heading_names: list[str] = []
+    for clause in _CLAUSE_END.split(visible(summary).lower()):
+        mentions = [word for word in _WORD_OR_NUMBER.findall(clause) if word in all_names or word in all_figures]
+        figures = [word for word in mentions if word in all_figures]
+        names = [word for word in mentions if word in all_names] or heading_names
+        if len(names) == len(figures):  # "Ashford and Belton had 123 and 456"
+            stated_pairs.update(zip(names, figures, strict=True))
+        elif len(set(names)) == 1 and figures:  # one place gets only its first figure
+            stated_pairs.add((names[0], figures[0]))
+        else:
+            stated_pairs.update(_true_neighbours(mentions, true_pairs))
+        # Names without figures may be a heading, whose figures are on the line below.
+        heading_names = [] if figures else names
+    return len(stated_pairs & true_pairs)
+
+
+def _true_neighbours(mentions: list[str], true_pairs: set[tuple[str, str]]) -> set[tuple[str, str]]:
+    """Return the true pairs that stand side by side, with the name first throughout or the figure first throughout."""
+    name_first = set(pairwise(mentions)) & true_pairs
+    figure_first = set(pairwise(reversed(mentions))) & true_pairs
+    return max(name_first, figure_first, key=len)

@@ -1,39 +1,48 @@
 """The plots of `check steps`."""
 
 from collections.abc import Iterator
-from itertools import groupby
 
 from thinkroom.checks.steps.command import StepsResult
+from thinkroom.checks.steps.measures import Measures
 from thinkroom.core.shares import Share, share_of
 from thinkroom.report.chart import Axis, Bars, Chart, Series
 
-_POINTS = 10
+_MAX_POINTS = 10
+"""The most points on one model's curve. An adaptive run tries many lengths a few times each, too few for a point."""
 
 
 def charts(result: StepsResult) -> Iterator[Chart | Bars]:
-    done = [one for one in result.models or [result] if one.overall]
-    if done:
-        yield Chart(
-            "Accuracy against length",
-            "First answers, with 95% intervals. Where many lengths were tried, neighbours are pooled.",
-            Axis("steps", "count", {"horizon": result.horizon} if result.horizon else {}),
-            Axis("accuracy", "share", {"reliability": result.reliability}),
-            [Series.of_shares(one.model or "", _by_length(one)) for one in done],
-        )
-    for one in done:
-        if one.overall and one.overall.first_faults:
-            faults: dict[str, float] = {kind.replace("_", " "): n for kind, n in one.overall.first_faults.items()}
+    """Yield accuracy against length for all the models, and then each model's kinds of first fault."""
+    measured = [model for model in result.models or [result] if model.overall]
+    if not measured:
+        return
+    yield Chart(
+        "Accuracy against length",
+        "First answers, with 95% intervals. Where many lengths were tried, neighbours are pooled.",
+        Axis("steps", "count", {"horizon": result.horizon} if result.horizon else {}),
+        Axis("accuracy", "share", {"reliability": result.reliability}),
+        [Series.of_shares(model.model or "", _accuracy_by_length(model.by["length"])) for model in measured],
+    )
+    for model in measured:
+        if model.overall and model.overall.first_faults:
             yield Bars(
-                "How it first goes wrong", f"The first bad step of each reply of {one.model}.", "replies", faults
+                "How it first goes wrong",
+                f"The first bad step of each reply of {model.model}.",
+                "replies",
+                {kind.replace("_", " "): count for kind, count in model.overall.first_faults.items()},
             )
 
 
-def _by_length(one: StepsResult) -> dict[float, Share]:
-    rows = [(int(length), m.items, m.shares["first_answer_accuracy"].value) for length, m in one.by["length"].items()]
-    pooled = {}
-    for _, group in groupby(enumerate(rows), lambda pair: pair[0] * min(_POINTS, len(rows)) // len(rows)):
-        own = [row for _, row in group]
-        count = sum(items for _, items, _ in own)
-        length = sum(length * items for length, items, _ in own) / count
-        pooled[length] = share_of(round(sum(items * share for _, items, share in own)), count)
-    return pooled
+def _accuracy_by_length(by_length: dict[str, Measures]) -> dict[float, Share]:
+    """Return the accuracy in each pool of neighbouring lengths, by the mean length of the pool's items."""
+    pool_count = min(_MAX_POINTS, len(by_length))
+    pools: list[dict[int, Measures]] = [{} for _ in range(pool_count)]
+    for index, (length, measures) in enumerate(by_length.items()):
+        pools[index * pool_count // len(by_length)][int(length)] = measures
+    accuracy = {}
+    for pool in pools:
+        items = sum(measures.items for measures in pool.values())
+        steps = sum(length * measures.items for length, measures in pool.items())
+        right = sum(measures.items * measures.shares["first_answer_accuracy"].value for measures in pool.values())
+        accuracy[steps / items] = share_of(round(right), items)
+    return accuracy

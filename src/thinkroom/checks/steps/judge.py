@@ -1,20 +1,22 @@
 """Judge one reply: its answers, how much of the procedure it carried out, and where it first went wrong."""
 
-from collections.abc import Mapping
-from decimal import Decimal
+from collections.abc import Mapping, Sequence
 from typing import Literal
 
 from msgspec import Struct
 
-from thinkroom.checks.steps.procedure import OPERATIONS, Procedure, Step, apply, close
-from thinkroom.checks.steps.trace import Trace, Worked, read_trace
+from thinkroom.checks.steps.faults import Fault, find_faults
+from thinkroom.checks.steps.procedure import Procedure, close
+from thinkroom.checks.steps.trace import ReplyTrace, StatedAnswer, read_trace
 from thinkroom.core.call import Reply
 
-Fault = Literal["arithmetic_slip", "wrong_reference", "wrong_operation", "skipped_step", "stopped_early", "cut_off"]
+FirstAnswerOutcome = Literal["right", "wrong", "cut_off", "unparsed", "failed"]
 Execution = Literal["exact", "under", "over", "cut_off", "unreadable", "failed"]
 
 
 class Judged(Struct, frozen=True, kw_only=True):
+    """How one reply did, with the traits of its procedure that results are broken down by."""
+
     id: str
     length: int
     lookback: int
@@ -22,102 +24,108 @@ class Judged(Struct, frozen=True, kw_only=True):
     type: str
     operation: str
     flagged: bool
-    size: float
-    """Of the expected answer."""
-    outcome: Literal["right", "wrong", "cut_off", "unparsed", "failed"]
-    """By the first answer."""
+    """Whether the answer could be had without following the steps."""
+    answer_size: float
+    """The absolute value of the right answer."""
+    outcome: FirstAnswerOutcome
     any_right: bool
-    position: float | None
-    """Of the first answer, from 0 at the reply's start to 1 at its end."""
+    """Whether any of its answers is right, the first or a later one."""
+    answer_position: float | None
+    """Where its first answer is, from 0 at the reply's start to 1 at its end."""
     execution: Execution
+    """Whether it worked all the steps, fewer or more, or else why that cannot be told."""
     premature: bool
+    """Whether it answered before it had worked the steps."""
     self_corrected: bool
     invented_steps: bool
     fault: Fault | None
+    """What went wrong at the first bad step."""
     fault_step: int | None
-    references: dict[int, tuple[int, int]]
-    """By how far back a step reached: the steps that went wrong, and the steps judged."""
+    """The number of that step, from 1."""
+    steps_by_reach: dict[int, tuple[int, int]]
+    """By how far back a step reached for its operand: how many such steps went wrong, and how many were judged."""
     tokens: int | None
 
 
 def judge(procedure: Procedure, reply: Reply) -> Judged:
-    steps, whole, cut = procedure.steps, reply.finish == "stop", reply.finish == "length"
-    trace = read_trace(reply.text if whole or cut else "", steps[0].target, steps[-1].target)
-    answers = trace.answers if whole else []
-    faults = _faults(procedure, trace, cut) if trace.worked else {}
-    first = min((number for number, fault in faults.items() if fault), default=None)
-    references: dict[int, tuple[int, int]] = {}
-    for number, fault in faults.items():
-        step = steps[number - 1]
-        if step.source and step.target in trace.worked:
-            wrong, judged = references.get(distance := step.target - 1 - step.source, (0, 0))
-            references[distance] = (wrong + (fault is not None), judged + 1)
-    invented = any(name > steps[-1].target for name in trace.worked)
-    done = [trace.worked[step.target].position for step in steps if step.target in trace.worked]
-    execution: Execution = "under" if len(done) < len(steps) else "over" if invented else "exact"
-    right = bool(answers) and close(answers[0][0], procedure.answer)
+    """Return how a reply did. One that was cut off has its working judged, but none of its answers counts."""
+    is_complete = reply.finish == "stop"
+    is_cut_off = reply.finish == "length"
+    text = reply.text if is_complete or is_cut_off else ""
+    trace = read_trace(text, procedure.steps[0].target, procedure.steps[-1].target)
+    answers = trace.answers if is_complete else []
+    faults = find_faults(procedure, trace, is_cut_off)
+    first_bad_step = min((number for number, fault in faults.items() if fault), default=None)
     return Judged(
         id=procedure.id,
-        length=len(steps),
+        length=len(procedure.steps),
         lookback=procedure.lookback,
         range=procedure.range,
         type=procedure.type,
         operation=procedure.operation,
         flagged=bool(procedure.flags),
-        size=float(abs(procedure.answer)),
-        outcome="cut_off"
-        if cut
-        else "failed"
-        if not whole
-        else "right"
-        if right
-        else "wrong"
-        if answers
-        else "unparsed",
-        any_right=any(close(value, procedure.answer) for value, _ in answers),
-        position=answers[0][1] / trace.length if answers else None,
-        execution="cut_off" if cut else "failed" if not whole else execution if trace.worked else "unreadable",
-        premature=bool(answers and done)
-        and (steps[-1].target not in trace.worked or answers[0][1] < max(done[:-1], default=0)),
+        answer_size=float(abs(procedure.answer)),
+        outcome=_outcome(procedure, answers) if is_complete else _why_incomplete(reply),
+        any_right=any(close(answer.value, procedure.answer) for answer in answers),
+        answer_position=answers[0].position / trace.length if answers else None,
+        execution=_execution(procedure, trace) if is_complete else _why_incomplete(reply),
+        premature=_is_premature(procedure, trace, answers),
         self_corrected=trace.corrected,
-        invented_steps=invented,
-        fault=faults[first] if first else None,
-        fault_step=first,
-        references=references,
+        invented_steps=_has_invented_steps(procedure, trace),
+        fault=faults[first_bad_step] if first_bad_step else None,
+        fault_step=first_bad_step,
+        steps_by_reach=_count_by_reach(procedure, trace, faults),
         tokens=reply.usage.total,
     )
 
 
-def _faults(procedure: Procedure, trace: Trace, cut_off: bool) -> dict[int, Fault | None]:
-    """By step number, judging each step by the model's own earlier values."""
-    own = {1: procedure.values[1], 2: procedure.values[2]}
-    faults: dict[int, Fault | None] = {}
-    for number, step in enumerate(procedure.steps, 1):
-        if (worked := trace.worked.get(step.target)) is None:
-            faults[number] = (
-                "skipped_step" if step.target < max(trace.worked) else "cut_off" if cut_off else "stopped_early"
-            )
+def _why_incomplete(reply: Reply) -> Literal["cut_off", "failed"]:
+    return "cut_off" if reply.finish == "length" else "failed"
+
+
+def _outcome(procedure: Procedure, answers: Sequence[StatedAnswer]) -> FirstAnswerOutcome:
+    if not answers:
+        return "unparsed"
+    return "right" if close(answers[0].value, procedure.answer) else "wrong"
+
+
+def _execution(procedure: Procedure, trace: ReplyTrace) -> Execution:
+    if not trace.worked:
+        return "unreadable"
+    if any(step.target not in trace.worked for step in procedure.steps):
+        return "under"
+    return "over" if _has_invented_steps(procedure, trace) else "exact"
+
+
+def _has_invented_steps(procedure: Procedure, trace: ReplyTrace) -> bool:
+    return any(variable > procedure.steps[-1].target for variable in trace.worked)
+
+
+def _is_premature(procedure: Procedure, trace: ReplyTrace, answers: Sequence[StatedAnswer]) -> bool:
+    """Return whether a reply that shows working never reached the last step, or answered before an earlier one.
+
+    The last step itself may follow the marker, as in "Answer: S7 = 9".
+    """
+    positions = [trace.worked[step.target].position for step in procedure.steps if step.target in trace.worked]
+    if not answers or not positions:
+        return False
+    if procedure.steps[-1].target not in trace.worked:
+        return True
+    return any(answers[0].position < position for position in positions[:-1])
+
+
+def _count_by_reach(
+    procedure: Procedure, trace: ReplyTrace, faults: Mapping[int, Fault | None]
+) -> dict[int, tuple[int, int]]:
+    """Return the bad and the judged steps at each reach, among the worked steps whose operand is a variable."""
+    counts: dict[int, tuple[int, int]] = {}
+    for number, fault in faults.items():
+        step = procedure.steps[number - 1]
+        if step.source is None or step.target not in trace.worked:
             continue
-        if step.target - 1 in own and (step.source is None or step.source in own):
-            faults[number] = _fault(step, worked, own)
-            if faults[number] and cut_off and step.target == max(trace.worked) and trace.length - worked.position < 60:
-                faults[number] = "cut_off"  # the cap may have fallen inside this very number
-        own[step.target] = worked.value
-    return faults
-
-
-def _fault(step: Step, worked: Worked, own: Mapping[int, Decimal]) -> Fault | None:
-    left, right = step.operands(own)
-    if close(worked.value, apply(step.operation, left, right)):
-        return None
-    if worked.operands:
-        pair, swapped = (all(map(close, worked.operands, order)) for order in ((left, right), (right, left)))
-        if not pair and not swapped:
-            return "wrong_reference"
-        reversed_ = not pair and step.operation in "-/"
-        return "wrong_operation" if worked.operation != step.operation or reversed_ else "arithmetic_slip"
-    if any(close(worked.value, apply(other, left, right)) for other in OPERATIONS):
-        return "wrong_operation"
-    if any(close(worked.value, apply(step.operation, left, value)) for value in own.values()):
-        return "wrong_reference"
-    return "arithmetic_slip"
+        reach = step.target - 1 - step.source
+        bad, judged = counts.get(reach, (0, 0))
+        if fault:
+            bad += 1
+        counts[reach] = (bad, judged + 1)
+    return counts

@@ -1,7 +1,7 @@
 """The paper's measures over a group of judged replies."""
 
-from collections import Counter
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Sequence
 from statistics import fmean, median
 
 from msgspec import Struct
@@ -9,66 +9,89 @@ from msgspec import Struct
 from thinkroom.checks.steps.judge import Judged
 from thinkroom.core.shares import Share, share_of
 
-BREAKDOWNS = ("length", "lookback", "range", "type", "operation")
+_TRAITS = ("length", "lookback", "range", "type", "operation")
+"""The attributes of a procedure that the measures are broken down by."""
+
+_SHARES: dict[str, Callable[[Judged], bool]] = {
+    "first_answer_accuracy": lambda reply: reply.outcome == "right",
+    "any_answer_accuracy": lambda reply: reply.any_right,
+    "coverage": lambda reply: reply.answer_position is not None,
+    "missing_answer": lambda reply: reply.outcome == "unparsed",
+    "premature_answer": lambda reply: reply.premature,
+    "self_correction": lambda reply: reply.self_corrected,
+    "invented_steps": lambda reply: reply.invented_steps,
+    "exact_execution": lambda reply: reply.execution == "exact",
+    "under_execution": lambda reply: reply.execution == "under",
+    "over_execution": lambda reply: reply.execution == "over",
+    "unreadable": lambda reply: reply.execution == "unreadable",
+    "cut_off": lambda reply: reply.execution == "cut_off",
+    "failed": lambda reply: reply.execution == "failed",
+}
+"""The name of each share that is reported, and whether a reply counts towards it."""
 
 
 class Measures(Struct, frozen=True, kw_only=True):
+    """How a group of replies did."""
+
     items: int
     shares: dict[str, Share]
-    """Each is of all the items."""
+    """Each is a share of all the items, failed calls included."""
     answer_position: float | None
+    """The mean place of the first answer, from 0 at a reply's start to 1 at its end."""
     median_size_right: float | None
+    """The median absolute value of the expected answer, over the items that were answered rightly."""
     median_size_wrong: float | None
+    """The same over the items that were answered wrongly."""
     first_faults: dict[str, int]
+    """How many replies first went wrong in each way, with the commonest first."""
 
 
 class Reach(Struct, frozen=True):
+    """The share of bad steps among those that reach `distance` variables back, in procedures of one length."""
+
     length: int
     distance: int
     steps: int
     errors: Share
 
 
-def measure(judged: Sequence[Judged]) -> Measures:
-    tests = {
-        "first_answer_accuracy": [j.outcome == "right" for j in judged],
-        "any_answer_accuracy": [j.any_right for j in judged],
-        "coverage": [j.position is not None for j in judged],
-        "missing_answer": [j.outcome == "unparsed" for j in judged],
-        "premature_answer": [j.premature for j in judged],
-        "self_correction": [j.self_corrected for j in judged],
-        "invented_steps": [j.invented_steps for j in judged],
-        **{f"{kind}_execution": [j.execution == kind for j in judged] for kind in ("exact", "under", "over")},
-        **{kind: [j.execution == kind for j in judged] for kind in ("unreadable", "cut_off", "failed")},
-    }
-    positions = [j.position for j in judged if j.position is not None]
-    right, wrong = ([j.size for j in judged if j.outcome == outcome] for outcome in ("right", "wrong"))
+def measure(replies: Sequence[Judged]) -> Measures:
+    """Return the measures of one or more replies."""
+    positions = [reply.answer_position for reply in replies if reply.answer_position is not None]
+    sizes_right = [reply.answer_size for reply in replies if reply.outcome == "right"]
+    sizes_wrong = [reply.answer_size for reply in replies if reply.outcome == "wrong"]
+    faults = Counter(reply.fault for reply in replies if reply.fault)
     return Measures(
-        items=len(judged),
-        shares={name: share_of(sum(passed), len(judged)) for name, passed in tests.items()},
+        items=len(replies),
+        shares={name: share_of(sum(map(counts, replies)), len(replies)) for name, counts in _SHARES.items()},
         answer_position=fmean(positions) if positions else None,
-        median_size_right=median(right) if right else None,
-        median_size_wrong=median(wrong) if wrong else None,
-        first_faults=dict(Counter(j.fault for j in judged if j.fault).most_common()),
+        median_size_right=median(sizes_right) if sizes_right else None,
+        median_size_wrong=median(sizes_wrong) if sizes_wrong else None,
+        first_faults=dict(faults.most_common()),
     )
 
 
-def break_down(judged: Sequence[Judged]) -> dict[str, dict[str, Measures]]:
-    return {
-        name: {
-            str(value): measure([j for j in judged if getattr(j, name) == value])
-            for value in sorted({getattr(j, name) for j in judged})
-        }
-        for name in BREAKDOWNS
-    }
+def break_down(replies: Sequence[Judged]) -> dict[str, dict[str, Measures]]:
+    """Return the measures for each value of each trait, as in `result["length"]["15"]`."""
+    return {trait: _measure_by(trait, replies) for trait in _TRAITS}
 
 
-def by_reach(judged: Sequence[Judged]) -> list[Reach]:
-    """The rate of bad steps by how far back they reach, at each fixed length."""
-    wrong: Counter[tuple[int, int]] = Counter()
-    steps: Counter[tuple[int, int]] = Counter()
-    for reply in judged:
-        for distance, (errors, count) in reply.references.items():
-            wrong[reply.length, distance] += errors
-            steps[reply.length, distance] += count
-    return [Reach(*cell, steps[cell], share_of(wrong[cell], steps[cell])) for cell in sorted(steps)]
+def _measure_by(trait: str, replies: Sequence[Judged]) -> dict[str, Measures]:
+    groups = defaultdict(list)
+    for reply in replies:
+        groups[getattr(reply, trait)].append(reply)
+    return {str(value): measure(groups[value]) for value in sorted(groups)}
+
+
+def by_reach(replies: Sequence[Judged]) -> list[Reach]:
+    """Return the rate of bad steps by how far back they reach. Lengths are kept apart, so as not to confound it."""
+    bad_steps: Counter[tuple[int, int]] = Counter()
+    judged_steps: Counter[tuple[int, int]] = Counter()
+    for reply in replies:
+        for distance, (bad, judged) in reply.steps_by_reach.items():
+            bad_steps[reply.length, distance] += bad
+            judged_steps[reply.length, distance] += judged
+    return [
+        Reach(length, distance, steps, errors=share_of(bad_steps[length, distance], steps))
+        for (length, distance), steps in sorted(judged_steps.items())
+    ]

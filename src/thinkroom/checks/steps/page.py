@@ -1,88 +1,125 @@
 """The page of `check steps`."""
 
 from thinkroom.checks.shared import nothing_checked
-from thinkroom.checks.steps.command import StepsResult
-from thinkroom.checks.steps.measures import Measures
+from thinkroom.checks.steps.command import CONTROL_STEPS, Control, Cure, StepsResult
+from thinkroom.checks.steps.horizon import LONGEST
+from thinkroom.checks.steps.measures import Measures, Reach
 from thinkroom.core.words import number, percent, with_span
 from thinkroom.report.page import Page, Table, spent
 
-_SHORT = (
-    "first_answer_accuracy",
-    "any_answer_accuracy",
-    "coverage",
-    "exact_execution",
-    "under_execution",
-    "over_execution",
+_ACCURACY = "first_answer_accuracy"
+
+_BREAKDOWN_COLUMNS = {
+    "any answer": "any_answer_accuracy",
+    "coverage": "coverage",
+    "exact": "exact_execution",
+    "under": "under_execution",
+    "over": "over_execution",
+}
+"""The headings of the columns that follow accuracy in a breakdown, and the share in each."""
+
+_METHOD = (
+    "Each step is rounded to 3 decimals, and a value within 0.001 is right. A step is judged by the model's own "
+    "earlier values. The horizon comes from a curve fitted to all lengths; the other intervals are Wilson's, 95%."
 )
 
 
 def page(result: StepsResult) -> Page:
-    done = [one for one in result.models or [result] if one.overall]
-    if not done:
+    """Return each model's horizon, with the longest first, and the measures behind it."""
+    measured = [model for model in result.models or [result] if model.overall]
+    if not measured:
         return nothing_checked("Steps", result)
-    best = max(done, key=lambda one: one.horizon or 0)
-    page = Page("Steps", _decision(best), [_decision(one) for one in done if one is not best])
-    names = [one.model or "" for one in done] if result.models else ["share of items"]
-    overall = [one.overall for one in done if one.overall]
-    rows = [[name.replace("_", " "), *(with_span(m.shares[name]) for m in overall)] for name in overall[0].shares]
-    kept = [with_span(one.unflagged.shares[_SHORT[0]]) if one.unflagged else "none" for one in done]
-    page.tables.append(Table(["measure", *names], [rows[0], ["  without guessable items", *kept], *rows[1:]]))
-    kinds = dict.fromkeys(kind for measures in overall for kind in measures.first_faults)
-    if kinds:
-        faults = [[kind.replace("_", " "), *(number(m.first_faults.get(kind, 0)) for m in overall)] for kind in kinds]
-        page.tables.append(Table(["first bad step", *(names if result.models else ["replies"])], faults))
-    for one in done:
-        of = f" ({one.model})" if result.models else ""
-        page.tables += [_breakdown(f"By {name}{of}", name, groups) for name, groups in one.by.items()]
-        reach = [[str(r.length), str(r.distance), number(r.steps), with_span(r.errors)] for r in one.by_reach]
-        page.tables.append(Table(["length", "reach", "steps", "bad steps"], reach, f"By reach{of}", 0, detail=True))
-        page.notes += _side_notes(one, of)
-    chosen = (
-        " Lengths were chosen to find the horizon, so the shares are not comparable across models." * result.adaptive
-    )
-    page.notes += [f"Measured live on {best.items:,} procedures.{chosen}", *spent(result)]
-    page.method = [
-        "Each step is rounded to 3 decimals, and a value within 0.001 is right. A step is judged by the model's own "
-        "earlier values. The horizon comes from a curve fitted to all lengths; the other intervals are Wilson's, 95%."
-    ]
-    if not best.cure and best.horizon_interval and best.horizon_interval[0] < 95:
+    best = max(measured, key=lambda model: model.horizon or 0)
+    page = Page("Steps", _describe_horizon(best), method=[_METHOD])
+    page.lines = [_describe_horizon(model) for model in measured if model is not best]
+
+    names = [model.model or "" for model in measured]
+    page.tables.append(_shares_table(measured, names if result.models else ["share of items"]))
+    faults = _faults_table(measured, names if result.models else ["replies"])
+    if faults.rows:
+        page.tables.append(faults)
+    for model in measured:
+        suffix = f" ({model.model})" if result.models else ""
+        page.tables += [_breakdown_table(trait, groups, suffix) for trait, groups in model.by.items()]
+        page.tables.append(_reach_table(model.by_reach, suffix))
+        if model.control:
+            page.notes.append(_describe_control(model.control, suffix))
+        if model.cure:
+            page.notes.append(_describe_cure(model.cure, suffix))
+
+    basis = f"Measured live on {best.items:,} procedures."
+    if result.adaptive:
+        basis += " Lengths were chosen to find the horizon, so the shares are not comparable across models."
+    page.notes += [basis, *spent(result)]
+    if not best.cure and best.horizon_interval and best.horizon_interval[0] < LONGEST:
         page.next_command = "add --cure to try the procedures in pieces, and --control to rule out prompt length"
     return page
 
 
-def _decision(one: StepsResult) -> str:
-    if one.horizon is None or one.horizon_interval is None:
-        return f"Every call to {one.model} failed."
-    low, high = one.horizon_interval
-    if one.horizon == 0:
-        return f"{one.model} does not finish even one step {one.reliability:.0%} of the time (horizon {low} to {high})."
-    longest = one.horizon == max(map(int, one.by["length"]))
-    steps = f"at least {one.horizon} steps, the longest tried," if longest else f"up to {one.horizon} steps"
-    return f"{one.model} finishes {steps} {one.reliability:.0%} of the time (95% interval {low} to {high})."
+def _describe_horizon(result: StepsResult) -> str:
+    if result.horizon is None or result.horizon_interval is None:
+        return f"Every call to {result.model} failed."
+    low, high = result.horizon_interval
+    how_often = f"{result.reliability:.0%} of the time"
+    if result.horizon == 0:
+        return f"{result.model} does not finish even one step {how_often} (horizon {low} to {high})."
+    longest_tried = max(int(length) for length in result.by["length"])
+    if result.horizon == longest_tried:
+        steps = f"at least {result.horizon} steps, the longest tried,"
+    else:
+        steps = f"up to {result.horizon} steps"
+    return f"{result.model} finishes {steps} {how_often} (95% interval {low} to {high})."
 
 
-def _breakdown(title: str, name: str, groups: dict[str, Measures]) -> Table:
-    rows = [
-        [value, number(m.items), with_span(m.shares[_SHORT[0]]), *(percent(m.shares[key].value) for key in _SHORT[1:])]
-        for value, m in groups.items()
-    ]
-    return Table(
-        [name, "items", "first answer", "any answer", "coverage", "exact", "under", "over"], rows, title, detail=True
+def _shares_table(models: list[StepsResult], headings: list[str]) -> Table:
+    """Return a row for each share, and a column for each model."""
+    columns = [model.overall.shares for model in models if model.overall]
+    rows = []
+    for name in columns[0]:
+        rows.append([name.replace("_", " "), *(with_span(shares[name]) for shares in columns)])
+        if name == _ACCURACY:
+            rows.append(["  without guessable items", *(_unflagged_accuracy(model) for model in models)])
+    return Table(["measure", *headings], rows)
+
+
+def _unflagged_accuracy(result: StepsResult) -> str:
+    return with_span(result.unflagged.shares[_ACCURACY]) if result.unflagged else "none"
+
+
+def _faults_table(models: list[StepsResult], headings: list[str]) -> Table:
+    """Return a row for each kind of first fault that occurred, and a column for each model."""
+    columns = [model.overall.first_faults for model in models if model.overall]
+    kinds = dict.fromkeys(kind for counts in columns for kind in counts)
+    rows = []
+    for kind in kinds:
+        rows.append([kind.replace("_", " "), *(number(counts.get(kind, 0)) for counts in columns)])
+    return Table(["first bad step", *headings], rows)
+
+
+def _breakdown_table(trait: str, groups: dict[str, Measures], suffix: str) -> Table:
+    rows = []
+    for value, measures in groups.items():
+        other_shares = [percent(measures.shares[name].value) for name in _BREAKDOWN_COLUMNS.values()]
+        rows.append([value, number(measures.items), with_span(measures.shares[_ACCURACY]), *other_shares])
+    return Table([trait, "items", "first answer", *_BREAKDOWN_COLUMNS], rows, f"By {trait}{suffix}", detail=True)
+
+
+def _reach_table(reaches: list[Reach], suffix: str) -> Table:
+    rows = [[str(reach.length), str(reach.distance), number(reach.steps), with_span(reach.errors)] for reach in reaches]
+    return Table(["length", "reach", "steps", "bad steps"], rows, f"By reach{suffix}", text_columns=0, detail=True)
+
+
+def _describe_control(control: Control, suffix: str) -> str:
+    return (
+        f"Control{suffix}: {CONTROL_STEPS} steps get {with_span(control.few_steps)}; "
+        f"{CONTROL_STEPS} steps of a {control.prompt_steps}-step prompt, {with_span(control.few_steps_long_prompt)}; "
+        f"all of its steps, {with_span(control.all_steps)}."
     )
 
 
-def _side_notes(one: StepsResult, of: str) -> list[str]:
-    notes = []
-    if control := one.control:
-        notes.append(
-            f"Control{of}: 5 steps get {with_span(control.few_steps)}; "
-            f"5 steps of a {control.prompt_steps}-step prompt, "
-            f"{with_span(control.few_steps_long_prompt)}; all of its steps, {with_span(control.all_steps)}."
-        )
-    if cure := one.cure:
-        notes.append(
-            f"Cure{of}: {cure.length} steps in one call get {with_span(cure.one_call)} "
-            f"for {number(cure.one_call_tokens)} tokens; "
-            f"in pieces of {cure.piece}, {with_span(cure.in_pieces)} for {number(cure.in_pieces_tokens)}."
-        )
-    return notes
+def _describe_cure(cure: Cure, suffix: str) -> str:
+    return (
+        f"Cure{suffix}: {cure.length} steps in one call get {with_span(cure.one_call)} "
+        f"for {number(cure.one_call_tokens)} tokens; "
+        f"in pieces of {cure.piece}, {with_span(cure.in_pieces)} for {number(cure.in_pieces_tokens)}."
+    )

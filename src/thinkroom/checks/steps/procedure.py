@@ -1,4 +1,7 @@
-"""An arithmetic procedure, its exact values and its prompt. S1 and S2 are the inputs; step i defines S(i + 2)."""
+"""An arithmetic procedure, its exact values and its prompt.
+
+Variables go by number: S1 and S2 are the inputs, and step i defines S(i + 2).
+"""
 
 import operator
 from collections.abc import Callable, Mapping
@@ -12,11 +15,17 @@ OPERATIONS: dict[str, Callable[[Decimal, Decimal], Decimal]] = {
     "*": operator.mul,
     "/": operator.truediv,
 }
-UNIT = Decimal("0.001")
-"""Every step is rounded to this, and a value may be off by as much and still count as right."""
-_ROUNDING = Context(prec=120, rounding=ROUND_HALF_UP)
 
-PROMPT = (
+INPUTS = (1, 2)
+"""The variables that the prompt gives."""
+
+PRECISION = Decimal("0.001")
+"""Every step is rounded to this, and a value may be off by as much and still count as right."""
+
+_ROUNDING = Context(prec=120, rounding=ROUND_HALF_UP)
+"""It has digits enough to round the product or quotient of any two numbers that are read from a reply."""
+
+_PROMPT = (
     "Carry out this procedure. After each step, round the result to 3 decimal places, with halves away from zero, "
     "and use the rounded value from then on.\n\n{values}\n\n{steps}\n\n"
     "{extent}Write one line for each step, with its name, the two numbers that it uses and its result. "
@@ -24,8 +33,8 @@ PROMPT = (
 )
 
 
-class Step(Struct, frozen=True, gc=False):
-    """`S{target} = S{target - 1} operation S{source}`, or a constant in place of the source."""
+class ProcedureStep(Struct, frozen=True, gc=False):
+    """`S{target} = S{target - 1} operation S{source}`. Where `source` is None, `constant` takes its place."""
 
     target: int
     operation: str
@@ -33,25 +42,37 @@ class Step(Struct, frozen=True, gc=False):
     constant: Decimal = Decimal(0)
 
     def operands(self, values: Mapping[int, Decimal]) -> tuple[Decimal, Decimal]:
-        return values[self.target - 1], self.constant if self.source is None else values[self.source]
+        """Return the left and right operands, given the values of the variables so far."""
+        right = self.constant if self.source is None else values[self.source]
+        return values[self.target - 1], right
 
     def __str__(self) -> str:
-        other = (
-            f"S{self.source}" if self.source else f"({self.constant:f})" if self.constant < 0 else f"{self.constant:f}"
-        )
-        return f"S{self.target} = S{self.target - 1} {self.operation} {other}"
+        if self.source is not None:
+            right = f"S{self.source}"
+        elif self.constant < 0:
+            right = f"({self.constant:f})"
+        else:
+            right = f"{self.constant:f}"
+        return f"S{self.target} = S{self.target - 1} {self.operation} {right}"
 
 
 class Procedure(Struct, frozen=True):
+    """One item of the check. `lookback`, `range`, `type` and `operation` say which data set it is from."""
+
     id: str
-    steps: tuple[Step, ...]
+    steps: tuple[ProcedureStep, ...]
     values: dict[int, Decimal]
+    """The right value of each variable, inputs included."""
     lookback: int
     range: str
     type: str
     operation: str
-    unused: tuple[Step, ...] = ()
-    """Steps that only lengthen the prompt, for the control."""
+    unused: tuple[ProcedureStep, ...] = ()
+    """Further steps that the prompt shows and does not ask for. The control has them, to make its prompt long."""
+
+    @property
+    def inputs(self) -> dict[int, Decimal]:
+        return {variable: self.values[variable] for variable in INPUTS}
 
     @property
     def answer(self) -> Decimal:
@@ -59,34 +80,43 @@ class Procedure(Struct, frozen=True):
 
     @property
     def flags(self) -> list[str]:
-        """Why the answer could be had without following the steps."""
-        earlier = {abs(value) for name, value in self.values.items() if name < self.steps[-1].target}
-        tests = {
-            "zero": not self.answer,
-            "guessable": abs(self.answer) in (1, abs(self.values[1]), abs(self.values[2])),
-        }
-        return [name for name, holds in (tests | {"cycle": abs(self.answer) in earlier}).items() if holds]
+        """The ways in which the answer, give or take its sign, could be had without following the steps."""
+        size = abs(self.answer)
+        earlier_sizes = {abs(value) for variable, value in self.values.items() if variable < self.steps[-1].target}
+        flags = []
+        if size == 0:
+            flags.append("zero")
+        if size == 1 or any(size == abs(value) for value in self.inputs.values()):
+            flags.append("guessable")
+        if size in earlier_sizes:
+            flags.append("cycle")
+        return flags
 
     @property
     def prompt(self) -> str:
-        return prompt_for({name: self.values[name] for name in (1, 2)}, self.steps, self.unused)
+        return prompt_for(self.inputs, self.steps, self.unused)
 
 
-def prompt_for(given: Mapping[int, Decimal], steps: tuple[Step, ...], unused: tuple[Step, ...] = ()) -> str:
-    return PROMPT.format(
-        values="\n".join(f"S{name} = {value.normalize():f}" for name, value in given.items()),
+def prompt_for(
+    given: Mapping[int, Decimal], steps: tuple[ProcedureStep, ...], unused: tuple[ProcedureStep, ...] = ()
+) -> str:
+    """Return a prompt that states the `given` values and asks for `steps`. It shows `unused` after them."""
+    return _PROMPT.format(
+        values="\n".join(f"S{variable} = {value.normalize():f}" for variable, value in given.items()),
         steps="\n".join(f"Step {number}: {step}" for number, step in enumerate(steps + unused, 1)),
         extent=f"Carry out steps 1 to {len(steps)} only. " if unused else "",
         last=steps[-1].target,
     )
 
 
-def apply(operation: str, left: Decimal, right: Decimal) -> Decimal | None:
-    """The rounded result, or None for a division by zero."""
-    if operation == "/" and not right:
+def calculate(operation: str, left: Decimal, right: Decimal) -> Decimal | None:
+    """Return the rounded result of one operation, or None for a division by zero."""
+    if operation == "/" and right == 0:
         return None
-    return OPERATIONS[operation](left, right).quantize(UNIT, context=_ROUNDING) + 0
+    rounded = OPERATIONS[operation](left, right).quantize(PRECISION, context=_ROUNDING)
+    return rounded + 0  # adding zero turns -0.000 into 0.000
 
 
 def close(value: Decimal | None, other: Decimal | None) -> bool:
-    return value is not None and other is not None and abs(value - other) <= UNIT
+    """Return whether both values are known, and differ by no more than `PRECISION`."""
+    return value is not None and other is not None and abs(value - other) <= PRECISION

@@ -1,45 +1,62 @@
-"""Read a reply's working: the value that it gives each step, and its answers. It may be prose, Markdown or LaTeX."""
+"""Read a reply's working: the value that it gives each step, and its answers.
+
+The reply is first put in plain notation, and every position here is an index into that text. It is then cut into
+sections, each of which begins at a step's heading, such as "Step 1" or "S3 =", or at a marker such as "Answer:".
+"""
 
 import re
 from decimal import Decimal
 from itertools import pairwise
+from typing import NamedTuple
 
 from msgspec import Struct
 
+from thinkroom.checks.steps.notation import plain_notation
 from thinkroom.checks.steps.procedure import close
 
-LONGEST = 400_000
+_MAX_REPLY_CHARACTERS = 400_000
+_MAX_STEP_CHARACTERS = 600
+_MAX_ANSWER_CHARACTERS = 200
+"""How much is read of a reply, of one step's section and after an answer's marker. They bound the work on a ramble."""
+
 _NUMBER = r"-?(?:\d{1,20}(?:\.\d{1,20})?|\.\d{1,20})(?!\d)"
-_TERM = rf"\(? ?(S\d{{1,4}}|{_NUMBER}) ?\)?"
-_SUM = re.compile(rf"{_TERM} ?([-+*/]) ?{_TERM}")
-_VALUE = re.compile(rf" ?\(?({_NUMBER})\)?(?!\.\d| ?[-+*/] ?[(\dS-])")
-_HEAD = re.compile(r"(?i:\bstep) ?(\d{1,4})\b|(?<![-+*/=] )(?<![-+*/=(])\bS(\d{1,4}) ?(?==|:|is\b|equals\b|becomes\b)")
-_MARK = re.compile(r"(?i:\banswer\b ?(?:is\b ?:?|:|=))|\\boxed")
-_RESULT = re.compile(
+"""A number such as `12`, `-3.5` or `.25`."""
+
+_OPERAND = rf"\(? ?(S\d{{1,4}}|{_NUMBER}) ?\)?"
+"""A variable or a number, perhaps in brackets: `S3` or `(-2)`."""
+
+_CALCULATION = re.compile(rf"{_OPERAND} ?([-+*/]) ?{_OPERAND}")
+"""One operation, such as `4.5 * (-2)`. The groups are the left operand, the sign and the right operand."""
+
+_RESULT_SIGN = re.compile(
     r"=|->|\b(?:is|equals|gives|giving|get|gets|becomes|yields|rounds to|rounded to)\b:?|[Rr]esult:|(?<=S\d):"
 )
-_REWRITES = [
-    (re.compile(pattern), replacement)
-    for pattern, replacement in (
-        (r"\\(?:text|mathrm|mathbf|textbf)\{([^{}]{0,80})\}", r"\1"),
-        (r"\b[Ss]_?\{?(\d{1,4})\}?", r"S\1"),
-        (r"\\[dt]?frac\{([^{}]{1,40})\}\{([^{}]{1,40})\}", r"\1 / \2"),
-        (r"\\times|\\cdot|[×·]|(?<=[\d)] )x(?= [-\d(S])|\b(?:times|multiplied by)\b", "*"),
-        (r"\\div|÷|\bdivided by\b", "/"),
-        (r"\bplus\b", "+"),
-        (r"[−–]|\bminus\b", "-"),
-        (r"\\approx|≈", "="),
-        (r"→|\\to\b|\\rightarrow", "->"),
-        (r"\*\*|[$`&]|\\[][()]|\\[,;!]|\\left|\\right|\\\\", ""),
-        (r"(?<=\d)(?:,|\{,\})(?=\d{3}\b)", ""),
-        (r"[^\S\n]+", " "),
-        (r"\n ?=", " ="),
-    )
-]
+"""What leads to the result of a step, such as `=`, "gives" or "Result:"."""
+
+_EQUALS_SIGN = re.compile("=")
+"""What leads to the result on an answer's line, as in "Answer: 4 + 5 = 9"."""
+
+_RESULT = re.compile(rf" ?\(?({_NUMBER})\)?(?!\.\d| ?[-+*/] ?[(\dS-])")
+"""A number that begins no further calculation: the 9 in `= 4 + 5 = 9`, but not the 4."""
+
+_STEP_HEADING = re.compile(
+    r"(?i:\bstep) ?(?P<step>\d{1,4})\b"
+    r"|(?<![-+*/=] )(?<![-+*/=(])\bS(?P<variable>\d{1,4}) ?(?==|:|is\b|equals\b|becomes\b)"
+)
+"""A step's number, as in "Step 1", or a variable that is given a value: only `S3` in `S3 = S2 + S1 = 9`."""
+
+_ANSWER_MARKER = re.compile(r"(?i:\banswer\b ?(?:is\b ?:?|:|=))|\\boxed")
+r"""What announces an answer: "Answer:", "the answer is" or `\boxed`."""
+
+_FREE_NUMBER = re.compile(rf"(?<![S\d.])({_NUMBER})")
+"""A number that is no part of a variable's name: the 9 in "S7 is 9"."""
+
+_BARE_ANSWER = re.compile(rf"({_NUMBER})\.?")
+"""A whole reply that is only a number, such as "12.5."."""
 
 
-class Worked(Struct, frozen=True):
-    """What a reply shows for one step."""
+class WorkedStep(Struct, frozen=True):
+    """What a reply shows for one step. The operation and operands are None unless it shows them in numbers."""
 
     value: Decimal
     position: int
@@ -47,69 +64,171 @@ class Worked(Struct, frozen=True):
     operands: tuple[Decimal, Decimal] | None = None
 
 
-class Trace(Struct, frozen=True):
-    worked: dict[int, Worked]
-    """By the number of the variable; the last value given stands."""
+class StatedAnswer(NamedTuple):
+    """A value that a reply gives as its final answer."""
+
+    value: Decimal
+    position: int
+
+
+class ReplyTrace(Struct, frozen=True):
+    """All that was read from one reply."""
+
+    worked: dict[int, WorkedStep]
+    """The steps that it shows, by the variable that each defines. The last value given for a variable stands."""
     corrected: bool
-    answers: list[tuple[Decimal, int]]
-    """Each with its position."""
+    """Whether it changed its mind about a step's value or about its answer."""
+    answers: list[StatedAnswer]
+    """Its answers in order, without any in its hidden reasoning."""
     length: int
+    """The length of the text that the positions are in."""
 
 
-def read_trace(reply: str, first: int, last: int) -> Trace:
-    """`first` and `last` are the variables that the first and last steps define."""
-    text = reply[:LONGEST]
-    for pattern, replacement in _REWRITES:
-        text = pattern.sub(replacement, text)
-    marks = list(_MARK.finditer(text))
-    heads = list(_HEAD.finditer(text))
-    ends = sorted({len(text), *(found.start() for found in (*heads, *marks))})
-    following = dict(pairwise(ends))
-    stated = {mark.start(): value for mark in marks if (value := _answer(text[mark.end() :][:200])) is not None}
-    worked: dict[int, Worked] = {}
-    corrected, named = False, set()
-    for head in heads:
-        name, end = int(head[2]) if head[2] else int(head[1]) + first - 1, following[head.start()]
-        body = text[head.end() : min(end, head.end() + 600)]
-        step = _worked(body, head.start(), named=bool(head[2]))
-        named |= {name} if name >= first else set()
-        # Some models close every step with "Answer:". That is the step's value, and no final answer.
-        if end in stated and name >= first:
-            if not step and (name - 1 in worked or name - 1 not in named):
-                step = _worked(f"{body} = {stated[end]}", head.start(), named=False)
-            if step and name < last and head is not heads[-1] and close(step.value, stated[end]):
-                del stated[end]
-        if name >= first and step and not (name in worked and close(worked[name].value, step.value)):
-            corrected |= name in worked
-            worked[name] = step
-
-    shown = text.rfind("</think>") + 1 or (len(text) if "<think>" in text else 0)
-    answers = [(value, position) for position, value in stated.items() if position >= shown]
-    if not answers and (bare := re.fullmatch(rf"({_NUMBER})\.?", text[shown:].removeprefix("/think>").strip())):
-        answers = [(Decimal(bare[1]), shown)]
-    if not answers and last in worked and worked[last].position >= shown:
-        answers = [(worked[last].value, worked[last].position)]
-    invented = min((step.position for name, step in worked.items() if name > last), default=len(text))
-    return Trace(worked, corrected or len({value for value, at in answers if at < invented}) > 1, answers, len(text))
+def read_trace(reply: str, first: int, last: int) -> ReplyTrace:
+    """Return the working and answers of a reply to a procedure that defines the variables `first` to `last`."""
+    text = plain_notation(reply[:_MAX_REPLY_CHARACTERS])
+    reader = _WorkingReader(text, first, last)
+    reader.read_steps()
+    answers = reader.final_answers()
+    # A reply that runs on past the last step has new answers for that reason, and not from a change of mind.
+    invented_positions = [step.position for variable, step in reader.worked.items() if variable > last]
+    end_of_procedure = min(invented_positions, default=len(text))
+    distinct_answers = {answer.value for answer in answers if answer.position < end_of_procedure}
+    corrected = reader.corrected_a_step or len(distinct_answers) > 1
+    return ReplyTrace(reader.worked, corrected, answers, len(text))
 
 
-def _worked(body: str, position: int, named: bool) -> Worked | None:
-    """The last result in a step's text. A line that only repeats the instruction has none."""
-    if named:
-        body = body.partition("\n\n")[0]
-        body = "=" + body[1:] if body.startswith(":") else body
-    values = [found for result in _RESULT.finditer(body) if (found := _VALUE.match(body, result.end()))]
-    if not values:
+class _WorkingReader:
+    """Goes through the sections of one reply in order, and keeps what they show."""
+
+    def __init__(self, text: str, first: int, last: int) -> None:
+        self._text = text
+        self._first = first
+        self._last = last
+        self._headings = list(_STEP_HEADING.finditer(text))
+        self._markers = list(_ANSWER_MARKER.finditer(text))
+        self._marked_values = _values_after(self._markers, text)
+        """The value after each marker that may still be a final answer, by the marker's position."""
+        self._mentioned: set[int] = set()
+        """The variables that have had a heading so far, with a value or without."""
+        self.worked: dict[int, WorkedStep] = {}
+        self.corrected_a_step = False
+
+    def read_steps(self) -> None:
+        """Fill `worked` from the section under each heading."""
+        starts = {match.start() for match in self._headings + self._markers}
+        section_ends = dict(pairwise(sorted(starts | {len(self._text)})))
+        for heading in self._headings:
+            variable = self._variable_of(heading)
+            if variable < self._first:  # it only repeats a value that the prompt gave
+                continue
+            self._mentioned.add(variable)
+            step = self._read_section(heading, variable, section_ends[heading.start()])
+            if step is not None:
+                self._keep(variable, step)
+
+    def final_answers(self) -> list[StatedAnswer]:
+        """Return the marked answers, or else a bare number, or else the last step's value. Call `read_steps` first."""
+        start = _end_of_reasoning(self._text)
+        marked = [StatedAnswer(value, position) for position, value in self._marked_values.items() if position >= start]
+        if marked:
+            return marked
+        bare = _BARE_ANSWER.fullmatch(self._text[start:].removeprefix("/think>").strip())
+        if bare:
+            return [StatedAnswer(Decimal(bare[1]), start)]
+        last_step = self.worked.get(self._last)
+        if last_step is not None and last_step.position >= start:
+            return [StatedAnswer(last_step.value, last_step.position)]
+        return []
+
+    def _variable_of(self, heading: re.Match[str]) -> int:
+        if heading["variable"]:
+            return int(heading["variable"])
+        return self._first + int(heading["step"]) - 1
+
+    def _read_section(self, heading: re.Match[str], variable: int, end: int) -> WorkedStep | None:
+        """Return what the section from a heading to `end` shows for its variable, if it shows a value.
+
+        Some models close every step with "Answer:". Such a value is the step's, and is taken out of the final answers.
+        """
+        body = self._text[heading.end() : min(end, heading.end() + _MAX_STEP_CHARACTERS)]
+        step = _read_step(_assignment(body) if heading["variable"] else body, heading.start())
+        closing_value = self._marked_values.get(end)
+        if closing_value is None:
+            return step
+        # A reply that lists the steps without values, and then answers, has not worked the last of them.
+        only_lists_steps = variable - 1 in self._mentioned and variable - 1 not in self.worked
+        if step is None and not only_lists_steps:
+            step = _read_step(f"{body} = {closing_value}", heading.start())
+        more_steps_follow = variable < self._last and heading is not self._headings[-1]
+        if step is not None and more_steps_follow and close(step.value, closing_value):
+            del self._marked_values[end]
+        return step
+
+    def _keep(self, variable: int, step: WorkedStep) -> None:
+        """Record a step, unless it only repeats the value that its variable has already."""
+        earlier = self.worked.get(variable)
+        if earlier is not None:
+            if close(earlier.value, step.value):
+                return
+            self.corrected_a_step = True
+        self.worked[variable] = step
+
+
+def _end_of_reasoning(text: str) -> int:
+    """Return the position from which the text is no hidden reasoning. That is just past the `<` of a closing tag."""
+    closing_tag = text.rfind("</think>")
+    if closing_tag != -1:
+        return closing_tag + 1
+    return len(text) if "<think>" in text else 0
+
+
+def _assignment(body: str) -> str:
+    """Return the paragraph that follows a variable's name, with the colon of `S3: 9` read as an equals sign."""
+    paragraph = body.partition("\n\n")[0]
+    if paragraph.startswith(":"):
+        return "=" + paragraph[1:]
+    return paragraph
+
+
+def _read_step(body: str, position: int) -> WorkedStep | None:
+    """Return the last result in a step's text, with its first calculation in numbers.
+
+    Text that only repeats the instruction has no result, and gives None.
+    """
+    value = _last_result(body, _RESULT_SIGN)
+    if value is None:
         return None
-    value = Decimal(values[-1][1])
-    sums = [found for found in _SUM.finditer(body) if "S" not in found[1] + found[3]]
-    if not sums:
-        return Worked(value, position)
-    return Worked(value, position, sums[0][2], (Decimal(sums[0][1]), Decimal(sums[0][3])))
+    for left, operation, right in _CALCULATION.findall(body):
+        if not left.startswith("S") and not right.startswith("S"):
+            return WorkedStep(value, position, operation, (Decimal(left), Decimal(right)))
+    return WorkedStep(value, position)
 
 
-def _answer(after: str) -> Decimal | None:
-    line = after.strip().partition("\n")[0]
-    values = [found for result in re.finditer("=", line) if (found := _VALUE.match(line, result.end()))]
-    found = values[-1] if values else re.search(rf"(?<![S\d.])({_NUMBER})", line)
-    return Decimal(found[1]) if found else None
+def _values_after(markers: list[re.Match[str]], text: str) -> dict[int, Decimal]:
+    """Return the value that each marker announces, by the marker's position. One without a value is left out."""
+    values = {}
+    for marker in markers:
+        value = _read_answer(text[marker.end() : marker.end() + _MAX_ANSWER_CHARACTERS])
+        if value is not None:
+            values[marker.start()] = value
+    return values
+
+
+def _read_answer(after_marker: str) -> Decimal | None:
+    """Return the last result on the first line of the text, or else that line's first number."""
+    line = after_marker.strip().partition("\n")[0]
+    result = _last_result(line, _EQUALS_SIGN)
+    if result is not None:
+        return result
+    number = _FREE_NUMBER.search(line)
+    return Decimal(number[1]) if number else None
+
+
+def _last_result(text: str, signs: re.Pattern[str]) -> Decimal | None:
+    """Return the last number that follows a match of `signs` and begins no further calculation."""
+    for sign in reversed(list(signs.finditer(text))):
+        result = _RESULT.match(text, sign.end())
+        if result:
+            return Decimal(result[1])
+    return None
