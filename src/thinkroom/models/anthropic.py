@@ -18,17 +18,29 @@ if TYPE_CHECKING:
     from anthropic import AsyncAnthropic
 
 STREAM_ABOVE = 21_000
-"""A reply with a higher cap can take so long that an idle connection is dropped."""
-_FINISH: dict[str | None, Finish] = {
+"""Replies with a higher cap are streamed, since they can take so long that an idle connection is dropped."""
+_PAGE_SIZE = 100
+"""How many batches are listed in one request. Ours is recent, so one page is nearly always enough."""
+_FINISH_FOR_STOP_REASON: dict[str | None, Finish] = {
     "end_turn": "stop",
     "stop_sequence": "stop",
     "max_tokens": "length",
     "model_context_window_exceeded": "length",
 }
-_STATUS = {"invalid_request_error": 400, "authentication_error": 401, "billing_error": 402, "not_found_error": 404}
+"""Any other reason counts as a refusal."""
+_STATUS_FOR_BATCH_ERROR = {
+    "invalid_request_error": 400,
+    "authentication_error": 401,
+    "billing_error": 402,
+    "not_found_error": 404,
+}
+"""The HTTP status that an error in a batch would have had in a single call. Any other counts as a server error."""
 
 
-class _Details(Struct):
+# The parts of a response that are read, under the API's own names.
+
+
+class _OutputDetails(Struct):
     thinking_tokens: int | None = None
 
 
@@ -37,7 +49,7 @@ class _Usage(Struct):
     output_tokens: int | None = None
     cache_read_input_tokens: int | None = None
     cache_creation_input_tokens: int | None = None
-    output_tokens_details: _Details | None = None
+    output_tokens_details: _OutputDetails | None = None
 
 
 class _Block(Struct):
@@ -52,6 +64,8 @@ class _Message(Struct):
 
 
 class Anthropic(Batching):
+    """A Claude model, called singly or through the Message Batches API."""
+
     provider = "anthropic"
     sdk = ("anthropic", "anthropic")
     default_url = "https://api.anthropic.com"
@@ -59,6 +73,7 @@ class Anthropic(Batching):
     key_envs = ("ANTHROPIC_API_KEY",)
     most_requests = 100_000
     most_bytes = 256_000_000
+    """These two are the provider's limits on one batch."""
 
     def __init__(self, name: str, settings: Settings) -> None:
         if settings.seed is not None:
@@ -68,6 +83,7 @@ class Anthropic(Batching):
 
     @property
     def client(self) -> "AsyncAnthropic":
+        """The SDK's client, made on first use. Its own retries are off, since the caller retries."""
         if self._client is None:
             from anthropic import AsyncAnthropic
 
@@ -78,33 +94,45 @@ class Anthropic(Batching):
     async def complete(self, request: Request) -> Reply:
         body = self._body(request)
         with self.translated():
-            if body["max_tokens"] <= STREAM_ABOVE:
-                return self._parse(await self.client.post("/v1/messages", body=body, cast_to=bytes))
-            required = {key: body.pop(key) for key in ("model", "max_tokens", "messages")}
-            async with self.client.messages.stream(**required, extra_body=body) as stream:
-                return self._parse((await stream.get_final_message()).to_json().encode())
+            if body["max_tokens"] > STREAM_ABOVE:
+                response = await self._stream(body)
+            else:
+                response = await self.client.post("/v1/messages", body=body, cast_to=bytes)
+            return self._parse(response)
+
+    async def _stream(self, body: dict[str, Any]) -> bytes:
+        """Send a request as a stream, and return the whole message as JSON once it has ended."""
+        optional = dict(body)
+        required = {field: optional.pop(field) for field in ("model", "max_tokens", "messages")}
+        async with self.client.messages.stream(**required, extra_body=optional) as stream:
+            message = await stream.get_final_message()
+            return message.to_json().encode()
 
     async def submit(self, tag: str, requests: Mapping[str, Request]) -> str:
-        body = {"requests": [{"custom_id": name, "params": self._body(asked)} for name, asked in requests.items()]}
+        items = [{"custom_id": request_id, "params": self._body(request)} for request_id, request in requests.items()]
         with self.translated():
-            made = await self.client.post("/v1/messages/batches", body=body, cast_to=bytes)
-            return str(msgspec.json.decode(made)["id"])
+            response = await self.client.post("/v1/messages/batches", body={"requests": items}, cast_to=bytes)
+            return str(msgspec.json.decode(response)["id"])
 
     async def find(self, tag: str, since: float, size: int, taken: Collection[str]) -> str | None:
-        """These batches carry no label, so ours is the one of its size that began nearest to our attempt."""
-        near = {}
+        """Return the batch of this size that began nearest to our attempt, since these batches carry no tag."""
+        seconds_apart: dict[str, float] = {}
         with self.translated():
-            async for batch in self.client.messages.batches.list(limit=100):
-                if (gap := batch.created_at.timestamp() - since) < -CLOCK_SLACK:
-                    break
-                if batch.id not in taken and sum(batch.request_counts.model_dump().values()) == size:
-                    near[batch.id] = abs(gap)
-        return min(near, key=near.__getitem__, default=None)
+            async for batch in self.client.messages.batches.list(limit=_PAGE_SIZE):
+                seconds_later = batch.created_at.timestamp() - since
+                if seconds_later < -CLOCK_SLACK:
+                    break  # The newest come first, so the rest are older still.
+                if batch.id in taken:
+                    continue
+                if sum(batch.request_counts.model_dump().values()) == size:
+                    seconds_apart[batch.id] = abs(seconds_later)
+        return min(seconds_apart, key=lambda batch_id: seconds_apart[batch_id], default=None)
 
     async def results(self, batch: str) -> Results | None:
         results: Results = {}
         with self.translated():
-            if (await self.client.messages.batches.retrieve(batch)).processing_status != "ended":
+            job = await self.client.messages.batches.retrieve(batch)
+            if job.processing_status != "ended":
                 return None
             async for item in await self.client.messages.batches.results(batch):
                 if item.result.type == "succeeded":
@@ -112,7 +140,8 @@ class Anthropic(Batching):
                     results[item.custom_id] = outcome(partial(self._parse, message))
                 elif item.result.type == "errored":
                     error = item.result.error.error
-                    results[item.custom_id] = self.refusal(_STATUS.get(error.type, 500), error.message, {})
+                    status = _STATUS_FOR_BATCH_ERROR.get(error.type, 500)
+                    results[item.custom_id] = self.refusal(status, error.message, {})
         return results
 
     async def close(self) -> None:
@@ -121,36 +150,63 @@ class Anthropic(Batching):
         self._client = None
 
     def _body(self, request: Request) -> dict[str, Any]:
-        effort, thinking = self.settings.effort, None
-        if self.settings.thinking:
-            if self.settings.thinking >= (request.cap or 0):
-                raise CallError(
-                    "rejected", f"a cap of {request.cap} leaves nothing after thinking={self.settings.thinking}"
-                )
-            thinking = {"type": "enabled", "budget_tokens": self.settings.thinking}
-        elif effort:
-            thinking = {"type": "disabled" if effort == "none" else "adaptive"}
-        output = given(
-            effort={"none": None, "minimal": "low"}.get(effort or "none", effort),
-            format=request.schema and {"type": "json_schema", "schema": request.schema},
-        )
+        """Return the JSON body of one request."""
         return given(
             model=self.name,
             max_tokens=request.cap,
             system=request.system,
             messages=[{"role": message.role, "content": message.content} for message in request.dialogue],
-            thinking=thinking,
-            output_config=output or None,
+            thinking=self._thinking(request),
+            output_config=self._output_config(request),
             temperature=self.settings.temperature,
             top_p=self.settings.top_p,
         )
 
+    def _thinking(self, request: Request) -> dict[str, Any] | None:
+        """Return the `thinking` field: a fixed budget if one is set, or else what the effort implies."""
+        budget = self.settings.thinking
+        if budget:
+            if budget >= (request.cap or 0):
+                raise CallError("rejected", f"a cap of {request.cap} leaves nothing after thinking={budget}")
+            return {"type": "enabled", "budget_tokens": budget}
+        if self.settings.effort is None:
+            return None
+        return {"type": "disabled" if self.settings.effort == "none" else "adaptive"}
+
+    def _output_config(self, request: Request) -> dict[str, Any] | None:
+        """Return the `output_config` field, which holds the effort and the schema, or None if there is neither."""
+        config: dict[str, Any] = {}
+        effort = self.settings.effort
+        if effort == "minimal":
+            config["effort"] = "low"  # That is the lowest level that the API has.
+        elif effort not in (None, "none"):
+            config["effort"] = effort
+        if request.schema:
+            config["format"] = {"type": "json_schema", "schema": request.schema}
+        return config or None
+
     def _parse(self, body: bytes) -> Reply:
+        """Return the reply in a message's JSON, without its thinking blocks."""
         message = self.decode(body, _Message)
-        used = self.decode(msgspec.json.encode(message.usage or {}), _Usage)
-        read, wrote = used.cache_read_input_tokens or 0, used.cache_creation_input_tokens or 0
-        prompt = None if used.input_tokens is None else used.input_tokens + read + wrote  # theirs leaves the cache out
-        thinking = (used.output_tokens_details or _Details()).thinking_tokens
-        text = "".join(block.text or "" for block in message.content or () if block.type == "text")
-        usage = Usage(prompt, used.output_tokens, read, wrote, thinking)
-        return Reply(text, _FINISH.get(message.stop_reason, "refused"), usage, raw_usage=message.usage)
+        reported = self.decode(msgspec.json.encode(message.usage or {}), _Usage)
+        blocks = message.content or []
+        text = "".join(block.text or "" for block in blocks if block.type == "text")
+        finish = _FINISH_FOR_STOP_REASON.get(message.stop_reason, "refused")
+        return Reply(text, finish, _standard_usage(reported), raw_usage=message.usage)
+
+
+def _standard_usage(reported: _Usage) -> Usage:
+    """Return the tokens in our convention, where the input includes the cached tokens that Anthropic counts apart."""
+    cache_read = reported.cache_read_input_tokens or 0
+    cache_write = reported.cache_creation_input_tokens or 0
+    input_tokens = reported.input_tokens
+    if input_tokens is not None:
+        input_tokens += cache_read + cache_write
+    details = reported.output_tokens_details or _OutputDetails()
+    return Usage(
+        input=input_tokens,
+        output=reported.output_tokens,
+        cache_read=cache_read,
+        cache_write=cache_write,
+        reasoning=details.thinking_tokens,
+    )

@@ -13,17 +13,47 @@ from thinkroom.models.settings import Settings
 
 if TYPE_CHECKING:
     from google.genai import Client
-    from google.genai.types import GenerateContentResponse
+    from google.genai.types import Candidate, GenerateContentResponse, GenerateContentResponseUsageMetadata
 
-_BUDGETS = {"none": 0, "minimal": 512, "low": 1024, "medium": 8192, "high": 24576, "xhigh": 24576, "max": 24576}
+_PAGE_SIZE = 100
+"""How many batches are listed in one request."""
+_BUDGET_FOR_EFFORT = {
+    "none": 0,
+    "minimal": 512,
+    "low": 1024,
+    "medium": 8192,
+    "high": 24576,
+    "xhigh": 24576,
+    "max": 24576,
+}
 """Thinking tokens for each effort, on the models before Gemini 3, which have no levels."""
-_FINISH: dict[str, Finish] = {"STOP": "stop", "MAX_TOKENS": "length"}
-_STATUS = {3: 400, 5: 404, 7: 403, 8: 429, 9: 400, 16: 401}
-"""From the codes of a batch's errors to HTTP's."""
-_RUNNING = re.compile("UNSPECIFIED|QUEUED|PENDING|RUNNING|CANCELLING|PAUSED|UPDATING")
+_FINISH_FOR_REASON: dict[str, Finish] = {"STOP": "stop", "MAX_TOKENS": "length"}
+"""Any other reason, such as SAFETY, counts as a refusal."""
+_STATUS_FOR_BATCH_ERROR = {
+    3: 400,  # INVALID_ARGUMENT
+    5: 404,  # NOT_FOUND
+    7: 403,  # PERMISSION_DENIED
+    8: 429,  # RESOURCE_EXHAUSTED
+    9: 400,  # FAILED_PRECONDITION
+    16: 401,  # UNAUTHENTICATED
+}
+"""The HTTP status for each gRPC code that an error in a batch has. Any other counts as a server error."""
+_ROLES = {"user": "user", "assistant": "model"}
+"""Gemini's name for each of our roles."""
+
+_UNFINISHED_STATE = re.compile("UNSPECIFIED|QUEUED|PENDING|RUNNING|CANCELLING|PAUSED|UPDATING")
+"""The state of a batch that may still change: `JOB_STATE_RUNNING`."""
+
+_MODEL_WITHOUT_LEVELS = re.compile(r"gemini-[12]\.")
+"""The name of a model that takes a thinking budget but no level: `gemini-2.5-flash`."""
+
+_API_VERSION = re.compile(r"/v1(beta)?/?$")
+"""The version at the end of a base URL, which the SDK adds itself: `/v1beta`."""
 
 
 class Google(Batching):
+    """A Gemini model, called singly or through the Batch API."""
+
     provider = "google"
     sdk = ("google.genai", "google")
     default_url = "https://generativelanguage.googleapis.com"
@@ -39,34 +69,38 @@ class Google(Batching):
 
     @property
     def client(self) -> "Client":
+        """The SDK's client, made on first use. Its own retries are off, since the caller retries."""
         if self._client is None:
             from google.genai import Client, types
 
             http = types.HttpOptions(
-                base_url=re.sub(r"/v1(beta)?/?$", "", self.url),
-                timeout=int(1000 * self.timeout),
+                base_url=_API_VERSION.sub("", self.url),
+                timeout=int(1000 * self.timeout),  # in milliseconds
                 retry_options=types.HttpRetryOptions(attempts=1),
             )
             self._client = Client(api_key=self.key(), vertexai=False, http_options=http)
         return self._client
 
     async def complete(self, request: Request) -> Reply:
-        asked = self._asked(request)
-        asked["config"]["automatic_function_calling"] = {"disable": True}
+        arguments = self._arguments(request)
+        arguments["config"]["automatic_function_calling"] = {"disable": True}
         with self.translated():
-            return _parse(await self.client.aio.models.generate_content(model=self.name, **asked))
+            response = await self.client.aio.models.generate_content(model=self.name, **arguments)
+            return _parse(response)
 
     async def submit(self, tag: str, requests: Mapping[str, Request]) -> str:
-        source: Any = [{**self._asked(request), "metadata": {"key": name}} for name, request in requests.items()]
+        items: Any = [
+            {**self._arguments(request), "metadata": {"key": request_id}} for request_id, request in requests.items()
+        ]
         with self.translated():
-            batch = await self.client.aio.batches.create(model=self.name, src=source, config={"display_name": tag})
+            batch = await self.client.aio.batches.create(model=self.name, src=items, config={"display_name": tag})
         if not batch.name:
             raise CallError("lost", "the batch came back with no name")
         return batch.name
 
     async def find(self, tag: str, since: float, size: int, taken: Collection[str]) -> str | None:
         with self.translated():
-            async for batch in await self.client.aio.batches.list(config={"page_size": 100}):
+            async for batch in await self.client.aio.batches.list(config={"page_size": _PAGE_SIZE}):
                 if batch.display_name == tag:
                     return batch.name
         return None
@@ -75,18 +109,19 @@ class Google(Batching):
         with self.translated():
             job = await self.client.aio.batches.get(name=batch)
         state = job.state.value if job.state else "UNSPECIFIED"
-        if _RUNNING.search(state):
+        if _UNFINISHED_STATE.search(state):
             return None
-        items = (job.dest and job.dest.inlined_responses) or []
+        items = job.dest.inlined_responses if job.dest else None
         if not items and "FAILED" in state:
             raise BatchFailed(self.scrub(str(job.error)))
         results: Results = {}
-        for item in items:
-            name = (item.metadata or {}).get("key", "")
+        for item in items or []:
+            request_id = (item.metadata or {}).get("key", "")
             if item.error:
-                results[name] = self.refusal(_STATUS.get(item.error.code or 0, 500), item.error.message or "", {})
+                status = _STATUS_FOR_BATCH_ERROR.get(item.error.code or 0, 500)
+                results[request_id] = self.refusal(status, item.error.message or "", {})
             elif item.response:
-                results[name] = outcome(partial(_parse, item.response))
+                results[request_id] = outcome(partial(_parse, item.response))
         return results
 
     async def close(self) -> None:
@@ -94,40 +129,74 @@ class Google(Batching):
             await self._client.aio.aclose()
         self._client = None
 
-    def _asked(self, request: Request) -> dict[str, Any]:
-        effort = self.settings.effort
-        thinking: dict[str, int | str] | None = None
-        if self.settings.thinking or effort == "none" or (effort and re.search(r"gemini-[12]\.", self.name)):
-            thinking = {"thinking_budget": self.settings.thinking or _BUDGETS[effort or "none"]}
-        elif effort:
-            thinking = {"thinking_level": "XHIGH" if effort == "max" else effort.upper()}
+    def _arguments(self, request: Request) -> dict[str, Any]:
+        """Return the `contents` and `config` of one request, as the SDK takes them."""
+        contents = [
+            {"role": _ROLES[message.role], "parts": [{"text": message.content}]} for message in request.dialogue
+        ]
         config = given(
             max_output_tokens=request.cap,
             system_instruction=request.system,
-            thinking_config=thinking,
+            thinking_config=self._thinking_config(),
             temperature=self.settings.temperature,
             top_p=self.settings.top_p,
             seed=self.settings.seed_for(request.sample),
-            response_mime_type=request.schema and "application/json",
-            response_json_schema=request.schema,
         )
-        roles = {"user": "user", "assistant": "model"}
-        contents = [{"role": roles[m.role], "parts": [{"text": m.content}]} for m in request.dialogue]
+        if request.schema:
+            config["response_mime_type"] = "application/json"
+            config["response_json_schema"] = request.schema
         return {"contents": contents, "config": config}
+
+    def _thinking_config(self) -> dict[str, int | str] | None:
+        """Return a fixed budget if one is set, or else the level or budget that stands for the effort."""
+        if self.settings.thinking:
+            return {"thinking_budget": self.settings.thinking}
+        effort = self.settings.effort
+        if effort is None:
+            return None
+        if effort == "none" or _MODEL_WITHOUT_LEVELS.search(self.name):
+            return {"thinking_budget": _BUDGET_FOR_EFFORT[effort]}
+        return {"thinking_level": "XHIGH" if effort == "max" else effort.upper()}
 
 
 def _parse(response: "GenerateContentResponse") -> Reply:
-    if not response.candidates and not response.prompt_feedback:
+    """Return the reply in a response. A prompt that was blocked gives an empty refusal."""
+    if response.candidates:
+        text = _text_of(response.candidates[0])
+        finish = _finish_of(response.candidates[0])
+    elif response.prompt_feedback:
+        text = ""
+        finish = "refused"
+    else:
         raise CallError("lost", "the response has no candidates")
-    text, finish = "", "blocked"
-    for candidate in (response.candidates or [])[:1]:
-        parts = (candidate.content and candidate.content.parts) or []
-        text = "".join(part.text or "" for part in parts if not part.thought)
-        finish = candidate.finish_reason.value if candidate.finish_reason else ""
-    usage, raw = Usage(), None
-    if used := response.usage_metadata:
-        prompt, shown, thoughts = used.prompt_token_count, used.candidates_token_count, used.thoughts_token_count
-        output = None if text and shown is None else (shown or 0) + (thoughts or 0)  # theirs leaves the thoughts out
-        usage = Usage(prompt, output, used.cached_content_token_count or 0, 0, thoughts)
-        raw = used.model_dump(mode="json", by_alias=True, exclude_none=True)
-    return Reply(text, _FINISH.get(finish, "refused"), usage, raw_usage=raw)
+    reported = response.usage_metadata
+    if reported is None:
+        return Reply(text, finish)
+    raw_usage = reported.model_dump(mode="json", by_alias=True, exclude_none=True)
+    return Reply(text, finish, _standard_usage(reported, text), raw_usage=raw_usage)
+
+
+def _text_of(candidate: "Candidate") -> str:
+    """Return a candidate's text, without its thoughts."""
+    if candidate.content is None or candidate.content.parts is None:
+        return ""
+    return "".join(part.text or "" for part in candidate.content.parts if not part.thought)
+
+
+def _finish_of(candidate: "Candidate") -> Finish:
+    reason = candidate.finish_reason.value if candidate.finish_reason else ""
+    return _FINISH_FOR_REASON.get(reason, "refused")
+
+
+def _standard_usage(reported: "GenerateContentResponseUsageMetadata", text: str) -> Usage:
+    """Return the tokens in our convention, where the output includes the thoughts that Gemini counts apart."""
+    visible_tokens = reported.candidates_token_count
+    thought_tokens = reported.thoughts_token_count
+    # A missing count means zero where there is no text, and is unknown where there is some.
+    is_unknown = visible_tokens is None and bool(text)
+    return Usage(
+        input=reported.prompt_token_count,
+        output=None if is_unknown else (visible_tokens or 0) + (thought_tokens or 0),
+        cache_read=reported.cached_content_token_count or 0,
+        reasoning=thought_tokens,
+    )

@@ -15,7 +15,14 @@ from thinkroom.models.settings import Settings
 if TYPE_CHECKING:
     from ollama import AsyncClient
 
-_THINK: dict[str, bool | str] = {"none": False, "minimal": "low", "xhigh": "high", "max": "high"}
+_DEFAULT_HOST = "127.0.0.1"
+_DEFAULT_PORT = 11434
+"""Where Ollama listens unless OLLAMA_HOST says otherwise."""
+_THINK_FOR_EFFORT: dict[str, bool | str] = {"none": False, "minimal": "low", "xhigh": "high", "max": "high"}
+"""The nearest value of `think` for each effort that Ollama lacks. It takes low, medium and high as they are."""
+
+
+# The parts of a response that are read, under the API's own names.
 
 
 class _Message(Struct):
@@ -31,27 +38,35 @@ class _Chat(Struct):
 
 
 class Ollama(Remote):
+    """A model on an Ollama server."""
+
     provider = "ollama"
     sdk = ("ollama", "ollama")
     concurrency = 4
+    """This is lower than for hosted models, since one machine runs few requests at once and queues the rest."""
 
     def __init__(self, name: str, settings: Settings) -> None:
         if settings.thinking:
             raise InputError(f"ollama/{name} takes effort=, not thinking=.")
-        host = os.environ.get("OLLAMA_HOST") or "127.0.0.1"
-        self.default_url = host if "://" in host else f"http://{host}" + ("" if ":" in host else ":11434")
+        self.default_url = _url_from_environment()
         super().__init__(name, settings)
         self._client: AsyncClient | None = None
 
-    async def complete(self, request: Request) -> Reply:
-        from ollama import AsyncClient
-
+    @property
+    def client(self) -> "AsyncClient":
+        """The SDK's client, made on first use. It sends a key only if `key_env` names one."""
         if self._client is None:
+            from ollama import AsyncClient
+
+            url = self.url.rstrip("/").removesuffix("/v1")
             headers = {"authorization": f"Bearer {self.key()}"} if self.settings.key_env else None
-            self._client = AsyncClient(self.url.rstrip("/").removesuffix("/v1"), timeout=self.timeout, headers=headers)
+            self._client = AsyncClient(url, timeout=self.timeout, headers=headers)
+        return self._client
+
+    async def complete(self, request: Request) -> Reply:
+        client: Any = self.client
         with self.translated():
             # The SDK's chat() has no way to pass truncate and shift.
-            client: Any = self._client
             response = await client._request_raw("POST", "/api/chat", json=self._body(request))
         chat = self.decode(response.content, _Chat)
         if not chat.done:
@@ -59,7 +74,7 @@ class Ollama(Remote):
         return Reply(
             chat.message.content or "",
             "length" if chat.done_reason == "length" else "stop",
-            Usage(chat.prompt_eval_count, chat.eval_count),
+            Usage(input=chat.prompt_eval_count, output=chat.eval_count),
             raw_usage=given(prompt_eval_count=chat.prompt_eval_count, eval_count=chat.eval_count),
         )
 
@@ -70,7 +85,7 @@ class Ollama(Remote):
             await client.close()
 
     def _body(self, request: Request) -> dict[str, Any]:
-        effort = self.settings.effort
+        """Return the JSON body of one request."""
         options = given(
             num_predict=request.cap,
             num_ctx=request.window,
@@ -82,9 +97,25 @@ class Ollama(Remote):
             model=self.name,
             messages=msgspec.to_builtins(request.messages),
             stream=False,
-            truncate=False,
-            shift=False,
-            think=effort and _THINK.get(effort, effort),
+            truncate=False,  # A prompt that is too long must fail, not lose its start.
+            shift=False,  # Nor may the start be dropped when the reply fills the window.
+            think=self._think(),
             format=request.schema,
             options=options,
         )
+
+    def _think(self) -> bool | str | None:
+        effort = self.settings.effort
+        if effort is None:
+            return None
+        return _THINK_FOR_EFFORT.get(effort, effort)
+
+
+def _url_from_environment() -> str:
+    """Return the address in OLLAMA_HOST, which may leave out the scheme, or both the scheme and the port."""
+    host = os.environ.get("OLLAMA_HOST") or _DEFAULT_HOST
+    if "://" in host:
+        return host
+    if ":" in host:
+        return f"http://{host}"
+    return f"http://{host}:{_DEFAULT_PORT}"

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection, Mapping
 from functools import partial
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, Final
 
 import msgspec
 from msgspec import Meta, Struct
@@ -17,6 +17,20 @@ from thinkroom.models.settings import Settings
 
 if TYPE_CHECKING:
     from openai import AsyncOpenAI
+
+_BATCH_ROUTE: Final = "/v1/chat/completions"
+"""The route that the requests of a batch go to."""
+_PAGE_SIZE = 100
+"""How many batches are listed in one request. Ours is recent, so one page is nearly always enough."""
+
+_REASONING_MODEL = re.compile(r"o\d|gpt-[5-9]")
+"""The start of the name of one of OpenAI's reasoning models: `o3`, `gpt-5-mini`."""
+
+_WANTS_NEW_CAP_FIELD = re.compile("unsupported.*max_completion_tokens", re.I)
+"""A server's refusal of the old field: `Unsupported parameter: 'max_tokens'. Use 'max_completion_tokens' instead`."""
+
+
+# The parts of a response that are read, under the API's own names.
 
 
 class _Details(Struct):
@@ -49,24 +63,32 @@ class _Completion(Struct):
 
 
 class OpenAI(Batching):
+    """A model behind the Chat Completions API, called singly or through the Batch API."""
+
     provider = "openai"
     default_url = "https://api.openai.com/v1"
     url_env = "OPENAI_BASE_URL"
     key_envs = ("OPENAI_API_KEY",)
     most_requests = 50_000
     most_bytes = 200_000_000
+    """These two are the provider's limits on one batch."""
 
     def __init__(self, name: str, settings: Settings) -> None:
         if settings.thinking:
             raise InputError(f"openai/{name} takes effort=, not thinking=.")
         super().__init__(name, settings)
-        # OpenAI's reasoning models refuse the old field, and several other servers silently drop the new one.
-        new = self.official or re.match(r"o\d|gpt-[5-9]", name)
-        self._cap_field = settings.cap_field or ("max_completion_tokens" if new else "max_tokens")
+        self._cap_field = settings.cap_field or self._likely_cap_field()
         self._client: AsyncOpenAI | None = None
+
+    def _likely_cap_field(self) -> str:
+        """Return the field for the cap. OpenAI's reasoning models refuse the old one; some servers ignore the new."""
+        if self.official or _REASONING_MODEL.match(self.name):
+            return "max_completion_tokens"
+        return "max_tokens"
 
     @property
     def client(self) -> "AsyncOpenAI":
+        """The SDK's client, made on first use. Its own retries are off, since the caller retries."""
         if self._client is None:
             from openai import AsyncOpenAI
 
@@ -74,35 +96,43 @@ class OpenAI(Batching):
         return self._client
 
     async def complete(self, request: Request) -> Reply:
+        """Send the request. If the server asks for the cap's new field, switch to that for good and send it again."""
         body = self._body(request)
         try:
-            with self.translated():
-                # The SDK's typed layer would triple the CPU per call, and accepts malformed bodies besides.
-                return self._parse(await self.client.post("/chat/completions", body=body, cast_to=bytes))
+            return await self._send(body)
         except CallError as error:
-            if "max_tokens" not in body or not re.search("(?i)unsupported.*max_completion_tokens", str(error)):
+            wants_new_field = "max_tokens" in body and _WANTS_NEW_CAP_FIELD.search(str(error)) is not None
+            if not wants_new_field:
                 raise
         self._cap_field = "max_completion_tokens"
-        return await self.complete(request)
+        return await self._send(self._body(request))
+
+    async def _send(self, body: dict[str, Any]) -> Reply:
+        with self.translated():
+            # The SDK's typed layer would triple the CPU per call, and accepts malformed bodies besides.
+            response = await self.client.post("/chat/completions", body=body, cast_to=bytes)
+            return self._parse(response)
 
     async def submit(self, tag: str, requests: Mapping[str, Request]) -> str:
-        route = {"method": "POST", "url": "/v1/chat/completions"}
-        lines = [{"custom_id": name, **route, "body": self._body(request)} for name, request in requests.items()]
+        lines = [
+            {"custom_id": request_id, "method": "POST", "url": _BATCH_ROUTE, "body": self._body(request)}
+            for request_id, request in requests.items()
+        ]
         with self.translated():
             content = msgspec.json.Encoder().encode_lines(lines)
             file = await self.client.files.create(file=(f"{tag}.jsonl", content), purpose="batch")
             batch = await self.client.batches.create(
-                input_file_id=file.id, endpoint="/v1/chat/completions", completion_window="24h", metadata={"tag": tag}
+                input_file_id=file.id, endpoint=_BATCH_ROUTE, completion_window="24h", metadata={"tag": tag}
             )
             return batch.id
 
     async def find(self, tag: str, since: float, size: int, taken: Collection[str]) -> str | None:
         with self.translated():
-            async for batch in self.client.batches.list(limit=100):
+            async for batch in self.client.batches.list(limit=_PAGE_SIZE):
                 if (batch.metadata or {}).get("tag") == tag:
                     return batch.id
                 if batch.created_at < since - CLOCK_SLACK:
-                    break
+                    break  # The newest come first, so the rest are older still.
         return None
 
     async def results(self, batch: str) -> Results | None:
@@ -113,16 +143,34 @@ class OpenAI(Batching):
                 raise BatchFailed(self.scrub(job.errors.to_json() if job.errors else "no cause was given"))
             if job.status not in ("completed", "expired", "cancelled"):
                 return None
-            for file in filter(None, (job.output_file_id, job.error_file_id)):
-                for line in msgspec.json.Decoder().decode_lines((await self.client.files.content(file)).content):
-                    if response := line.get("response"):
-                        status, body = response["status_code"], msgspec.json.encode(response["body"])
-                        failure = self.refusal(status, body.decode(), {}) if status != 200 else None
-                        results[line["custom_id"]] = failure or outcome(partial(self._parse, body))
+            for file_id in (job.output_file_id, job.error_file_id):
+                if file_id:
+                    file = await self.client.files.content(file_id)
+                    results |= self._results_in_file(file.content)
+        return results
+
+    async def close(self) -> None:
+        if self._client:
+            await self._client.close()
+        self._client = None
+
+    def _results_in_file(self, content: bytes) -> Results:
+        """Return the replies and errors in a batch's file of JSON lines."""
+        results: Results = {}
+        for line in msgspec.json.Decoder().decode_lines(content):
+            response = line.get("response")
+            if not response:
+                continue  # The request expired or was cancelled.
+            status = response["status_code"]
+            body = msgspec.json.encode(response["body"])
+            if status == 200:
+                results[line["custom_id"]] = outcome(partial(self._parse, body))
+            else:
+                results[line["custom_id"]] = self.refusal(status, body.decode(), {})
         return results
 
     def _body(self, request: Request) -> dict[str, Any]:
-        shape = {"name": "reply", "strict": True, "schema": request.schema}
+        """Return the JSON body of one request."""
         return given(
             model=self.name,
             messages=msgspec.to_builtins(request.messages),
@@ -130,38 +178,62 @@ class OpenAI(Batching):
             temperature=self.settings.temperature,
             top_p=self.settings.top_p,
             seed=self.settings.seed_for(request.sample),
-            response_format=request.schema and {"type": "json_schema", "json_schema": shape},
+            response_format=_response_format(request.schema),
             **{self._cap_field: request.cap},
         )
 
     def _parse(self, body: bytes) -> Reply:
+        """Return the reply in a completion's JSON."""
         completion = self.decode(body, _Completion)
-        choice, usage = completion.choices[0], self.decode(msgspec.json.encode(completion.usage or {}), _Usage)
+        reported = self.decode(msgspec.json.encode(completion.usage or {}), _Usage)
+        choice = completion.choices[0]
         message = choice.message or _Message()
-        text = message.content or ""
-        if isinstance(text, list):
-            text = "".join(str(part.get("text", "")) for part in text if part.get("type") == "text")
-        finish: Finish = "stop"
-        if choice.finish_reason in ("length", "model_length"):
-            finish = "length"
-        elif message.refusal or choice.finish_reason == "content_filter":
-            finish = "refused"
-        elif choice.finish_reason in ("error", "abort"):
-            raise CallError("lost", f"the server gave up on the reply ({choice.finish_reason})")
-        return Reply(text or message.refusal or "", finish, _normalise(usage), raw_usage=completion.usage)
-
-    async def close(self) -> None:
-        if self._client:
-            await self._client.close()
-        self._client = None
+        finish = _finish_of(choice.finish_reason, message)
+        return Reply(_text_of(message), finish, _standard_usage(reported), raw_usage=completion.usage)
 
 
-def _normalise(usage: _Usage) -> Usage:
-    read, wrote = usage.prompt_tokens_details or _Details(), usage.completion_tokens_details or _Details()
-    prompt, output = usage.prompt_tokens, usage.completion_tokens
-    if not prompt and not output:  # some servers fill the counts that they lack with zeros
-        return Usage()
-    # Reasoning is inside completion_tokens, except on servers whose total shows that they left it out.
-    if prompt and output is not None and usage.total_tokens == prompt + output + (wrote.reasoning_tokens or 0):
-        output += wrote.reasoning_tokens or 0
-    return Usage(prompt or None, output, read.cached_tokens or 0, read.cache_write_tokens or 0, wrote.reasoning_tokens)
+def _response_format(schema: dict[str, Any] | None) -> dict[str, Any] | None:
+    if not schema:
+        return None
+    return {"type": "json_schema", "json_schema": {"name": "reply", "strict": True, "schema": schema}}
+
+
+def _text_of(message: _Message) -> str:
+    """Return a message's text, which some servers send as a list of parts, or else the words of its refusal."""
+    content = message.content
+    if isinstance(content, list):
+        content = "".join(str(part.get("text", "")) for part in content if part.get("type") == "text")
+    return content or message.refusal or ""
+
+
+def _finish_of(reason: str | None, message: _Message) -> Finish:
+    """Return how a reply ended. Servers have many words for a normal end, so any unknown reason counts as one."""
+    if reason in ("length", "model_length"):
+        return "length"
+    if message.refusal or reason == "content_filter":
+        return "refused"
+    if reason in ("error", "abort"):
+        raise CallError("lost", f"the server gave up on the reply ({reason})")
+    return "stop"
+
+
+def _standard_usage(reported: _Usage) -> Usage:
+    """Return the tokens in our convention, where the output includes the reasoning."""
+    input_tokens = reported.prompt_tokens
+    output_tokens = reported.completion_tokens
+    if not input_tokens and not output_tokens:
+        return Usage()  # Some servers fill the counts that they lack with zeros.
+    input_details = reported.prompt_tokens_details or _Details()
+    output_details = reported.completion_tokens_details or _Details()
+    if input_tokens and output_tokens is not None:
+        # Reasoning is inside completion_tokens, except on servers whose total shows that they left it out.
+        with_reasoning = output_tokens + (output_details.reasoning_tokens or 0)
+        if reported.total_tokens == input_tokens + with_reasoning:
+            output_tokens = with_reasoning
+    return Usage(
+        input=input_tokens or None,
+        output=output_tokens,
+        cache_read=input_details.cached_tokens or 0,
+        cache_write=input_details.cache_write_tokens or 0,
+        reasoning=output_details.reasoning_tokens,
+    )

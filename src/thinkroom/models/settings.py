@@ -1,7 +1,7 @@
 """The settings after a model's name: `openai/gpt-5-mini,effort=low,temperature=0.7`."""
 
 import hashlib
-from typing import Annotated, Literal
+from typing import Annotated, Literal, get_args
 from urllib.parse import urlsplit, urlunsplit
 
 import msgspec
@@ -10,26 +10,42 @@ from msgspec import Meta, Struct
 from thinkroom.core.amount import parse_tokens
 from thinkroom.core.errors import InputError
 
-EFFORTS = ("none", "minimal", "low", "medium", "high", "xhigh", "max")
+Effort = Literal["none", "minimal", "low", "medium", "high", "xhigh", "max"]
+EFFORTS: tuple[str, ...] = get_args(Effort)
+"""The levels of reasoning effort, from least to most. Each provider maps them to its own."""
+
+# The upper limits are beyond any real value, and only catch slips.
 _Price = Annotated[float, Meta(ge=0, le=1e6)]
-_SAMPLING = ("effort", "thinking", "temperature", "top_p", "seed", "cap_field")
+_Temperature = Annotated[float, Meta(ge=0, le=5)]
+_Seconds = Annotated[float, Meta(gt=0, le=24 * 60 * 60)]
+_VariableName = Annotated[str, Meta(pattern=r"^[A-Z_][A-Z0-9_]*$")]
+"""The name of an environment variable, such as `MY_API_KEY`. A key that is pasted in its place does not match."""
+
+_SAMPLING_KEYS = ("effort", "thinking", "temperature", "top_p", "seed", "cap_field")
+"""The settings that change what a model writes. Stored replies are found by them, in this order."""
+_TOKEN_KEYS = ("cap", "thinking")
+"""The settings that are counts of tokens, and so may be typed as `4k`."""
+_SHOWN_KEY_LENGTH = 12
+"""An error repeats only so much of an unknown setting, in case it is a secret that was pasted by mistake."""
 
 
 class Settings(Struct, frozen=True, forbid_unknown_fields=True):
-    """None means that nothing is sent, and the provider's default holds."""
+    """The settings of one model. None means that nothing is sent, and the provider's default holds."""
 
-    effort: Literal["none", "minimal", "low", "medium", "high", "xhigh", "max"] | None = None
+    effort: Effort | None = None
     thinking: int | None = None
     """A budget of thinking tokens, for the Anthropic and Gemini models that take no effort level."""
-    temperature: Annotated[float, Meta(ge=0, le=5)] | None = None
+    temperature: _Temperature | None = None
     top_p: Annotated[float, Meta(gt=0, le=1)] | None = None
     seed: int | None = None
     cap: int | None = None
     """The cap of calls that name none."""
     cap_field: Literal["max_tokens", "max_completion_tokens"] | None = None
+    """The field in which an OpenAI-compatible server takes the cap."""
     base_url: str | None = None
-    key_env: Annotated[str, Meta(pattern=r"^[A-Z_][A-Z0-9_]*$")] | None = None
-    timeout: Annotated[float, Meta(gt=0, le=86400)] | None = None
+    key_env: _VariableName | None = None
+    """The environment variable that holds the API key."""
+    timeout: _Seconds | None = None
     price_in: _Price | None = None
     """Dollars per million tokens, as are the other prices."""
     price_out: _Price | None = None
@@ -37,47 +53,64 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     price_cache_write: _Price | None = None
 
     def __str__(self) -> str:
-        return self._show(self.__struct_fields__)
+        return self._as_text(self.__struct_fields__)
 
     def sampling(self) -> str:
-        """The settings that change what the model writes."""
-        return self._show(_SAMPLING)
+        """Return the settings that change what the model writes, as they are typed."""
+        return self._as_text(_SAMPLING_KEYS)
 
     def seed_for(self, sample: int) -> int | None:
-        """A seed of its own for each sample: with one seed for all, a vote would be n copies of one reply."""
+        """Return a seed of its own for each sample: with one seed for all, a vote would be n copies of one reply."""
         if self.seed is None:
             return None
-        return int.from_bytes(hashlib.sha256(f"{self.seed} {sample}".encode()).digest()[:4]) >> 1
+        digest = hashlib.sha256(f"{self.seed} {sample}".encode()).digest()
+        return int.from_bytes(digest[:4]) >> 1  # 31 bits fit a server's signed 32-bit integer.
 
-    def _show(self, keys: tuple[str, ...]) -> str:
-        values = {key: getattr(self, key) for key in keys}
-        if values.get("base_url"):
-            values["base_url"] = public_url(values["base_url"])
-        return "".join(f",{key}={str(value).removesuffix('.0')}" for key, value in values.items() if value is not None)
+    def _as_text(self, keys: tuple[str, ...]) -> str:
+        """Return those of the settings that are set, as in `,effort=low,temperature=1`, and without any secret."""
+        text = ""
+        for key in keys:
+            value = getattr(self, key)
+            if value is None:
+                continue
+            if key == "base_url" and value:
+                value = public_url(value)
+            text += f",{key}={str(value).removesuffix('.0')}"
+        return text
 
 
 def parse_settings(pairs: list[str], model: str) -> Settings:
+    """Return the settings that a list of `key=value` gives. `model` is only named in errors."""
     values: dict[str, object] = {}
     for pair in pairs:
         key, equals, value = (part.strip() for part in pair.partition("="))
         if not equals or key not in Settings.__struct_fields__ or key in values:
+            shown = key[:_SHOWN_KEY_LENGTH]
             known = ", ".join(Settings.__struct_fields__)
-            raise InputError(f"{model}: cannot use the setting {key[:12]!r}. Give each once, as key=value: {known}.")
-        values[key] = parse_tokens(value, f"{model}: {key}") if key in ("cap", "thinking") else value
+            raise InputError(f"{model}: cannot use the setting {shown!r}. Give each once, as key=value: {known}.")
+        values[key] = parse_tokens(value, f"{model}: {key}") if key in _TOKEN_KEYS else value
     try:
         return msgspec.convert(values, Settings, strict=False)
     except msgspec.ValidationError as error:
-        hint = f" The effort levels are {', '.join(EFFORTS)}." if "effort" in str(error) else ""
-        raise InputError(f"{model}: a setting is wrong ({str(error).replace('$.', '')}).{hint}") from None
+        problem = str(error).replace("$.", "")  # msgspec names a field by its path, as in `$.seed`.
+        message = f"{model}: a setting is wrong ({problem})."
+        if "effort" in problem:
+            message += f" The effort levels are {', '.join(EFFORTS)}."
+        raise InputError(message) from None
 
 
 def public_url(url: str) -> str:
-    """The address without the password or query that it may carry."""
+    """Return the address without the password or query that it may carry. A malformed one raises InputError."""
+    if not _is_http_url(url):
+        raise InputError("The base URL is not an address such as http://localhost:8000/v1.")
+    parts = urlsplit(url)
+    host_and_port = parts.netloc.rpartition("@")[2]
+    return urlunsplit((parts.scheme, host_and_port, parts.path.rstrip("/"), "", ""))
+
+
+def _is_http_url(url: str) -> bool:
     try:
         parts = urlsplit(url)
-        usable = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
-    except ValueError:
-        usable = False
-    if not usable:
-        raise InputError("The base URL is not an address such as http://localhost:8000/v1.")
-    return urlunsplit((parts.scheme, parts.netloc.rpartition("@")[2], parts.path.rstrip("/"), "", ""))
+        return parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0
+    except ValueError:  # The address is malformed, or its port is not a number in range.
+        return False
