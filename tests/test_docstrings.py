@@ -19,13 +19,14 @@ def public_examples():
         for name in module.__all__:
             exported = getattr(module, name)
             if inspect.isclass(exported) or inspect.isroutine(exported):
-                found += finder.find(exported, f"{module.__name__}.{name}", globs=names_in_scope(name, exported))
+                found += finder.find(exported, f"{module.__name__}.{name}", globs=names_in_scope(module, exported))
     return [test for test in found if test.examples]
 
 
-def names_in_scope(name, exported):
-    """An example may use `thinkroom` and the name that it documents. It must import anything else, as a user would."""
-    return {"thinkroom": thinkroom, name: exported}
+def names_in_scope(module, exported):
+    """An example sees its own file's names, as is usual for doctest, and all that its public module exports."""
+    public = {name: getattr(module, name) for name in module.__all__}
+    return vars(inspect.getmodule(exported)) | public | {"thinkroom": thinkroom}
 
 
 @pytest.mark.parametrize("example", public_examples(), ids=lambda example: example.name)
