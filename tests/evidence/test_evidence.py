@@ -7,16 +7,17 @@ from scipy.special import beta
 from thinkroom import InputError, evidence
 from thinkroom.evidence.contest import Contest
 
-RNG = np.random.default_rng
-
 
 def run(rate, size=300, seed=0):
-    return (RNG(seed).random(size) < rate).tolist()
+    """The scores of a run that is right at the given rate."""
+    return (np.random.default_rng(seed).random(size) < rate).tolist()
 
 
 def test_twenty_of_twenty_is_the_papers_value():
     result = evidence.against_chance([(20, 20), (0, 20)])
-    assert (math.log(result.e_value), *result[1:]) == (pytest.approx(6.729, abs=1e-3), "above chance", 1)
+    assert isinstance(result, evidence.ChanceResult)
+    assert math.log(result.e_value) == pytest.approx(6.729, abs=1e-3)
+    assert (result.verdict, result.batches) == ("above chance", 1)
 
 
 def test_later_batches_bet_on_the_earlier_rate_and_futility_stops():
@@ -30,9 +31,9 @@ def test_later_batches_bet_on_the_earlier_rate_and_futility_stops():
 @pytest.mark.parametrize(("hits", "trials"), [(14, 20), (0, 9), (50, 50)])
 def test_the_jeffreys_sequence_is_the_set_of_rates_not_rejected(hits, trials):
     rates = np.linspace(1e-6, 1 - 1e-6, 20001)
-    kept = rates[
-        beta(hits + 0.5, trials - hits + 0.5) / (np.pi * rates**hits * (1 - rates) ** (trials - hits) + 1e-300) < 20
-    ]
+    mixture = beta(hits + 0.5, trials - hits + 0.5) / beta(0.5, 0.5)
+    likelihood = rates**hits * (1 - rates) ** (trials - hits)
+    kept = rates[mixture < 20 * likelihood]
     assert evidence.confidence_sequence(hits, trials) == pytest.approx((kept[0], kept[-1]), abs=1e-4)
     assert evidence.confidence_sequence(0, 0) == (0, 1)
 
@@ -56,22 +57,27 @@ def test_the_families_find_what_is_planted():
     assert [finding.significant for finding in evidence.effort_declines([low, best, high])] == [False, True]
     assert [f.significant for f in evidence.larger_model_tests([high], [low, best])] == [True, False]
     assert [f.significant for f in evidence.larger_model_tests([low_too, best], [low, high])] == [False, True]
-    (up, side), (same, _) = evidence.across_data_sets([(low, high), (low, low_too)])
-    assert (up.e_value, side, same.significant) == (evidence.paired_e_value(high, low, one_sided=True) / 4, 1, False)
+    (higher, favoured), (same, _) = evidence.across_data_sets([(low, high), (low, low_too)])
+    assert higher == evidence.Significance(evidence.paired_e_value(high, low, one_sided=True) / 4, significant=True)
+    assert favoured == 1
+    assert not same.significant
 
 
 def test_the_sequence_covers_at_all_times_and_equal_arms_rarely_part():
-    missed = false_winners = 0
-    for seed in range(150):
-        scores = RNG(seed).random((300, 3)) < [0.7, 0.7, 0.6]
-        contest, wrong = Contest(3, 0.1, 0), False
+    trials, alpha, pairs = 150, 0.1, 3
+    misses = false_winners = 0
+    for seed in range(trials):
+        scores = np.random.default_rng(seed).random((300, 3)) < [0.7, 0.7, 0.6]
+        contest = Contest(3, alpha, margin=0)
+        missed_true_difference = False
         for count, row in enumerate(scores.tolist(), 1):
             contest.add(dict(enumerate(row)))
             if count % 10 == 0:
-                wrong |= contest.proven(0, 2, 0.1) or contest.proven(2, 0, -0.1)
+                missed_true_difference |= contest.proven(0, 2, 0.1) or contest.proven(2, 0, -0.1)
                 contest.look()
-        missed, false_winners = missed + wrong, false_winners + (not {0, 1} <= set(contest.active))
-    assert max(missed, false_winners) <= 0.1 / 3 * 150
+        misses += missed_true_difference
+        false_winners += 0 in contest.beaten_by or 1 in contest.beaten_by
+    assert max(misses, false_winners) <= alpha / pairs * trials
 
 
 def test_the_interval_is_where_the_evidence_reaches_the_threshold():
