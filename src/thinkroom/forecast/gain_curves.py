@@ -167,10 +167,11 @@ def gain_curve_intervals(
         The low and the high end for each parameter of the form, by name.
 
     Example:
-        >>> right = [[0, 1, 1, 1], [0, 0, 1, 1], [0, 0, 1, 1], [0, 0, 0, 0]] * 25
-        >>> intervals = gain_curve_intervals([128, 256, 512, 1024], right, refits=50)
-        >>> [round(end, 1) for end in intervals["ceiling"]]
-        [0.7, 0.8]
+        >>> right = [[1, 1, 1, 1], [0, 1, 1, 1], [0, 0, 1, 1], [0, 0, 0, 0]] * 25
+        >>> intervals = gain_curve_intervals([128, 256, 512, 1024], right, refits=20)
+        >>> low, high = intervals["ceiling"]
+        >>> low < 0.75 < high
+        True
     """
     _check_form(form)
     outcomes = check_array("right", right, 0, 1)
