@@ -24,7 +24,8 @@ STYLES = {
     "- S{target} = {left} {sign} ({right}) = **{value}**\n",
     "latex": "\\[ S_{{{target}}} = {left} {latex} \\left({right}\\right) \\approx {value} \\]",
     "answer each step": "Step {number}: S{target} = {left} {sign} {right}\nAnswer: {value}\n",
-    "labelled": "Step {number}: S{target} = S{previous} {sign} {operand}\nNumbers: {left} {sign} {right}\nResult: {value}\n",
+    "labelled": "Step {number}: S{target} = S{previous} {sign} {operand}\n"
+    "Numbers: {left} {sign} {right}\nResult: {value}\n",
     "prose": "In step {number} we work out {left} {word} {right}, which gives {value}.",
 }
 WRONG_SIGNS = {"+": "*", "*": "+", "-": "+", "/": "-"}
@@ -132,7 +133,7 @@ def test_early_answers_corrections_and_invented_steps():
     right = execute(made.prompt)
     early = judge(made, Reply(f"Answer: 123456\n{right}"))
     assert (early.outcome, early.any_right, early.premature, early.self_corrected) == ("wrong", True, True, True)
-    assert early.position == 0
+    assert early.answer_position == 0
     assert judge(made, Reply(f"{right}\nS8 = 1 + 1 = 2")).execution == "over"
     assert judge(made, Reply("I cannot.")).execution == "unreadable"
     assert judge(made, Reply(made.prompt)).outcome == "unparsed"
