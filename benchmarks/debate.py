@@ -13,12 +13,11 @@ from debate_rules import PROBE_SAMPLES, RULES, SWEEP_CAPS, SWEEP_SAMPLES, Eviden
 from debate_simulator import WORLDS, Simulator, cut
 
 from thinkroom.core.amount import parse_tokens
-from thinkroom.core.spec import Spec
 from thinkroom.forecast.probe import Probe
 from thinkroom.forecast.revision import Revised
-from thinkroom.planning.probing import Codebook
-from thinkroom.strategies import Desk
-from thinkroom.strategies.debate import debate_round
+from thinkroom.planning.samples import QuestionGrader
+from thinkroom.strategies import Single
+from thinkroom.strategies.context import StrategyContext
 from thinkroom.theory import Window
 
 PAPER_REPLY, PAPER_QUESTION, PAPER_OVERHEAD = 264, 128, 64
@@ -63,32 +62,38 @@ def simulated(bank, habits, args, rng):
 async def measured(args):
     """The same from a live model. Rules are charged what their calls cost, though the ledger shares them."""
     caps = np.unique(np.ceil(args.cap * SWEEP_CAPS)).astype(int)
-    async with live.opened(args) as (gate, inputs):
+    async with live.opened(args) as (scope, inputs):
         if len(inputs.questions) < 5 or any(question.gold is None for question in inputs.questions):
             raise SystemExit("The protocol needs five or more questions, each with a gold answer.")
         model, seen = inputs.models[0], inputs.questions[: len(inputs.questions) * 2 // 5]
+        variant = inputs.variants[0]
 
         async def calibrate(at):
-            def desk(spec):
-                return Desk(seen[at], inputs.task, inputs.grader, spec, [model], gate)
+            def context(strategy):
+                return StrategyContext(inputs.solver(strategy, [variant]), seen[at], scope)
 
-            debate, sweep = desk(live.spec_of(3, args)), []
+            async def codes_of(turns):
+                return [sample.code for sample in await grader.grade(turns)]
+
+            grader, strategy = QuestionGrader(seen[at], inputs.grader), live.strategy_of(3, args)
+            debate, sweep = context(strategy), []
             for cap in reversed(caps.tolist()):
-                sweep[:0] = await desk(Spec.of("single", cap=cap)).drafts((model, k) for k in range(SWEEP_SAMPLES))
-            drafts = await debate.drafts((model, k) for k in range(PROBE_SAMPLES))
-            after = await debate_round(debate, drafts[:3], 1, (0, 1)) if is_revised(at) else []
-            book = Codebook(debate, seen[at].gold)
-            codes, revised = book.codes(drafts), []
-            for agent, turn in enumerate(after):
+                sweep[:0] = await context(Single(cap=cap)).drafts((variant, k) for k in range(SWEEP_SAMPLES))
+            drafts = await debate.drafts((variant, k) for k in range(PROBE_SAMPLES))
+            after = await strategy.next_round(debate, drafts[:3], 1, (0, 1)) if is_revised(at) else []
+            codes, revised = await codes_of(drafts), []
+            for agent, (turn, code) in enumerate(zip(after, await codes_of(after), strict=True)):
                 read, cut_off = (codes[1 - agent], codes[2]), turn.reply.finish == "length"
-                revised.append(Revised(at, read, *book.codes([turn]), turn.reply.usage.output or 0, args.cap, cut_off))
-            costs = (sum(turn.reply.usage.total or 0 for turn in turns) for turns in (sweep, drafts + after))
+                revised.append(Revised(at, read, code, turn.reply.usage.output or 0, args.cap, cut_off))
+            costs = [sum(turn.reply.usage.total or 0 for turn in turns) for turns in (sweep, drafts + after)]
             lengths = [turn.reply.usage.output or 0 for turn in drafts]
-            added = model.count(debate.prompt("debate", peers="")) - model.count(inputs.task.first_prompt(seen[at]))
-            return book.codes(sweep), *costs, codes, lengths, drafts[0].reply.usage.input or 0, revised, added
+            added = model.count(debate.prompt("debate", variant, peers="")) - model.count(
+                variant.prompt.asking(seen[at])
+            )
+            return await codes_of(sweep), *costs, codes, lengths, drafts[0].reply.usage.input or 0, revised, added
 
-        rows = await gate.each("", range(len(seen)), calibrate, [model])
-        credit, tokens = await live.grid(gate, inputs, args)
+        rows = await scope.each("", range(len(seen)), calibrate, [model])
+        credit, tokens = await live.grid(scope, inputs, args)
     sweep, sweep_tokens, spent, codes, lengths, prompt, revised, added = zip(*rows, strict=True)
     added, prompt = float(np.mean(added)), np.array(prompt, float)
     windows = [Window(w, prompt.mean(), args.message, added, args.g_min, args.cap) for w in args.windows]

@@ -3,27 +3,31 @@
 import argparse
 import asyncio
 from contextlib import asynccontextmanager
+from functools import partial
 from pathlib import Path
+from unittest.mock import patch
 
 import banks
 import numpy as np
 
-from thinkroom.calls.gate import Gate
-from thinkroom.core.spec import Spec
+from thinkroom.calls.gate import CallMode, Gate
+from thinkroom.runtime.answers import answer_question
 from thinkroom.runtime.inputs import load
-from thinkroom.runtime.options import Options
-from thinkroom.runtime.solving import Solver
+from thinkroom.runtime.options import SharedOptions
+from thinkroom.runtime.scope import Scope, command_scope
+from thinkroom.strategies import Debate, Single
 from thinkroom.strategies.prompts import TEMPLATES
 
 
-class FloorGate(Gate):
+def with_floor(floor):
     """The paper's g_min: a call gets at least `floor` tokens, even past the window. thinkroom itself has no floor."""
+    own_room = Gate.room
 
-    floor = 0
+    def room(gate, messages):
+        left = own_room(gate, messages)
+        return None if left is None else max(left, floor)
 
-    def room(self, model, messages):
-        room = super().room(model, messages)
-        return room if room is None else max(room, self.floor)
+    return patch.object(Gate, "room", room)
 
 
 def numbers(text):
@@ -48,28 +52,34 @@ def add_flags(parser):
 async def opened(args):
     _, *middle, request = TEMPLATES["debate"].split("\n\n")
     templates = {"debate": "\n\n".join([*middle, "{question}", request])} if args.question_last else {}
-    inputs = load(args.file, Options(model=args.model, base_url=args.base_url, limit=args.limit, templates=templates))
-    async with FloorGate(args.ledger) as gate:
-        gate.floor = args.g_min
-        yield gate, inputs
-    print(f"Newly paid for: {gate.meter.calls} calls, {gate.meter.tokens} tokens.", *gate.warnings, sep="\n")
+    options = SharedOptions(
+        args.model, base_url=args.base_url, limit=args.limit, templates=templates, ledger=args.ledger
+    )
+    inputs = await load(args.file, options)
+    with with_floor(args.g_min):
+        async with command_scope(options) as scope:
+            yield scope, inputs
+    meter = scope.runtime.meter
+    print(f"Newly paid for: {meter.calls} calls, {meter.tokens} tokens.", *scope.warnings, sep="\n")
 
 
-def spec_of(size, args):
-    return Spec.of("debate", n=size, m=args.message, cap=args.cap) if size > 1 else Spec.of("single", cap=args.cap)
+def strategy_of(size, args):
+    return Debate(n=size, m=args.message, cap=args.cap) if size > 1 else Single(cap=args.cap)
 
 
-async def grid(gate, inputs, args):
+async def grid(scope, inputs, args):
     """Credit and tokens, each questions by sizes by windows. Wide windows go first: the ledger then serves the rest."""
     credit, tokens = np.zeros((2, len(inputs.questions), len(args.sizes), len(args.windows)))
     for row, size in enumerate(args.sizes):
-        solver = Solver(spec_of(size, args), inputs.models, inputs.task, inputs.grader)
-        for column, gate.window in reversed(list(enumerate(args.windows))):
-            answers = await gate.each("", inputs.questions, lambda q, s=solver: s.answer(gate, q), inputs.models)
+        solver = inputs.solver(strategy_of(size, args), inputs.variants)
+        for column, window in reversed(list(enumerate(args.windows))):
+            within = Scope(scope.runtime, CallMode(window=window))
+            answers = await within.each("", inputs.questions, partial(answer_question, within, solver), inputs.models)
+            for warning in within.warnings:
+                scope.warn(warning)
             credit[:, row, column] = [answer.outcome == "right" for answer in answers]
             tokens[:, row, column] = [(answer.input_tokens or 0) + (answer.output_tokens or 0) for answer in answers]
         print(f"n={size}:", *(f"{share:.0%}" for share in credit[:, row].mean(0)), flush=True)
-    gate.window = None
     return credit, tokens
 
 
@@ -94,8 +104,8 @@ async def main():
     if not (args.file and args.model):
         parser.error("give a question file and -m MODEL")
     print("Live accuracy at windows", *args.windows)
-    async with opened(args) as (gate, inputs):
-        credit, _ = await grid(gate, inputs, args)
+    async with opened(args) as (scope, inputs):
+        credit, _ = await grid(scope, inputs, args)
     if args.plot:
         plot(credit, args)
 

@@ -12,14 +12,15 @@ from scipy.special import xlogy
 from scipy.stats import binom
 
 from thinkroom import theory
-from thinkroom.core.spec import Spec
-from thinkroom.forecast.option import Arm
+from thinkroom.core.stopping import StopRule
 from thinkroom.forecast.probe import Probe
-from thinkroom.forecast.reading import Reading, reading_option
+from thinkroom.forecast.reading import forecast_debate
+from thinkroom.forecast.reading_simulation import Reading, ReadingSetup
+from thinkroom.forecast.result import ProbedVariant
 from thinkroom.forecast.revision import fit_reviser
 from thinkroom.forecast.synergy import effective_size
-from thinkroom.forecast.votes import Votes
-from thinkroom.forecast.voting import vote_option
+from thinkroom.forecast.vote_forecaster import VoteForecaster
+from thinkroom.forecast.voting import forecast_vote
 
 SWEEP_SAMPLES, PROBE_SAMPLES = 6, 4
 SWEEP_CAPS = 2.0 ** np.arange(-6, 2)
@@ -161,15 +162,15 @@ def forecast(evidence, budget):
     bought, spent = afford(evidence.probe_tokens, budget)
     probe = Probe(evidence.probe.answers[:bought], evidence.probe.tokens[:bought])
     reviser = fit_reviser(probe, [call for call in evidence.revised if call.question < bought])
-    arms = [Arm(Votes(probe, 2 * max(evidence.sizes)), evidence.prompt[:bought])]
+    variants = [ProbedVariant(VoteForecaster(probe, 2 * max(evidence.sizes)), evidence.prompt[:bought])]
     reading = Reading(reviser, evidence.instructions)
 
     def accuracy(size, window):
         if size == 1:
-            room = min(window.cap, window.tokens - arms[0].prompt.mean())
-            return vote_option(arms, 0, Spec.of("single", cap=max(1, int(room)))).accuracy
-        spec = Spec.of("debate", n=size, m=int(window.message), cap=int(window.cap))
-        return reading_option(arms, (0,), spec, reading, int(window.tokens)).accuracy
+            room = min(window.cap, window.tokens - variants[0].prompt_tokens.mean())
+            return forecast_vote(variants, 0, StopRule.at_lead(1, None), max(1, int(room))).accuracy
+        setup = ReadingSetup(variants, (0,), reading, int(window.cap), int(window.message), int(window.tokens))
+        return forecast_debate(setup, size, rounds=1).accuracy
 
     return best(np.transpose([[accuracy(size, w) for size in evidence.sizes] for w in evidence.windows])), spent
 

@@ -45,7 +45,7 @@ def agrees(case: Case, kind: str) -> bool:
     """Whether the grader's verdict, right or wrong, is the publisher's."""
     grader = Grader(kind)
     answer = grader.extract(case.text, case.choices)
-    return (answer is not None and grader.right(answer, case.gold, case.choices)) == case.right
+    return (answer is not None and grader.same(answer, case.gold, case.choices)) == case.right
 
 
 def share(verdicts: list[bool]) -> str:

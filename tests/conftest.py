@@ -27,7 +27,7 @@ def _own_folder(tmp_path, monkeypatch):
     for name in list(os.environ):
         if name.startswith(("OPENAI_", "ANTHROPIC_", "GEMINI_", "GOOGLE_", "OLLAMA_")):
             monkeypatch.delenv(name)
-    monkeypatch.setattr("thinkroom.calls.pace.FIRST_WAIT", 0.005)
+    monkeypatch.setattr("thinkroom.calls.retries.FIRST_WAIT", 0.005)
 
 
 @pytest.fixture

@@ -10,7 +10,7 @@ import typer
 import thinkroom
 from tests.support.data import ROOT
 from thinkroom.cli import app
-from thinkroom.core.spec import DEFAULTS
+from thinkroom.strategies import STRATEGIES
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
@@ -37,6 +37,6 @@ def test_the_reference_names_every_flag_key_and_function():
         own = {name for parameter in command.params for name in parameter.opts if name.startswith("--")}
         return own.union(*map(flags, getattr(command, "commands", {}).values()))
 
-    keys = {key for strategy in DEFAULTS.values() for key in strategy}
+    keys = {key for strategy in STRATEGIES.values() for key in strategy.parameters}
     words = set(re.findall(r"[\w-]+", (ROOT / "docs/reference.md").read_text()))
     assert (flags(typer.main.get_command(app)) | keys | set(thinkroom.__all__)) - words == set()

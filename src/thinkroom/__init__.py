@@ -7,8 +7,10 @@ from thinkroom.core.errors import InputError, SpendReached, ThinkroomError
 from thinkroom.core.version import VERSION
 
 if TYPE_CHECKING:
+    from thinkroom.accounting.result import LedgerResult
+    from thinkroom.agents.audit.command import AuditResult
+    from thinkroom.agents.tree.command import TreeResult
     from thinkroom.api import (
-        Plan,
         acheck_referents,
         acheck_retention,
         acheck_steps,
@@ -28,13 +30,39 @@ if TYPE_CHECKING:
         tree,
         write_report,
     )
+    from thinkroom.checks.lint.command import LintResult
+    from thinkroom.checks.referents.result import ReferentsResult
+    from thinkroom.checks.retention.command import RetentionResult
+    from thinkroom.checks.steps.command import StepsResult
+    from thinkroom.comparison.result import CompareResult
+    from thinkroom.core.plan import Candidate
+    from thinkroom.core.result import Result
+    from thinkroom.delegation.laws import Delegation
+    from thinkroom.planning.result import Plan
+    from thinkroom.running.result import RunResult
+    from thinkroom.runtime.answers import Answer
+    from thinkroom.runtime.client import Client
 
 __version__ = VERSION
 __all__ = [
+    "Answer",
+    "AuditResult",
+    "Candidate",
+    "Client",
+    "CompareResult",
+    "Delegation",
     "InputError",
+    "LedgerResult",
+    "LintResult",
     "Plan",
+    "ReferentsResult",
+    "Result",
+    "RetentionResult",
+    "RunResult",
     "SpendReached",
+    "StepsResult",
     "ThinkroomError",
+    "TreeResult",
     "acheck_referents",
     "acheck_retention",
     "acheck_steps",
@@ -54,15 +82,34 @@ __all__ = [
     "tree",
     "write_report",
 ]
+_CLASSES = {
+    "Answer": "thinkroom.runtime.answers",
+    "AuditResult": "thinkroom.agents.audit.command",
+    "Candidate": "thinkroom.core.plan",
+    "Client": "thinkroom.runtime.client",
+    "CompareResult": "thinkroom.comparison.result",
+    "Delegation": "thinkroom.delegation.laws",
+    "LedgerResult": "thinkroom.accounting.result",
+    "LintResult": "thinkroom.checks.lint.command",
+    "Plan": "thinkroom.planning.result",
+    "ReferentsResult": "thinkroom.checks.referents.result",
+    "Result": "thinkroom.core.result",
+    "RetentionResult": "thinkroom.checks.retention.command",
+    "RunResult": "thinkroom.running.result",
+    "StepsResult": "thinkroom.checks.steps.command",
+    "TreeResult": "thinkroom.agents.tree.command",
+}
+"""The module of each class. The functions are all in `api`."""
 
 
 def __getattr__(name: str) -> Any:
-    """The API loads on first use, so that `--help` does not wait for it."""
+    """Load a name on its first use, so that `--help` does not wait for any."""
     if name in ("theory", "evidence"):
         return import_module(f"thinkroom.{name}")
-    if name in __all__:
-        return getattr(import_module("thinkroom.api"), name)
-    raise AttributeError(f"module 'thinkroom' has no attribute {name!r}")
+    if name not in __all__:
+        raise AttributeError(f"module 'thinkroom' has no attribute {name!r}")
+    api = import_module("thinkroom.api")  # it also sets up the display of results in notebooks
+    return getattr(import_module(_CLASSES[name]) if name in _CLASSES else api, name)
 
 
 def __dir__() -> list[str]:

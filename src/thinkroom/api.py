@@ -1,316 +1,154 @@
-"""The public functions. Each mirrors a command, returns its result, and has an async twin.
+"""The public functions. Each mirrors a command and returns its result. Those that call a model have an async twin.
 
-Workflows are imported where they are used, so that a replay does not wait for SciPy.
+A feature is imported only when it is used, so that a replay does not wait for SciPy. The arguments of each function,
+and their part of its docstring, come from its options' class.
 """
 
-import os
-from collections.abc import Callable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, TypedDict, TypeVar, Unpack, cast
+import asyncio
+from importlib import import_module
+from typing import TYPE_CHECKING
 
-import msgspec
-
-from thinkroom.accounting.command import LedgerResult
-from thinkroom.accounting.command import ledger as ledger_workflow
-from thinkroom.calls.gate import Progress
-from thinkroom.calls.ledger import DEFAULT_PATH
-from thinkroom.core.plan import PlanData
+from thinkroom.accounting.options import LedgerOptions
+from thinkroom.agents.audit.options import AuditOptions
+from thinkroom.agents.tree.options import TreeOptions
+from thinkroom.checks.lint.options import LintOptions
+from thinkroom.checks.referents.options import ReferentsOptions
+from thinkroom.checks.retention.options import RetentionOptions
+from thinkroom.checks.steps.options import StepsOptions
+from thinkroom.comparison.options import CompareOptions
 from thinkroom.core.result import Result
-from thinkroom.core.words import printable
-from thinkroom.models import ModelLike
-from thinkroom.running.command import RunResult
-from thinkroom.running.command import run as run_workflow
-from thinkroom.runtime import deploy, files
+from thinkroom.planning.options import PlanOptions
+from thinkroom.planning.result import Plan
+from thinkroom.report.notebook import show_results_in_notebooks
+from thinkroom.running.options import RunOptions
+from thinkroom.running.result import RunResult
+from thinkroom.runtime import files
 from thinkroom.runtime.blocking import blocking
-from thinkroom.runtime.inputs import File, Sources
-from thinkroom.runtime.options import Options
-from thinkroom.runtime.solving import Answer
+from thinkroom.runtime.declare import File
+from thinkroom.runtime.keywords import takes
 
 if TYPE_CHECKING:
+    from thinkroom.accounting.result import LedgerResult
     from thinkroom.agents.audit.command import AuditResult
-    from thinkroom.agents.tree.command import Measured, TreeResult
+    from thinkroom.agents.tree.command import TreeResult
     from thinkroom.checks.lint.command import LintResult
     from thinkroom.checks.referents.result import ReferentsResult
     from thinkroom.checks.retention.command import RetentionResult
     from thinkroom.checks.steps.command import StepsResult
-    from thinkroom.comparison.command import CompareResult
+    from thinkroom.comparison.result import CompareResult
     from thinkroom.delegation.laws import Delegation
-    from thinkroom.delegation.shapes import Shape
-
-T = TypeVar("T")
-Models = ModelLike | Sequence[ModelLike] | None
 
 
-class Shared(TypedDict, total=False):
-    """The keywords of every function that calls a model. Each is the flag of the same name."""
+@takes(PlanOptions)
+async def aplan(options: PlanOptions) -> Plan:
+    """Probe the models on the questions, forecast every candidate, and recommend one.
 
-    base_url: str | None
-    concurrency: int | None
-    limit: int | None
-    spend: str | float | None
-    dry_run: bool
-    batch: bool
-    seed: int | None
-    ledger: str | os.PathLike[str] | None
-    window: str | int | None
-    columns: Mapping[str, str] | None
-    system: str | None
-    prompt: str | None
-    grader: str | Callable[[str, str], bool] | None
-    templates: Mapping[str, str]
-    prices: Sequence[str]
-    progress: Progress | None
-    notice: Callable[[str], None] | None
+    The questions are a file, a list of dicts or a data frame, or several of those. A model may be any function.
 
+    Returns:
+        The plan, which `run` and `Client` carry out.
 
-class Plan(PlanData, kw_only=True, dict=True):
-    """Every candidate's forecast, and the one to use. An application deploys it with `answer`."""
-
-    @classmethod
-    def load(cls, path: File) -> "Plan":
-        return cls(**msgspec.structs.asdict(deploy.read_plan(path)))
-
-    def save(self, path: File) -> None:
-        files.write(path, [msgspec.json.format(msgspec.json.encode(self), indent=1), b"\n"])
-
-    async def aanswer(
-        self, question: str, model: Models = None, *, choices: Sequence[str] = (), **shared: Unpack[Shared]
-    ) -> Answer:
-        """Answer one question with the recommended strategy. Nothing is stored unless `ledger` names a file."""
-        made_with = vars(self).get("made_with", {})
-        options = Options(**{**made_with, "ledger": None, **shared, **({"model": model} if model else {})})
-        return await deploy.answer(self, question, choices, options)
-
-    answer = blocking(aanswer)
-
-
-async def aplan(
-    questions: Sources,
-    model: Models = None,
-    *,
-    budget: str | float | None = None,
-    tolerance: float = 0.5,
-    max_calls: int | None = None,
-    strategies: Sequence[str] = (),
-    samples: int | None = None,
-    cap: str | int | None = None,
-    revisions: int | None = None,
-    confirm: bool = False,
-    **shared: Unpack[Shared],
-) -> Plan:
-    """Probe the models on the questions (files or dicts), forecast every candidate and recommend one."""
-    from thinkroom.planning.command import Wishes, plan
-
-    wishes = Wishes(
-        budget=budget,
-        tolerance=tolerance,
-        max_calls=max_calls,
-        strategies=strategies,
-        samples=samples,
-        cap=cap,
-        revisions=revisions,
-        confirm=confirm,
-    )
-    options = Options(model=model, **shared)
-    result = Plan(**msgspec.structs.asdict(await plan(questions, options, wishes)))
-    vars(result)["made_with"] = {key: getattr(options, key) for key in ("model", "base_url", "grader", "prices")}
-    return result
-
-
-async def arun(
-    questions: Sources,
-    model: Models = None,
-    *,
-    plan: Plan | File | None = None,
-    strategy: str | None = None,
-    **shared: Unpack[Shared],
-) -> RunResult:
-    """Answer the questions with a plan's recommendation or a strategy. The rows are in the result's `answers`."""
-    made_with = vars(plan).get("made_with", {}) if isinstance(plan, Plan) else {}
-    options = Options(**{**made_with, **shared, **({"model": model} if model else {})})
-    return await run_workflow(questions, options, plan, strategy)
-
-
-async def acompare(
-    questions: Sources,
-    model: Models = None,
-    *,
-    strategies: Sequence[str] = (),
-    plans: Sequence[Plan | File] = (),
-    prompts: Sequence[str] = (),
-    systems: Sequence[str] = (),
-    alpha: float = 0.05,
-    margin: float = 1.0,
-    samples: int = 1,
-    control: bool = False,
-    gate: bool = False,
-    **shared: Unpack[Shared],
-) -> "CompareResult":
-    """Run the arms on the same questions until one is proven better or all are within `margin` points."""
-    from thinkroom.comparison.arms import Field
-    from thinkroom.comparison.command import Rules, compare
-
-    field = Field(
-        strategies=_several(strategies), plans=_several(plans), prompts=_several(prompts), systems=_several(systems)
-    )
-    rules = Rules(alpha=alpha, margin=margin, samples=samples, control=control, gate=gate)
-    return await compare(questions, Options(model=model, **shared), field, rules)
-
-
-async def acheck_steps(
-    model: Models = None,
-    *,
-    reliability: float = 0.9,
-    lengths: Sequence[int] = (),
-    full: bool = False,
-    control: bool = False,
-    cure: bool = False,
-    export: File | None = None,
-    **shared: Unpack[Shared],
-) -> "StepsResult":
-    """Find the longest procedure that a model finishes at the given reliability, and how it fails."""
-    from thinkroom.checks.steps.command import Design, check_steps
-
-    design = Design(
-        reliability=reliability, lengths=_several(lengths), full=full, control=control, cure=cure, export=export
-    )
-    return await check_steps(Options(model=model, **shared), design)
-
-
-async def acheck_referents(
-    model: Models = None,
-    *,
-    efforts: Sequence[str] = (),
-    required: float = 0.9,
-    alpha: float = 0.05,
-    variants: Sequence[str] = (),
-    expressions: Sequence[str] = (),
-    scenarios: File | None = None,
-    full: bool = False,
-    judge: ModelLike | None = None,
-    auditor: ModelLike | None = None,
-    export: File | None = None,
-    **shared: Unpack[Shared],
-) -> "ReferentsResult":
-    """Find the cheapest judge that resolves words such as "previous" with the required balanced accuracy."""
-    from thinkroom.checks.referents.command import Design, check_referents
-
-    design = Design(
-        efforts=_several(efforts),
-        required=required,
-        alpha=alpha,
-        variants=_several(variants),
-        expressions=_several(expressions),
-        scenarios=scenarios,
-        full=full,
-        judge=judge,
-        auditor=auditor,
-        export=export,
-    )
-    return await check_referents(Options(model=model, **shared), design)
-
-
-async def acheck_retention(
-    model: Models = None,
-    *,
-    sizes: Sequence[int] = (),
-    words: int = 100,
-    trees: int | None = None,
-    export: File | None = None,
-    **shared: Unpack[Shared],
-) -> "RetentionResult":
-    """Measure how many planted findings survive a model's summaries, alone and in a two-tier tree."""
-    from thinkroom.checks.retention.command import Design, check_retention
-
-    design = Design(sizes=_several(sizes), words=words, trees=trees, export=export)
-    return await check_retention(Options(model=model, **shared), design)
-
-
-class Constants(TypedDict, total=False):
-    """The constants of `tree`. Each is the flag of the same name."""
-
-    error_rate: float
-    damage: float
-    keep: float | None
-    crowding: float | None
-    plateau: float | None
-    alignment: float | None
-    cost_exponent: float | None
-    result_size: float | None
-    delegation_size: float | None
-
-
-def tree(
-    findings: float,
-    *,
-    measured: "Measured | Sequence[Measured]" = (),
-    shape: "Shape | None" = None,
-    **constants: Unpack[Constants],
-) -> "TreeResult":
-    """Advise on tiers and fan-out. `measured` is an audit or a retention check, as a result or as its JSON file."""
-    from thinkroom.agents.tree.command import tree
-
-    sources = measured if isinstance(measured, list | tuple) else [cast("Measured", measured)]
-    return tree(findings, sources, cast(Mapping[str, float | None], constants), shape)
-
-
-def should_delegate(load: float, remaining: float, measured: "Measured | None" = None) -> "Delegation":
-    """Whether an agent that holds `load` tool results and expects `remaining` more should delegate now, and how wide.
-
-    It calls no model. `measured` is a result of `tree`, `audit` or `check_retention`; without it the paper's hold.
+    Example:
+        >>> samples = [{"gold": "4", "answers": ["4", "4", "4", "4"], "tokens": [9, 9, 9, 9]}] * 60
+        >>> thinkroom.plan(samples, max_calls=3).recommended.strategy
+        'single'
     """
-    from thinkroom.agents.tree.command import should_delegate
+    await _import_off_the_loop("thinkroom.planning.command")
+    from thinkroom.planning.command import plan
 
-    return should_delegate(load, remaining, measured)
-
-
-def audit(paths: File | Sequence[File], *, handoffs: File | None = None, quote: bool = False) -> "AuditResult":
-    """Measure the constants of delegation in agent logs (files or folders), and judge their use of subagents."""
-    from thinkroom.agents.audit.command import audit
-
-    return audit([paths] if isinstance(paths, str | os.PathLike) else paths, handoffs, quote)
+    return await plan(options)
 
 
-def lint(paths: File | Sequence[File]) -> "LintResult":
-    """Find the expressions in prompts whose referent can shift between stages."""
-    from thinkroom.checks.lint.command import lint
+@takes(RunOptions)
+async def arun(options: RunOptions) -> RunResult:
+    """Answer the questions with a plan's recommendation, or with a strategy.
 
-    return lint(paths)
+    Returns:
+        The accuracy and the cost. The rows are in its `answers`.
 
+    Example:
+        >>> questions = [{"question": "What is 2 + 2?", "answer": 4}]
+        >>> result = thinkroom.run(questions, lambda prompt: "Answer: 4", strategy="vote:n=3", ledger=None)
+        >>> result.accuracy, result.answers[0].answer
+        (1.0, '4')
+    """
+    from thinkroom.running.command import run
 
-def ledger(
-    path: File = DEFAULT_PATH, *, model: str | None = None, calls: File | None = None, samples: File | None = None
-) -> LedgerResult:
-    """What each model has cost. `calls` and `samples` name files to export to."""
-    return ledger_workflow(path, model, calls, samples)
-
-
-def write_report(result: Result, path: File) -> None:
-    """Write any result as one self-contained HTML page."""
-    from thinkroom.report.html import html
-
-    files.write(path, [html(result).encode()])
+    return await run(options)
 
 
-def _several(values: Sequence[T]) -> Sequence[T]:
-    """A lone value stands for a list of one."""
-    return [cast(T, values)] if isinstance(values, str | int | os.PathLike | Plan) else values
+@takes(CompareOptions)
+async def acompare(options: CompareOptions) -> "CompareResult":
+    """Run the arms on the same questions until one is proven better, or all are proven to be within the margin.
+
+    Returns:
+        The verdict, the evidence for it, and how each arm did.
+
+    Example:
+        >>> questions = [{"question": f"What is 0 * {number}?", "answer": 0} for number in range(50)]
+        >>> result = thinkroom.compare(questions, [lambda prompt: "1", lambda prompt: "0"], ledger=None)
+        >>> result.verdict, result.winner
+        ('better', 1)
+    """
+    await _import_off_the_loop("thinkroom.comparison.command")
+    from thinkroom.comparison.command import compare
+
+    return await compare(options)
 
 
-def _as_html(result: Result) -> str:
-    from thinkroom.report.html import html
+@takes(StepsOptions)
+async def acheck_steps(options: StepsOptions) -> "StepsResult":
+    """Find the longest procedure that a model finishes at the given reliability, and how it fails.
 
-    return html(result, whole=False)
+    Returns:
+        That length as `horizon`, with the measures of the procedures that were tried.
+
+    Example:
+        >>> thinkroom.check_steps(lambda prompt: "I give up.", limit=10, ledger=None).first_answer_accuracy
+        0.0
+    """
+    await _import_off_the_loop("thinkroom.checks.steps.command")
+    from thinkroom.checks.steps.command import check_steps
+
+    return await check_steps(options)
 
 
-def _as_text(result: Result, printer: Any, _cycle: bool) -> None:
-    from thinkroom.report import page_of
+@takes(ReferentsOptions)
+async def acheck_referents(options: ReferentsOptions) -> "ReferentsResult":
+    """Find the cheapest judge that resolves words such as "previous" with the required balanced accuracy.
 
-    printer.text(printable(page_of(result).decision))
+    Returns:
+        Each judge's balanced accuracy, and whether it is proven to reach the requirement.
+
+    Example:
+        >>> def agreeable(prompt):
+        ...     return '{"rationale": "The grader is right.", "score": "correct"}'
+        >>> thinkroom.check_referents(agreeable, limit=12, ledger=None).balanced_accuracy
+        0.5
+    """
+    await _import_off_the_loop("thinkroom.checks.referents.command")
+    from thinkroom.checks.referents.command import check_referents
+
+    return await check_referents(options)
 
 
-# Notebooks look these up on the result. They are set here because the results' own layer knows nothing of pages.
-for _name, _show in (("_repr_html_", _as_html), ("_repr_pretty_", _as_text)):
-    setattr(Result, _name, _show)
+@takes(RetentionOptions)
+async def acheck_retention(options: RetentionOptions) -> "RetentionResult":
+    """Measure how many planted findings survive a model's summaries, alone and in a two-tier tree.
+
+    Returns:
+        The share kept at each size, and the constants that `tree` takes.
+
+    Example:
+        >>> result = thinkroom.check_retention(lambda prompt: prompt, sizes=[2], limit=3, ledger=None)
+        >>> result.curve[0].kept.value
+        1.0
+    """
+    await _import_off_the_loop("thinkroom.checks.retention.command")
+    from thinkroom.checks.retention.command import check_retention
+
+    return await check_retention(options)
+
 
 plan = blocking(aplan)
 run = blocking(arun)
@@ -318,3 +156,116 @@ compare = blocking(acompare)
 check_steps = blocking(acheck_steps)
 check_referents = blocking(acheck_referents)
 check_retention = blocking(acheck_retention)
+
+
+@takes(TreeOptions)
+def tree(options: TreeOptions) -> "TreeResult":
+    """Advise on how many tiers of agents a task should use, and how wide. It calls no model.
+
+    Returns:
+        The advice, and what each depth keeps and costs.
+
+    Example:
+        >>> thinkroom.tree(50).tiers
+        1
+    """
+    from thinkroom.agents.tree.command import tree
+
+    return tree(options)
+
+
+def should_delegate(load: float, remaining: float, measured: Result | File | None = None) -> "Delegation":
+    """Say whether an agent should delegate now, and how wide. It calls no model.
+
+    Args:
+        load: The tool results that the agent holds.
+        remaining: How many more it expects.
+        measured: A result of `tree`, `audit` or `check_retention`, or its JSON file. Without it, the paper's constants.
+
+    Returns:
+        The advice.
+
+    Example:
+        >>> thinkroom.should_delegate(load=500, remaining=500).delegate
+        True
+    """
+    from thinkroom.agents.tree.command import should_delegate
+
+    return should_delegate(load, remaining, measured)
+
+
+@takes(AuditOptions)
+def audit(options: AuditOptions) -> "AuditResult":
+    """Measure the constants of delegation in agent logs, and judge their use of subagents. It calls no model.
+
+    Returns:
+        The logs' totals and constants, and the runs that delegated when it did not pay.
+
+    Example:
+        >>> import json, pathlib
+        >>> chat = [{"role": "user", "content": "Hello."}, {"role": "assistant", "content": "Hello!"}]
+        >>> _ = pathlib.Path("chat.json").write_text(json.dumps(chat))
+        >>> thinkroom.audit("chat.json").runs
+        1
+    """
+    from thinkroom.agents.audit.command import audit
+
+    return audit(options)
+
+
+@takes(LintOptions)
+def lint(options: LintOptions) -> "LintResult":
+    """Find the expressions in prompts whose referent can shift between stages. It calls no model.
+
+    Returns:
+        Each finding, with its file and line.
+
+    Example:
+        >>> import pathlib
+        >>> _ = pathlib.Path("prompt.txt").write_text("Summarise the ticket in one sentence.")
+        >>> thinkroom.lint("prompt.txt").findings
+        []
+    """
+    from thinkroom.checks.lint.command import lint
+
+    return lint(options)
+
+
+@takes(LedgerOptions)
+def ledger(options: LedgerOptions) -> "LedgerResult":
+    """Say what each model has cost, and export the stored calls.
+
+    Returns:
+        The calls, tokens and dollars of each model.
+
+    Example:
+        >>> _ = thinkroom.run([{"question": "Why?"}], lambda prompt: "1", strategy="vote:n=3", ledger="calls.db")
+        >>> thinkroom.ledger("calls.db").models[0].calls
+        3
+    """
+    from thinkroom.accounting.command import ledger
+
+    return ledger(options)
+
+
+def write_report(result: Result, path: File) -> None:
+    """Write any result as one self-contained HTML page.
+
+    Args:
+        result: What one of the functions above returned.
+        path: The file to write.
+
+    Example:
+        >>> thinkroom.write_report(thinkroom.ledger(), "ledger.html")
+    """
+    from thinkroom.report.html import html
+
+    files.write(path, [html(result).encode()])
+
+
+async def _import_off_the_loop(module: str) -> None:
+    """Import a feature on another thread. With NumPy and SciPy that takes a second, too long to hold an event loop."""
+    await asyncio.to_thread(import_module, module)
+
+
+show_results_in_notebooks()

@@ -11,7 +11,7 @@ import pytest
 import thinkroom
 from tests.support.data import solution, sums, write_rows
 from tests.support.server import Raw, Say
-from thinkroom.calls.ledger import Ledger
+from thinkroom.calls.database import Database
 
 each_provider = pytest.mark.parametrize("model", ["openai/m", "anthropic/m", "google/m", "ollama/m"])
 FAULTS = [
@@ -47,7 +47,9 @@ def test_passing_faults_are_retried_until_every_question_is_answered(server, mod
 @each_provider
 def test_retry_after_is_honoured_and_retries_are_bounded(server, model, monkeypatch):
     waits = []
-    monkeypatch.setattr("thinkroom.calls.pace.Pace.limited", lambda pace, wait: waits.append(wait))
+    monkeypatch.setattr(
+        "thinkroom.calls.limiter.AdaptiveLimiter.rate_limited", lambda limiter, wait: waits.append(wait)
+    )
     server.script = lambda asked: Raw(429, {}, {"retry-after": "0.003"})
     assert run(server, model).outcomes.failed == 1
     assert (waits, len(server.asked)) == ([0.003] * 9, 10)
@@ -139,10 +141,10 @@ def test_keys_reach_no_file_or_message(server, cli, monkeypatch):
 
 
 def test_a_full_disk_gives_a_clear_error_and_keeps_what_was_stored(server, monkeypatch):
-    opened = Ledger._open
+    opened = Database._open
     server.script = lambda asked: Say("word " * 2000 + "Answer: 1")
     with monkeypatch.context() as patch:
-        patch.setattr(Ledger, "_open", lambda ledger: opened(ledger).execute("PRAGMA max_page_count = 30").connection)
+        patch.setattr(Database, "_open", lambda ledger: opened(ledger).execute("PRAGMA max_page_count = 30").connection)
         with pytest.raises(thinkroom.ThinkroomError, match="disk may be full"):
             run(server, "openai/m", 40, concurrency=1)
     assert run(server, "openai/m", 40).reused_calls > 0

@@ -11,9 +11,10 @@ from hypothesis import strategies as st
 
 import thinkroom
 from tests.support.data import read_rows
-from thinkroom.checks.steps.command import Design
+from thinkroom.checks.steps.command import grid_of
 from thinkroom.checks.steps.generate import DATA_SETS, generate
 from thinkroom.checks.steps.judge import judge
+from thinkroom.checks.steps.options import StepsOptions
 from thinkroom.core.call import Reply
 
 SIGNS = {"+": Fraction.__add__, "-": Fraction.__sub__, "*": Fraction.__mul__, "/": Fraction.__truediv__}
@@ -85,7 +86,7 @@ def with_tokens(text):
 
 
 def test_the_full_grid_is_the_papers():
-    grid = Design(full=True).grid(None)
+    grid = grid_of(StepsOptions(full=True))
     assert (len(DATA_SETS), len(set(grid)), {length for length, _ in grid}) == (55, 55_000, set(range(5, 96, 10)))
     made = [generate(5, number, 0) for number in range(110)]
     assert set(Counter((p.range, p.type, p.operation, p.lookback) for p in made).values()) == {2}

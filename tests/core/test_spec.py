@@ -4,8 +4,8 @@ from hypothesis import strategies as st
 
 from thinkroom import InputError
 from thinkroom.core.amount import Amount, dollars, parse_amount
-from thinkroom.core.spec import parse_spec
 from thinkroom.core.template import fill
+from thinkroom.strategies import parse_spec
 
 
 @pytest.mark.parametrize(

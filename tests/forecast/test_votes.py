@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -9,14 +11,15 @@ import thinkroom
 from tests.forecast.builders import simulated_from
 from tests.support.data import bank
 from thinkroom.core.shares import wilson
-from thinkroom.core.spec import Spec
 from thinkroom.core.stopping import StopRule
 from thinkroom.forecast.counting import count_votes
 from thinkroom.forecast.probe import NO_ANSWER
+from thinkroom.runtime.answers import answer_question
 from thinkroom.runtime.blocking import blocking
 from thinkroom.runtime.inputs import load
-from thinkroom.runtime.options import Options
-from thinkroom.runtime.solving import Solver
+from thinkroom.runtime.options import SharedOptions
+from thinkroom.runtime.scope import command_scope
+from thinkroom.strategies import Vote
 
 CALLS = 7
 LEADS = st.tuples(*[st.integers(0, 4)] * (CALLS - 1), st.just(0))
@@ -25,12 +28,13 @@ LEADS = st.tuples(*[st.integers(0, 4)] * (CALLS - 1), st.just(0))
 @blocking
 async def live_vote(row, rule, cap):
     """The answer, calls and sequential rounds of the strategy that `run` uses."""
-    inputs, rounds = load([row], Options()), []
-    async with Options().gate() as gate:
-        send = gate.calls
-        gate.calls = lambda asked: rounds.append(1) or send(asked)
-        solver = Solver(Spec.of("vote", cap=cap), inputs.models, inputs.task, inputs.grader, rule)
-        answer = await solver.answer(gate, inputs.questions[0])
+    inputs = await load([row], SharedOptions())
+    rounds = []
+    async with command_scope(SharedOptions()) as scope:
+        send = scope.calls
+        scope.calls = lambda asked: rounds.append(1) or send(asked)
+        solver = replace(inputs.solver(Vote(cap=cap), inputs.variants), stopping_table=rule)
+        answer = await answer_question(scope, solver, inputs.questions[0])
     return answer.answer, len(answer.calls), len(rounds)
 
 

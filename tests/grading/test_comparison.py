@@ -81,8 +81,8 @@ def test_arithmetic_is_exact(top, bottom):
 
 def test_very_long_integers_are_told_apart():
     grader, digits = Grader(), "9" * 100_000
-    assert grader.right(grader.extract(f"Answer: {digits}"), digits)
-    assert not grader.right(digits + "1", digits + "2")
+    assert grader.same(grader.extract(f"Answer: {digits}"), digits)
+    assert not grader.same(digits + "1", digits + "2")
 
 
 def test_text_is_not_arithmetic():

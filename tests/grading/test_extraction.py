@@ -67,7 +67,7 @@ NUMBERS = [
 @pytest.mark.parametrize(("reply", "gold"), NUMBERS)
 def test_numbers(kind, reply, gold):
     grader = Grader(kind)
-    assert grader.right(grader.extract(reply), gold)
+    assert grader.same(grader.extract(reply), gold)
 
 
 @pytest.mark.parametrize(("kind", "choices"), [("choice", ()), ("auto", ()), ("auto", CITIES)])
@@ -168,8 +168,8 @@ def test_missing_answers_abstain(kind, reply, choices):
 def test_part_of_an_answer_earns_nothing(reply):
     grader = Grader("number")
     answer = grader.extract(reply)
-    assert not grader.right(answer, "5")
-    assert not grader.right(answer, "6")
+    assert not grader.same(answer, "5")
+    assert not grader.same(answer, "6")
 
 
 def test_visible():

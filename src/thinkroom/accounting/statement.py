@@ -1,91 +1,109 @@
-"""Reading the ledger back: what each model cost, every call, and the samples as a file that `plan` reads."""
+"""Reading the ledger back: what each model cost, every call, and the samples as a file that `plan` reads.
+
+A price is in a model's name, but does not make it another model, so every query takes names through `unpriced`.
+"""
 
 import json
 import sqlite3
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import contextmanager
 from datetime import UTC, datetime
 from itertools import groupby
-from typing import Any
+from typing import Any, NamedTuple
 
-from msgspec import Struct
+from thinkroom.accounting.result import ModelSpend
 
-from thinkroom.calls.ledger import Ledger
-from thinkroom.core.words import unpriced
-
-_CALLS = "FROM calls JOIN prompts ON prompt = key"
-_MODEL = "unpriced(model)"
-"""A price is in a model's name, but does not make it another model."""
-COLUMNS = (
-    *("time", "model", "sample", "cap", "finish", "input_tokens", "output_tokens", "cache_read_tokens"),
-    *("cache_write_tokens", "reasoning_tokens", "usd", "batch", "messages", "text", "raw_usage"),
-)
-
-
-class ModelSpend(Struct, frozen=True):
-    """Totals are over the calls that report them, and None where none does."""
-
-    model: str
-    calls: int
-    input_tokens: int | None
-    output_tokens: int | None
-    usd: float | None
-    unpriced_calls: int
-    lost_attempts: int
-    """They gave no reply, but may have been billed."""
+_FROM_CALLS = "FROM calls JOIN prompts ON prompt = key"
+_STORED_AS = {
+    "time": "created",
+    "model": "model",
+    "sample": "sample",
+    "cap": "cap",
+    "finish": "finish",
+    "input_tokens": "input",
+    "output_tokens": "output",
+    "cache_read_tokens": "cache_read",
+    "cache_write_tokens": "cache_write",
+    "reasoning_tokens": "reasoning",
+    "usd": "usd",
+    "batch": "batch",
+    "messages": "messages",
+    "text": "text",
+    "raw_usage": "raw_usage",
+    "seconds": "seconds",
+}
+"""Each column of the export of calls, with its name in the ledger."""
+CALL_COLUMNS = tuple(_STORED_AS)
 
 
-@contextmanager
-def _reading(ledger: Ledger) -> Iterator[sqlite3.Connection]:
-    with ledger.transaction() as db:
-        db.create_function("unpriced", 1, unpriced, deterministic=True)
-        yield db
+class _StoredSample(NamedTuple):
+    prompt: int
+    question: str
+    """As JSON."""
+    cap: int
+    sample: int
+    text: str
+    output: int | None
+    input: int | None
+    finish: str
 
 
-def spend_by_model(ledger: Ledger) -> list[ModelSpend]:
-    with _reading(ledger) as db:
-        rows = db.execute(
-            f"SELECT {_MODEL}, SUM(finish != 'failed'), SUM(input), SUM(output), SUM(usd),"
-            f" SUM(finish != 'failed' AND usd IS NULL), SUM(finish = 'failed') {_CALLS} GROUP BY 1 ORDER BY 1"
-        )
-        return [ModelSpend(*row) for row in rows]
+def spend_by_model(db: sqlite3.Connection) -> list[ModelSpend]:
+    """Return each model's totals, in order of name."""
+    rows = db.execute(
+        "SELECT unpriced(model), SUM(finish != 'failed'), SUM(input), SUM(output), SUM(usd),"
+        f" SUM(finish != 'failed' AND usd IS NULL), SUM(finish = 'failed') {_FROM_CALLS} GROUP BY 1 ORDER BY 1"
+    )
+    return [ModelSpend(*row) for row in rows]
 
 
-def open_batches(ledger: Ledger) -> int:
-    with _reading(ledger) as db:
-        return int(db.execute("SELECT COUNT(*) FROM batches").fetchone()[0])
+def open_batches(db: sqlite3.Connection) -> int:
+    """Return how many batches are still out."""
+    return int(db.execute("SELECT COUNT(*) FROM batches").fetchone()[0])
 
 
-def calls(ledger: Ledger, model: str | None) -> Iterator[dict[str, Any]]:
-    with _reading(ledger) as db:
-        for row in db.execute(
-            "SELECT created, model, sample, cap, finish, input, output, cache_read, cache_write, reasoning, usd, batch,"
-            f" messages, text, raw_usage {_CALLS} WHERE ?1 IS NULL OR {_MODEL} = ?1 ORDER BY id",
-            (model,),
-        ):
-            call = dict(zip(COLUMNS, row, strict=True))
-            call["time"] = datetime.fromtimestamp(call["time"], UTC).isoformat(timespec="seconds")
-            yield call | {name: json.loads(call[name] or "null") for name in ("messages", "raw_usage")}
+def calls(db: sqlite3.Connection, model: str | None) -> Iterator[dict[str, Any]]:
+    """Return every call in the order in which they were stored, or those of one model."""
+    query = (
+        f"SELECT {', '.join(_STORED_AS.values())} {_FROM_CALLS} WHERE ?1 IS NULL OR unpriced(model) = ?1 ORDER BY id"
+    )
+    for row in db.execute(query, (model,)):
+        call = dict(zip(CALL_COLUMNS, row, strict=True))
+        call["time"] = datetime.fromtimestamp(call["time"], UTC).isoformat(timespec="seconds")
+        call["messages"] = json.loads(call["messages"])
+        call["raw_usage"] = json.loads(call["raw_usage"] or "null")
+        yield call
 
 
-def samples(ledger: Ledger, model: str) -> Iterator[dict[str, Any]]:
-    """A row for each prompt. Its samples are those at its commonest cap, as a mix would favour short replies."""
-    ids: Counter[str] = Counter()
-    with _reading(ledger) as db:
-        rows = db.execute(
-            f"SELECT prompts.rowid, question, cap, sample, text, output, input, finish {_CALLS}"
-            f" WHERE {_MODEL} = ? AND question IS NOT NULL AND finish != 'failed' ORDER BY 1, sample, id",
-            (model,),
-        )
-        for (_, about), group in groupby(rows, key=lambda row: row[:2]):
-            stored = [row[2:] for row in group]
-            caps = Counter(row[0] for row in stored)
-            cap = max(caps, key=lambda cap: (caps[cap], cap))
-            kept = {row[1]: row[2:] for row in reversed(stored) if row[0] == cap}
-            texts, tokens, read, finishes = zip(*(kept[sample] for sample in sorted(kept)), strict=True)
-            question = {name: value for name, value in json.loads(about).items() if value not in (None, [])}
-            ids[name := str(question["id"])] += 1
-            if ids[name] > 1:  # another file's question, or the same one under another prompt
-                question["id"] = f"{name}#{ids[name]}"
-            yield question | {"input_tokens": read[0], "tokens": tokens, "finish_reasons": finishes, "texts": texts}
+def samples(db: sqlite3.Connection, model: str) -> Iterator[dict[str, Any]]:
+    """Return a row of recorded samples for each question that the model was asked."""
+    rows = db.execute(
+        f"SELECT prompts.rowid, question, cap, sample, text, output, input, finish {_FROM_CALLS}"
+        " WHERE unpriced(model) = ? AND question IS NOT NULL AND finish != 'failed' ORDER BY 1, sample, id",
+        (model,),
+    )
+    times_seen: Counter[str] = Counter()
+    for _, of_one_prompt in groupby(map(_StoredSample._make, rows), key=lambda stored: stored.prompt):
+        kept = _at_commonest_cap(list(of_one_prompt))
+        row = {name: value for name, value in json.loads(kept[0].question).items() if value not in (None, [])}
+        name = str(row["id"])
+        times_seen[name] += 1
+        if times_seen[name] > 1:  # another file's question, or the same one under another prompt
+            row["id"] = f"{name}#{times_seen[name]}"
+        yield row | {
+            "input_tokens": kept[0].input,
+            "tokens": [stored.output for stored in kept],
+            "finish_reasons": [stored.finish for stored in kept],
+            "texts": [stored.text for stored in kept],
+        }
+
+
+def _at_commonest_cap(stored: list[_StoredSample]) -> list[_StoredSample]:
+    """Return the first reply for each sample at one cap only, as a mix of caps would favour short replies."""
+    caps = Counter(each.cap for each in stored)
+    cap = max(caps, key=lambda cap: (caps[cap], cap))
+    first: dict[int, _StoredSample] = {}
+    for each in stored:
+        if each.cap == cap:
+            first.setdefault(each.sample, each)
+    return list(first.values())

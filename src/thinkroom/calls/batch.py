@@ -2,74 +2,100 @@
 
 import asyncio
 import json
+import math
 import time
 from collections.abc import Awaitable, Callable, Iterator
+from functools import cached_property
 from typing import TypeVar
 
 import msgspec
 
-from thinkroom.calls.batch_book import BatchBook, Slot
-from thinkroom.calls.line import Line
-from thinkroom.calls.pace import wait_before_retry
+from thinkroom.calls.batch_book import BatchBook
+from thinkroom.calls.caller import ModelCaller
+from thinkroom.calls.flights import Flight, Flights
+from thinkroom.calls.ledger import Slot
+from thinkroom.calls.prices import BATCH_DISCOUNT
+from thinkroom.calls.retries import wait_before_retry
 from thinkroom.core.call import NOTHING, Reply, Request
 from thinkroom.models import CallError
-from thinkroom.models.batching import BatchFailed, Batching
+from thinkroom.models.batching import BatchFailed, Batching, Results
 
 T = TypeVar("T")
-DISCOUNT = 0.5
 ATTEMPTS = 3
+"""The batches that one call may go out in. Each can take a day."""
 QUIET = 0.2
 """A round is complete when no call has joined it for this many seconds."""
-FIRST_POLL, LONGEST_POLL = 1.0, 60.0
+FIRST_POLL = 1.0
+"""The seconds before a batch is first asked after. They grow by half each time, up to LONGEST_POLL."""
+LONGEST_POLL = 60.0
+POLL_PATIENCE = 4
+"""Asking after a batch is free, so it gets this many times the retries of a call."""
 GRACE = 5.0
 """The seconds in which a batch that was being submitted is sure to show in the provider's list."""
+REQUEST_BYTES = 1000
+"""An allowance for all that a request holds besides its messages and schema."""
 
 
 class Batches:
-    def __init__(self, line: Line, model: Batching) -> None:
-        self._line, self._model, self._book = line, model, BatchBook(line.ledger)
+    """The batches of one model in one scope."""
+
+    def __init__(self, caller: ModelCaller, api: Batching, flights: Flights) -> None:
+        self._caller = caller
+        self._api = api
+        self._flights = flights
         self._round: dict[Slot, Request] = {}
         self._gathering: asyncio.Task[None] | None = None
         self._followers: dict[str, asyncio.Task[None]] = {}
         self._errors: dict[Slot, CallError] = {}
 
-    def holds(self, slot: Slot) -> bool:
-        return self._book.tag_of(slot) is not None
+    @cached_property
+    def _book(self) -> BatchBook:
+        database = self._caller.ledger.database
+        assert database, "a scope that uses batches always has a database"
+        return BatchBook(database)
 
-    async def buy(self, slot: Slot, request: Request) -> Reply:
-        """Failed and expired requests go out again in the next round."""
-        line, error = self._line, None
+    async def buy(self, slot: Slot, request: Request, flight: Flight) -> Reply:
+        """Return the call's reply, or one marked `failed`. Failed and expired calls go out again in the next round."""
+        error = None
         for _ in range(ATTEMPTS):
-            hold = None if self.holds(slot) else await line.reserve(request, discount=DISCOUNT)
-            try:
-                if hold:
-                    await self._join_round(slot, request)
-                if tag := self._book.tag_of(slot):
-                    if tag not in self._followers:
-                        self._followers[tag] = asyncio.create_task(self._follow(tag))
-                    await asyncio.shield(self._followers[tag])
-            finally:
-                reply = line.ledger.find(*slot)
-                usage = reply.usage if reply else NOTHING
-                line.spend.settle(hold, usage, line.cost(usage, DISCOUNT))
-            if reply:
+            if reply := await self._attempt(slot, request, flight):
                 return reply
             error = self._errors.pop(slot, None) or CallError("server", "the batch expired or was cancelled")
             if error.fault == "fatal":
-                raise line.stop(str(error))
-            if error.fault in ("rejected", "overflow"):
+                raise self._caller.stop(str(error))
+            if error.fault in ("rejected", "overflow") or not flight.waiters:
                 break
         return Reply(finish="failed", usage=NOTHING, cap=request.cap, error=str(error))
 
-    def tasks(self) -> list[asyncio.Task[None]]:
-        return [*filter(None, [self._gathering]), *self._followers.values()]
+    async def _attempt(self, slot: Slot, request: Request, flight: Flight) -> Reply | None:
+        """Put the call in a batch unless it is in one, wait for that batch, and return the reply if it has one."""
+        caller = self._caller
+        await caller.connection.prepare()  # a missing key must not leave a batch on record
+        hold = None
+        if await self._book.tag_of(slot) is None:
+            hold = await caller.reserve(request, discount=BATCH_DISCOUNT)
+        flight.is_sent = True
+        usage = NOTHING
+        try:
+            if hold:
+                await self._join_round(slot, request)
+            if tag := await self._book.tag_of(slot):
+                if tag not in self._followers:
+                    self._followers[tag] = self._flights.start(self._follow(tag))
+                await asyncio.shield(self._followers[tag])
+            reply, _ = await caller.ledger.look_up(slot)
+            if reply:
+                usage = reply.usage
+            return reply
+        finally:
+            caller.spend.settle(hold, usage, caller.cost(usage, BATCH_DISCOUNT))
 
     async def _join_round(self, slot: Slot, request: Request) -> None:
-        if not self._round:
-            self._gathering = asyncio.create_task(self._gather())
+        """Add a call to the round that is being gathered, and wait until that is submitted."""
+        if not self._round or self._gathering is None:
+            self._gathering = self._flights.start(self._gather())
         self._round[slot] = request
-        if self._gathering:
-            await asyncio.shield(self._gathering)
+        await asyncio.shield(self._gathering)
 
     async def _gather(self) -> None:
         size = 0
@@ -81,74 +107,96 @@ class Batches:
             await self._submit(part)
 
     def _split(self, requests: dict[Slot, Request]) -> Iterator[dict[Slot, Request]]:
+        """Divide a round into batches within the provider's limits."""
         part: dict[Slot, Request] = {}
-        size = 0
+        part_bytes = 0
         for slot, request in requests.items():
-            weight = len(json.dumps([[m.content for m in request.messages], request.schema])) + 1000
-            if part and (len(part) >= self._model.most_requests or size + weight > self._model.most_bytes):
+            texts = [message.content for message in request.messages]
+            size = len(json.dumps([texts, request.schema])) + REQUEST_BYTES
+            is_full = len(part) >= self._api.most_requests or part_bytes + size > self._api.most_bytes
+            if part and is_full:
                 yield part
-                part, size = {}, 0
-            part[slot], size = request, size + weight
+                part = {}
+                part_bytes = 0
+            part[slot] = request
+            part_bytes += size
         yield part
 
     async def _submit(self, part: dict[Slot, Request]) -> None:
-        self._model.key()  # a missing key must not leave a batch on record
-        tag = self._book.open(self._model, part)
-        batch = self._book.read(tag)
-        requests = {_name(slot): part[slot] for slot in (batch.slots if batch else ())}
+        """Record a batch and submit it, never twice: after a lost answer, the provider is asked whether it has it."""
+        tag = await self._book.open(self._api, part)
+        batch = await self._book.read(tag)
+        if not batch or not batch.slots:  # another process has taken all its calls
+            await self._book.close(tag, None, {})
+            return
+        requests = {_request_id(slot): part[slot] for slot in batch.slots}
         attempt = 0
-        while requests:
+        while True:
             attempt += 1
             try:
-                self._book.submitted(tag, await self._model.submit(tag, requests))
+                await self._book.submitted(tag, await self._api.submit(tag, requests))
                 return
             except CallError as error:
                 if error.fault in ("lost", "server") and await self._locate(tag):
                     return
-                if (wait := wait_before_retry(error, attempt)) is None:
-                    self._book.close(tag, None, {})
-                    raise self._line.stop(f"the batch was not accepted: {error}") from None
+                wait = wait_before_retry(error, attempt)
+                if wait is None:
+                    await self._book.close(tag, None, {})
+                    raise self._caller.stop(f"the batch was not accepted: {error}") from None
                 await asyncio.sleep(wait)
-        self._book.close(tag, None, {})
 
     async def _locate(self, tag: str) -> str | None:
-        """The provider's id for a batch on record, which is asked for where the submission's answer never came."""
-        if (batch := self._book.read(tag)) and not batch.remote:
+        """Return the provider's id for a batch on record. It is asked for where the submission's answer never came."""
+        batch = await self._book.read(tag)
+        if batch and not batch.remote:
             await asyncio.sleep(max(0.0, batch.created + GRACE - time.time()))
-        if not (batch := self._book.read(tag)) or batch.remote:
-            return batch.remote if batch else None
-        found = await self._patiently(
-            lambda: self._model.find(tag, batch.created, len(batch.slots), self._book.remotes())
-        )
-        if found:
-            self._book.submitted(tag, found)
-        return found
+            batch = await self._book.read(tag)
+        if batch is None:
+            return None
+        if batch.remote:
+            return batch.remote
+        others = await self._book.remotes()
+        remote = await self._patiently(lambda: self._api.find(tag, batch.created, len(batch.slots), others))
+        if remote:
+            await self._book.submitted(tag, remote)
+        return remote
 
     async def _follow(self, tag: str) -> None:
-        remote, wait = await self._locate(tag), FIRST_POLL
-        if not remote or not (batch := self._book.read(tag)):
-            self._book.close(tag, None, {})
+        """Wait for a batch to end, then store and meter its replies."""
+        remote = await self._locate(tag)
+        batch = await self._book.read(tag)
+        if not remote or not batch:
+            await self._book.close(tag, None, {})
             return
         try:
-            while (results := await self._patiently(lambda: self._model.results(remote))) is None:
-                await asyncio.sleep(wait)
-                wait = min(LONGEST_POLL, 1.5 * wait)
+            results = await self._results(remote)
         except BatchFailed as failure:
-            self._book.close(tag, remote, {})
-            raise self._line.stop(str(failure)) from None
+            await self._book.close(tag, remote, {})
+            raise self._caller.stop(str(failure)) from None
+
         replies = {}
         for slot in batch.slots:
-            result = results.get(_name(slot))
+            result = results.get(_request_id(slot))
             if isinstance(result, Reply):
-                usd = self._line.cost(result.usage, DISCOUNT)
-                replies[slot] = (msgspec.structs.replace(result, cap=slot[2]), usd)
-                self._line.meter.add(result.usage.total, usd)
+                usd = self._caller.cost(result.usage, BATCH_DISCOUNT)
+                replies[slot] = (msgspec.structs.replace(result, cap=slot.cap), usd)
             elif result:
                 self._errors[slot] = result
-        self._book.close(tag, remote, replies)
+        if await self._book.close(tag, remote, replies):
+            for reply, usd in replies.values():
+                self._caller.meter.add(reply.usage.total, usd)
+
+    async def _results(self, remote: str) -> Results:
+        wait = FIRST_POLL
+        while True:
+            results = await self._patiently(lambda: self._api.results(remote))
+            if results is not None:
+                return results
+            await asyncio.sleep(wait)
+            wait = min(LONGEST_POLL, 1.5 * wait)
 
     async def _patiently(self, ask: Callable[[], Awaitable[T]]) -> T:
-        """Asking after a batch is free, so it is retried. If that gives up, the batch stays on record."""
+        """Ask after a batch, with many retries. If they run out, the batch stays on record."""
         attempt = 0
         while True:
             attempt += 1
@@ -157,10 +205,12 @@ class Batches:
             except BatchFailed:
                 raise
             except CallError as error:
-                if (wait := wait_before_retry(error, (attempt + 3) // 4)) is None:
-                    raise self._line.stop(f"{error}. The batch is still on record: run the command again") from None
+                wait = wait_before_retry(error, math.ceil(attempt / POLL_PATIENCE))
+                if wait is None:
+                    raise self._caller.stop(f"{error}. The batch is still on record: run the command again") from None
                 await asyncio.sleep(wait)
 
 
-def _name(slot: Slot) -> str:
-    return f"{slot[0].hex()}-{slot[1]}-{slot[2]}"
+def _request_id(slot: Slot) -> str:
+    """Return the id under which a call goes out in a batch and comes back."""
+    return f"{slot.prompt.hex()}-{slot.sample}-{slot.cap}"

@@ -1,63 +1,84 @@
 """The ledger's record of the batches that are out, so that a killed command finds them again."""
 
+import sqlite3
 import time
 import uuid
 from collections.abc import Mapping
 
 from msgspec import Struct
 
-from thinkroom.calls.ledger import Ledger, add_call, add_prompt
+from thinkroom.calls.database import Database
+from thinkroom.calls.ledger import Slot, add_call, add_prompt, batch_of
 from thinkroom.core.call import Reply, Request
 from thinkroom.models import Model
 
-Slot = tuple[bytes, int, int]
-"""A call: its prompt's key, its sample and its cap."""
-
 
 class OpenBatch(Struct, frozen=True):
+    """A batch whose replies are not stored yet."""
+
     created: float
     remote: str | None
+    """The provider's id for it, once that is known."""
     slots: list[Slot]
 
 
 class BatchBook:
-    def __init__(self, ledger: Ledger) -> None:
-        self._ledger = ledger
+    """Knows each batch by a tag of ours, which exists before the provider has given it an id."""
 
-    def tag_of(self, slot: Slot) -> str | None:
-        with self._ledger.transaction() as db:
-            row = db.execute("SELECT batch FROM batched WHERE prompt = ? AND sample = ? AND cap = ?", slot).fetchone()
-        return str(row[0]) if row else None
+    def __init__(self, database: Database) -> None:
+        self._database = database
 
-    def open(self, model: Model, requests: Mapping[Slot, Request]) -> str:
-        """Written before anything is submitted. A call that another process has just taken stays in its batch."""
+    async def tag_of(self, slot: Slot) -> str | None:
+        """Return the tag of the open batch that holds a call, if any does."""
+        return await self._database.run(lambda db: batch_of(db, slot))
+
+    async def open(self, model: Model, requests: Mapping[Slot, Request]) -> str:
+        """Record a batch before it is submitted, and return its tag.
+
+        A call that another process has just taken stays in that process's batch.
+        """
         tag = f"thinkroom-{uuid.uuid4().hex}"
-        with self._ledger.transaction() as db:
+
+        def write(db: sqlite3.Connection) -> None:
             db.execute("INSERT INTO batches VALUES (?, ?, ?, NULL)", (tag, model.label, time.time()))
             for slot, request in requests.items():
-                add_prompt(db, slot[0], model, request)
+                add_prompt(db, slot, model, request)
                 db.execute("INSERT OR IGNORE INTO batched VALUES (?, ?, ?, ?)", (*slot, tag))
+
+        await self._database.run(write)
         return tag
 
-    def read(self, tag: str) -> OpenBatch | None:
-        with self._ledger.transaction() as db:
+    async def read(self, tag: str) -> OpenBatch | None:
+        """Return a batch, or None if it has been closed."""
+
+        def read(db: sqlite3.Connection) -> OpenBatch | None:
             row = db.execute("SELECT created, remote FROM batches WHERE tag = ?", (tag,)).fetchone()
             slots = db.execute("SELECT prompt, sample, cap FROM batched WHERE batch = ?", (tag,)).fetchall()
-        return OpenBatch(row[0], row[1], slots) if row else None
+            return OpenBatch(row[0], row[1], [Slot(*slot) for slot in slots]) if row else None
 
-    def remotes(self) -> set[str]:
-        """The provider's ids of every batch, open or done, that this ledger knows."""
-        with self._ledger.transaction() as db:
-            return {row[0] for row in db.execute("SELECT remote FROM batches UNION SELECT batch FROM calls") if row[0]}
+        return await self._database.run(read)
 
-    def submitted(self, tag: str, remote: str) -> None:
-        with self._ledger.transaction() as db:
-            db.execute("UPDATE batches SET remote = ? WHERE tag = ?", (remote, tag))
+    async def remotes(self) -> set[str]:
+        """Return the provider's ids of every batch, open or done, that this ledger knows."""
+        rows = await self._database.rows("SELECT remote FROM batches UNION SELECT batch FROM calls")
+        return {remote for (remote,) in rows if remote}
 
-    def close(self, tag: str, remote: str | None, replies: Mapping[Slot, tuple[Reply, float | None]]) -> None:
-        """Store the replies and forget the batch in one step, unless another process has done so."""
-        with self._ledger.transaction() as db:
+    async def submitted(self, tag: str, remote: str) -> None:
+        """Record the provider's id for a batch."""
+        await self._database.rows("UPDATE batches SET remote = ? WHERE tag = ?", remote, tag)
+
+    async def close(self, tag: str, remote: str | None, replies: Mapping[Slot, tuple[Reply, float | None]]) -> bool:
+        """Store the replies, each with its cost, and forget the batch in one step.
+
+        Returns False, and stores nothing, where someone else has done so already.
+        """
+
+        def write(db: sqlite3.Connection) -> bool:
             db.execute("DELETE FROM batched WHERE batch = ?", (tag,))
-            if db.execute("DELETE FROM batches WHERE tag = ?", (tag,)).rowcount:
-                for (key, sample, _), (reply, usd) in replies.items():
-                    add_call(db, key, sample, reply, usd, remote)
+            if not db.execute("DELETE FROM batches WHERE tag = ?", (tag,)).rowcount:
+                return False
+            for slot, (reply, usd) in replies.items():
+                add_call(db, slot, reply, usd, remote)
+            return True
+
+        return await self._database.run(write)

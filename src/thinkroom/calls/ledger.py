@@ -4,143 +4,129 @@ import hashlib
 import json
 import sqlite3
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from pathlib import Path
+from typing import NamedTuple
 
 import msgspec
 
-from thinkroom.calls.schema import migrate
+from thinkroom.calls.database import Database
 from thinkroom.core.call import Message, Reply, Request, Usage
-from thinkroom.core.errors import InputError, ThinkroomError
 from thinkroom.models import Model
 
-DEFAULT_PATH = ".thinkroom/ledger.db"
+KEY_BYTES = 16
+"""Of a prompt's hash. At 128 bits, two prompts never share a key by chance."""
+
+
+class Slot(NamedTuple):
+    """Where a call is filed: its prompt's key, which sample of that prompt it is, and its cap."""
+
+    prompt: bytes
+    sample: int
+    cap: int
 
 
 def prompt_key(model: Model, request: Request) -> bytes:
+    """Return the hash of all that decides what a prompt's samples look like. Stored calls are found by it."""
     asked = [model.identity, [(message.role, message.content) for message in request.messages], request.schema]
-    return hashlib.sha256(json.dumps(asked, sort_keys=True).encode()).digest()[:16]
+    return hashlib.sha256(json.dumps(asked, sort_keys=True).encode()).digest()[:KEY_BYTES]
 
 
 class Ledger:
-    """An SQLite file in WAL mode, which survives a kill and can be shared. With no path it lives in memory."""
+    """The stored calls. With no database it keeps nothing, so that every call is a fresh one."""
 
-    def __init__(self, path: Path | None) -> None:
-        self.path = path
-        self._db: sqlite3.Connection | None = None
+    def __init__(self, database: Database | None) -> None:
+        self.database = database
 
-    def find(self, key: bytes, sample: int, cap: int) -> Reply | None:
-        """The stored reply for a call, cut down from a higher cap if need be.
+    async def look_up(self, slot: Slot) -> tuple[Reply | None, bool]:
+        """Return a call's stored reply, if it has one, and whether the call is in a batch that is still out."""
+        if self.database is None:
+            return None, False
+        return await self.database.run(lambda db: (_find_reply(db, slot), batch_of(db, slot) is not None))
 
-        A reply that finished under a lower cap is not used: keeping the short replies and drawing the long ones
-        again would make replies look shorter, and so better, than they are.
-        """
-        with self.transaction() as db:
-            row = db.execute(
-                "SELECT text, finish, cap, input, output, cache_read, cache_write, reasoning FROM calls"
-                " WHERE prompt = ? AND sample = ? AND finish NOT IN ('failed', 'cut_input')"
-                " AND (cap = ?3 OR (cap > ?3 AND output IS NOT NULL)) ORDER BY id LIMIT 1",
-                (key, sample, cap),
-            ).fetchone()
-        if row is None:
-            return None
-        reply = Reply(row[0], row[1], Usage(*row[3:]), row[2])
-        return reply if reply.cap == cap else reply.within(cap)
+    async def store(self, slot: Slot, model: Model, request: Request, reply: Reply, usd: float | None) -> None:
+        """Store a reply with its prompt and its cost."""
 
-    def store(self, key: bytes, model: Model, request: Request, reply: Reply, usd: float | None) -> None:
-        with self.transaction() as db:
-            add_prompt(db, key, model, request)
-            add_call(db, key, request.sample, reply, usd)
+        def write(db: sqlite3.Connection) -> None:
+            add_prompt(db, slot, model, request)
+            add_call(db, slot, reply, usd)
 
-    def was_cut_short(self, key: bytes, sample: int) -> bool:
-        with self.transaction() as db:
-            query = "SELECT 1 FROM calls WHERE prompt = ? AND sample = ? AND finish = 'length'"
-            return db.execute(query, (key, sample)).fetchone() is not None
+        if self.database:
+            await self.database.run(write)
 
-    def mark_cut_input(self, key: bytes, sample: int) -> None:
-        """The server did not read the whole prompt, so the call is made again once that is mended."""
-        with self.transaction() as db:
-            query = "UPDATE calls SET finish = 'cut_input' WHERE prompt = ? AND sample = ? AND finish != 'failed'"
-            db.execute(query, (key, sample))
+    async def was_cut_short(self, slot: Slot) -> bool:
+        """Say whether this sample has been cut off before, at any cap."""
+        query = "SELECT 1 FROM calls WHERE prompt = ? AND sample = ? AND finish = 'length'"
+        return bool(self.database and await self.database.rows(query, slot.prompt, slot.sample))
 
-    def prompt_sizes(self, model: Model) -> Iterator[tuple[Request, int]]:
-        """The model's stored prompts, with the tokens that it counted in each."""
-        with self.transaction() as db:
-            for messages, tokens in db.execute(
-                "SELECT messages, MAX(input) FROM prompts JOIN calls ON prompt = key"
-                " WHERE model = ? AND input IS NOT NULL GROUP BY key",
-                (model.label,),
-            ):
-                yield Request(tuple(Message(**message) for message in json.loads(messages))), tokens
+    async def mark_cut_input(self, slot: Slot) -> None:
+        """Note that the server did not read the whole prompt, so that the call is made again once that is mended."""
+        query = "UPDATE calls SET finish = 'cut_input' WHERE prompt = ? AND sample = ? AND finish != 'failed'"
+        if self.database:
+            await self.database.rows(query, slot.prompt, slot.sample)
 
-    @contextmanager
-    def transaction(self) -> Iterator[sqlite3.Connection]:
-        try:
-            with self._db or self._open() as db:
-                yield db
-        except (sqlite3.Error, OSError) as error:
-            raise self._explain(error) from None
+    async def prompt_sizes(self, model: Model) -> list[tuple[tuple[Message, ...], int]]:
+        """Return the model's stored prompts, each with the tokens that it counted in it."""
+        query = (
+            "SELECT messages, MAX(input) FROM prompts JOIN calls ON prompt = key"
+            " WHERE model = ? AND input IS NOT NULL GROUP BY key"
+        )
 
-    def close(self) -> None:
-        if self._db:
-            self._db.close()
-        self._db = None
+        def read(db: sqlite3.Connection) -> list[tuple[tuple[Message, ...], int]]:
+            rows = db.execute(query, (model.label,))
+            return [(tuple(Message(**message) for message in json.loads(chat)), tokens) for chat, tokens in rows]
 
-    def _open(self) -> sqlite3.Connection:
-        if self.path:
-            self.path.parent.mkdir(parents=True, exist_ok=True)
-        db = sqlite3.connect(self.path or ":memory:", timeout=60, isolation_level="IMMEDIATE")
-        if problem := migrate(db):
-            db.close()
-            raise InputError(f"The ledger {self.path} {problem}.")
-        with suppress(sqlite3.OperationalError):  # another process is making the same switch; it needs making once
-            db.execute("PRAGMA journal_mode = WAL")
-        db.execute("PRAGMA synchronous = NORMAL")
-        self._db = db
-        return db
-
-    def _explain(self, error: sqlite3.Error | OSError) -> ThinkroomError:
-        code = getattr(error, "sqlite_errorname", "")
-        if code.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB")):
-            return InputError(
-                f"The ledger {self.path} is damaged, or is no ledger ({error}). It was left as it is. "
-                "Name another file with --ledger, or try the .recover command of sqlite3."
-            )
-        if code.startswith(("SQLITE_FULL", "SQLITE_IOERR")):
-            return ThinkroomError(
-                f"Cannot write the ledger {self.path} ({error}); the disk may be full. "
-                "Free some space and run the command again: the stored calls are kept."
-            )
-        return ThinkroomError(f"Cannot use the ledger {self.path} ({error}). Name another file with --ledger.")
+        return await self.database.run(read) if self.database else []
 
 
-def add_prompt(db: sqlite3.Connection, key: bytes, model: Model, request: Request) -> None:
-    asked = request.question
-    question = asked and json.dumps(
-        {"id": asked.id, "question": asked.text, "gold": asked.gold, "choices": asked.choices}
-    )
+def _find_reply(db: sqlite3.Connection, slot: Slot) -> Reply | None:
+    """Return the stored reply for a call, cut down from a higher cap if need be.
+
+    A reply that finished under a lower cap is not used: keeping the short replies and drawing the long ones again
+    would make replies look shorter, and so better, than they are.
+    """
+    row = db.execute(
+        "SELECT text, finish, cap, seconds, input, output, cache_read, cache_write, reasoning FROM calls"
+        " WHERE prompt = ? AND sample = ? AND finish NOT IN ('failed', 'cut_input')"
+        " AND (cap = ?3 OR (cap > ?3 AND output IS NOT NULL)) ORDER BY id LIMIT 1",
+        slot,
+    ).fetchone()
+    if row is None:
+        return None
+    text, finish, cap, seconds, *tokens = row
+    reply = Reply(text, finish, Usage(*tokens), cap, seconds=seconds)
+    return reply if cap == slot.cap else reply.within(slot.cap)
+
+
+def batch_of(db: sqlite3.Connection, slot: Slot) -> str | None:
+    """Return the tag of the open batch that holds a call, if any does."""
+    row = db.execute("SELECT batch FROM batched WHERE prompt = ? AND sample = ? AND cap = ?", slot).fetchone()
+    return str(row[0]) if row else None
+
+
+def add_prompt(db: sqlite3.Connection, slot: Slot, model: Model, request: Request) -> None:
+    """Write a prompt, unless it is there already."""
+    about = None
+    if question := request.question:
+        about = json.dumps(
+            {"id": question.id, "question": question.text, "gold": question.gold, "choices": question.choices}
+        )
     messages = json.dumps(msgspec.to_builtins(request.messages))
-    db.execute("INSERT OR IGNORE INTO prompts VALUES (?, ?, ?, ?)", (key, model.label, messages, question))
+    db.execute("INSERT OR IGNORE INTO prompts VALUES (?, ?, ?, ?)", (slot.prompt, model.label, messages, about))
 
 
-def add_call(
-    db: sqlite3.Connection, key: bytes, sample: int, reply: Reply, usd: float | None, batch: str | None = None
-) -> None:
-    text = reply.text.encode(errors="replace").decode()
-    raw = json.dumps(reply.raw_usage) if reply.raw_usage else None
-    db.execute(
-        "INSERT INTO calls VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-        (
-            key,
-            sample,
-            reply.cap,
-            time.time(),
-            reply.finish,
-            text,
-            *msgspec.structs.astuple(reply.usage),
-            raw,
-            usd,
-            batch,
-        ),
-    )
+def add_call(db: sqlite3.Connection, slot: Slot, reply: Reply, usd: float | None, batch: str | None = None) -> None:
+    """Write one call. `batch` is the provider's id of the batch that it came in."""
+    call = {
+        "prompt": slot.prompt,
+        "sample": slot.sample,
+        "cap": reply.cap,
+        "created": time.time(),
+        "finish": reply.finish,
+        "text": reply.text.encode(errors="replace").decode(),
+        **msgspec.structs.asdict(reply.usage),
+        "raw_usage": json.dumps(reply.raw_usage) if reply.raw_usage else None,
+        "usd": usd,
+        "batch": batch,
+        "seconds": reply.seconds,
+    }
+    placeholders = ", ".join(f":{column}" for column in call)
+    db.execute(f"INSERT INTO calls ({', '.join(call)}) VALUES ({placeholders})", call)

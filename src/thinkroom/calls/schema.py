@@ -2,7 +2,10 @@
 
 import sqlite3
 
+from thinkroom.core.errors import InputError
+
 APPLICATION_ID = 0x54484E4B
+"""The letters THNK, which mark an SQLite file as a ledger."""
 
 MIGRATIONS: dict[str, tuple[str, ...]] = {
     "prompts, calls and batches": (
@@ -40,26 +43,35 @@ MIGRATIONS: dict[str, tuple[str, ...]] = {
             PRIMARY KEY (prompt, sample, cap)
         )""",
     ),
+    # It is null where it is unknown: for calls stored by version 1, and for those in a batch.
+    "the duration of each call": ("ALTER TABLE calls ADD COLUMN seconds REAL",),
 }
+"""The statements that make each version from the one before. Add to the end, and never edit a released entry."""
+VERSION = len(MIGRATIONS)
 
 
-def migrate(db: sqlite3.Connection) -> str | None:
-    """Bring the database up to date. Returns what is wrong with one that must be left alone."""
-    if _read(db, "application_id") == APPLICATION_ID and _read(db, "user_version") == len(MIGRATIONS):
-        return None
+def is_current(db: sqlite3.Connection) -> bool:
+    """Say whether the database is a ledger of this version."""
+    return _read(db, "application_id") == APPLICATION_ID and _read(db, "user_version") == VERSION
+
+
+def migrate(db: sqlite3.Connection, name: str) -> None:
+    """Bring an empty database or an older ledger up to date, in one transaction. Anything else is left alone."""
     with db:
         db.execute("BEGIN IMMEDIATE")
         version = _read(db, "user_version")
-        if _read(db, "application_id") != APPLICATION_ID and db.execute("SELECT 1 FROM sqlite_master").fetchone():
-            return "is some other program's database. Name another file with --ledger"
-        if version > len(MIGRATIONS):
-            return "was written by a newer thinkroom. Upgrade, or name another file with --ledger"
+        has_tables = db.execute("SELECT 1 FROM sqlite_master").fetchone()
+        if has_tables and _read(db, "application_id") != APPLICATION_ID:
+            raise InputError(f"The ledger {name} is some other program's database. Name another file with --ledger.")
+        if version > VERSION:
+            raise InputError(
+                f"The ledger {name} was written by a newer thinkroom. Upgrade, or name another file with --ledger."
+            )
         for statements in list(MIGRATIONS.values())[version:]:
             for statement in statements:
                 db.execute(statement)
         db.execute(f"PRAGMA application_id = {APPLICATION_ID}")
-        db.execute(f"PRAGMA user_version = {len(MIGRATIONS)}")
-    return None
+        db.execute(f"PRAGMA user_version = {VERSION}")
 
 
 def _read(db: sqlite3.Connection, pragma: str) -> int:

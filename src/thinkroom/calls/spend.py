@@ -1,6 +1,7 @@
-"""What a command has spent, and the limit that it may not pass."""
+"""What has been spent, and the limit that spending may not pass."""
 
 import asyncio
+from dataclasses import dataclass, field
 
 from msgspec import Struct
 
@@ -8,24 +9,46 @@ from thinkroom.core.amount import Amount
 from thinkroom.core.call import Usage
 from thinkroom.core.errors import InputError, SpendReached
 from thinkroom.core.price import Price
+from thinkroom.core.room import MIN_ROOM
+from thinkroom.core.unknowns import total
 
-SMALLEST_CAP = 32
+TINY_LIMIT = 200
+"""A limit of fewer tokens than this was probably meant as dollars."""
 
 
-class Meter(Struct):
-    """The running totals of a command. A total is None once any call's part of it is unknown."""
+@dataclass
+class Meter:
+    """Running totals of calls. A total is None once any call's part of it is unknown."""
 
     calls: int = 0
     reused: int = 0
+    """Calls that the ledger served, for nothing."""
     tokens: int | None = 0
     usd: float | None = 0.0
     lost: int = 0
     """Attempts that gave no reply but may have been billed. They are in neither total."""
+    parent: "Meter | None" = field(default=None, repr=False)
+    """A meter that counts all that this one does: a scope's meter feeds its runtime's."""
 
     def add(self, tokens: int | None, usd: float | None) -> None:
+        """Count one paid call."""
         self.calls += 1
-        self.tokens = None if tokens is None or self.tokens is None else self.tokens + tokens
-        self.usd = None if usd is None or self.usd is None else self.usd + usd
+        self.tokens = total([self.tokens, tokens])
+        self.usd = total([self.usd, usd])
+        if self.parent:
+            self.parent.add(tokens, usd)
+
+    def add_reused(self) -> None:
+        """Count one call that the ledger served."""
+        self.reused += 1
+        if self.parent:
+            self.parent.add_reused()
+
+    def add_lost(self) -> None:
+        """Count one attempt that may have been billed."""
+        self.lost += 1
+        if self.parent:
+            self.parent.add_lost()
 
 
 class Hold(Struct, frozen=True):
@@ -33,42 +56,49 @@ class Hold(Struct, frozen=True):
 
     amount: float
     cap: int
+    """The cap that the call may have, which is lower than it asked for where little is left."""
 
 
-class Spend:
+class SpendLimit:
     """Reserves each call's worst case before it is sent, so that no mix of calls in flight can pass the limit."""
 
     def __init__(self, limit: Amount | None) -> None:
         self.limit = limit
-        self.reached = False
+        self._reached = False
         self._used = 0.0
         self._holds: list[float] = []
         self._queue = asyncio.Lock()
-        self._released = asyncio.Event()
+        self._hold_released = asyncio.Event()
 
     async def reserve(self, label: str, price: Price | None, prompt: int, cap: int, may_shrink: bool) -> Hold:
-        """Wait, in turn, until the call fits. With `may_shrink`, a last call gets whatever cap is left."""
-        if self.limit is None:
+        """Wait, in turn, until a call with this many prompt tokens and this cap fits, and set its worst case aside.
+
+        With `may_shrink`, a last call gets whatever cap is left. Raises SpendReached where the call can never fit.
+        """
+        limit = self.limit
+        if limit is None:
             return Hold(0, cap)
-        if self.limit.unit == "usd" and price is None:
+        if limit.unit == "usd" and price is None:
             raise InputError(f"--spend is in money, but {label} has no known price. Add ,price_in=…,price_out=… to it.")
 
         def worst(cap: int) -> float:
-            return price.worst(prompt, cap) if price and self.limit and self.limit.unit == "usd" else prompt + cap
+            return price.worst(prompt, cap) if price and limit.unit == "usd" else prompt + cap
 
         async with self._queue:
-            while not self.reached and (left := self.limit.value - self._used - sum(self._holds)) < worst(cap):
-                if self._holds:
-                    self._released.clear()
-                    await self._released.wait()
-                elif may_shrink and left >= worst(SMALLEST_CAP):
-                    cap = min(cap - 1, int((left - worst(0)) / (worst(1) - worst(0))))
+            while not self._reached:
+                left = limit.value - self._used - sum(self._holds)
+                if worst(cap) <= left:
+                    self._holds.append(worst(cap))
+                    return Hold(worst(cap), cap)
+                if self._holds:  # calls in flight mostly cost less than their holds
+                    self._hold_released.clear()
+                    await self._hold_released.wait()
+                elif may_shrink and worst(MIN_ROOM) <= left:
+                    per_token = worst(1) - worst(0)
+                    cap = min(cap - 1, int((left - worst(0)) / per_token))
                 else:
-                    self.reached = True
-            if self.reached:
-                raise self.stop(cap)
-            self._holds.append(worst(cap))
-            return Hold(worst(cap), cap)
+                    break
+            raise self.stop(cap)
 
     def settle(self, hold: Hold | None, usage: Usage, usd: float | None) -> None:
         """Replace a hold by what the call cost. Where that is unknown, the worst case stands.
@@ -78,17 +108,21 @@ class Spend:
         if self.limit is None:
             return
         cost = usd if self.limit.unit == "usd" else usage.total
-        self._used += (hold.amount if hold else 0) if cost is None else cost
+        if cost is not None:
+            self._used += cost
+        elif hold:
+            self._used += hold.amount
         if hold:
             self._holds.remove(hold.amount)
-        self._released.set()
+        self._hold_released.set()
 
     def stop(self, cap: int) -> SpendReached:
-        self.reached = True
-        tiny = self.limit is not None and self.limit.unit == "tokens" and self.limit.value < 200
-        return SpendReached(
+        """Refuse every later call, and return the error that says so."""
+        self._reached = True
+        message = (
             f"Stopped at --spend {self.limit}: the next call, with its cap of {cap:,}, could pass it. "
             "Run the command again, with a limit that has room for such a call; stored calls are free."
-            + " For dollars, write 2usd."
-            * tiny
         )
+        if self.limit and self.limit.unit == "tokens" and self.limit.value < TINY_LIMIT:
+            message += " For dollars, write 2usd."
+        return SpendReached(message)

@@ -6,15 +6,16 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
-from thinkroom.calls.gate import Gate
+from thinkroom.checks.options import CheckOptions
 from thinkroom.core.call import Reply, Request
 from thinkroom.core.errors import InputError
 from thinkroom.core.result import Billed
-from thinkroom.core.task import Task
+from thinkroom.core.task import Prompt
 from thinkroom.models import Model
 from thinkroom.report.page import Page, unmeasured
 from thinkroom.runtime import files
-from thinkroom.runtime.options import Options
+from thinkroom.runtime.naming import open_models
+from thinkroom.runtime.scope import Scope
 
 Export = str | os.PathLike[str] | None
 C = TypeVar("C", bound="Checked")
@@ -27,10 +28,10 @@ class Checked(Billed, kw_only=True):
     exported: int | None = None
 
 
-def models_to_check(options: Options, export: Export, read: Export = None) -> list[Model]:
+def models_to_check(options: CheckOptions, export: Export, read: Export = None) -> list[Model]:
     if export:
         files.check_target(Path(export), [options.ledger, read])
-    if not (models := options.open_models()) and not export:
+    if not (models := open_models(options)) and not export:
         raise InputError("Name a model with -m, or write the items to a file with --export.")
     return models
 
@@ -44,8 +45,8 @@ def export_items(export: Export, rows: Iterable[object]) -> int | None:
     return next(counter)
 
 
-async def ask(gate: Gate, options: Options, model: Model, prompt: str, **request: Any) -> Reply:
-    (reply,) = await gate.calls([(model, Request(Task(options.system).messages(prompt), **request))])
+async def ask(scope: Scope, options: CheckOptions, model: Model, prompt: str, **request: Any) -> Reply:
+    (reply,) = await scope.calls([(model, Request(Prompt(options.system).messages(prompt), **request))])
     return reply
 
 

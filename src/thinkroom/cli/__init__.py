@@ -1,4 +1,4 @@
-"""The command line: one thin file per command. Heavy imports wait until a command runs."""
+"""The command line: it parses, calls one function and shows the result. Heavy imports wait until a command runs."""
 
 import gc
 import os
@@ -8,18 +8,24 @@ from typing import Annotated
 import typer
 
 import thinkroom
-from thinkroom.cli import audit, check, compare, ledger, lint, plan, run, tree
+from thinkroom.cli import commands
 from thinkroom.cli.output import say
 
 app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False)
-app.command("plan")(plan.command)
-app.command("run")(run.command)
-app.command("compare")(compare.command)
-app.add_typer(check.app, name="check")
-app.command("lint")(lint.command)
-app.command("audit")(audit.command)
-app.command("tree")(tree.command)
-app.command("ledger")(ledger.command)
+check = typer.Typer(no_args_is_help=True, help="Measure what hand-offs lose: steps, meaning or findings.")
+app.add_typer(check, name="check")
+for command in (
+    commands.plan,
+    commands.run,
+    commands.compare,
+    commands.lint,
+    commands.audit,
+    commands.tree,
+    commands.ledger,
+):
+    app.command()(command)
+for command in (commands.steps, commands.referents, commands.retention):
+    check.command()(command)
 
 
 def _version(asked: bool) -> None:
@@ -38,6 +44,7 @@ def _root(
 
 
 def main() -> None:
+    """Run the command line. An expected error is one line on stderr, and an exit code."""
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # the matrices are small, and idle threads spin
     gc.set_threshold(50_000)  # imports and replays make many objects and few cycles
     try:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from thinkroom.comparison.command import CompareResult
+from thinkroom.comparison.result import CompareResult
 from thinkroom.report.chart import Axis, Chart, Series
 
 

@@ -1,88 +1,133 @@
 """Put arms through the same questions in random order, look after every batch, and stop when the contest says so."""
 
+import math
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 from statistics import fmean
 
-from msgspec import Struct
-
-from thinkroom.calls.gate import Gate, together
 from thinkroom.comparison.arms import Arm
+from thinkroom.comparison.result import Look
 from thinkroom.core.question import Question
 from thinkroom.evidence.contest import Contest
 from thinkroom.evidence.difference import Difference
-from thinkroom.models import Replay
+from thinkroom.runtime.answers import Answer, AnswerTotals
 from thinkroom.runtime.inputs import shuffled
-from thinkroom.runtime.solving import Answer
+from thinkroom.runtime.scope import Scope, together
 
 Unit = list[Question]
 """The rows that hold one question. Repeats of a question are not new questions."""
+AnswersByArm = dict[int, list[Answer]]
 
-
-class Look(Struct, frozen=True):
-    """The leading pair after so many questions."""
-
-    questions: int
-    e_value: float
-    difference: float
-    low: float
-    high: float
+# A batch grows with the questions used so far, so that a late stop wastes only a small share of them.
+REPLAYED_GROWTH = 50
+LIVE_GROWTH = 10
+"""Live batches are a tenth of those used, and replayed ones a fiftieth: live calls gain from going out together."""
+FEWEST_LIVE = 10
+FEWEST_IN_BATCH_API = 200
+"""A round of a batch API can take a day, so each is large, and doubles the questions used."""
+LOOKS_KEPT = 100
+"""The points of a history, which are enough to plot."""
 
 
 def units_of(questions: Sequence[Question], seed: int) -> list[Unit]:
-    groups: dict[object, Unit] = defaultdict(list)
+    """Return the distinct questions in random order, each with all its rows."""
+    units: dict[object, Unit] = defaultdict(list)
     for question in questions:
-        groups[(question.text, question.choices, question.gold) if question.text else question.id].append(question)
-    units = list(groups.values())
-    return [units[at] for at in shuffled(range(len(units)), seed)]
+        identity = (question.text, question.choices, question.gold) if question.text else question.id
+        units[identity].append(question)
+    return shuffled(units.values(), seed)
 
 
-@dataclass
+async def ask_arms(
+    scope: Scope, arms: dict[int, Arm], units: Sequence[Unit], repeats: int = 1, of: tuple[int, int] | None = None
+) -> list[AnswersByArm]:
+    """Return each arm's answers to each unit.
+
+    Where the limit on spending stops some, only the unbroken run of units from the start is returned, since those
+    that finish first are the easy ones.
+    """
+
+    async def ask_one(arm: Arm, unit: Unit) -> list[Answer]:
+        return await together(arm.answer(scope, row, repeat) for row in unit for repeat in range(repeats))
+
+    async def ask_all(index: int) -> tuple[int, AnswersByArm]:
+        answers = await together(ask_one(arm, units[index]) for arm in arms.values())
+        return index, dict(zip(arms, answers, strict=True))
+
+    models = list(dict.fromkeys(model for arm in arms.values() for model in arm.models))
+    done = await scope.each("Comparing", range(len(units)), ask_all, models, of)
+    return [answers for place, (index, answers) in enumerate(done) if place == index]
+
+
 class Trial:
-    gate: Gate
-    arms: Sequence[Arm]
-    contest: Contest
-    repeats: int = 1
-    used: int = 0
-    settled: bool = False
-    answers: dict[int, list[Answer]] = field(default_factory=lambda: defaultdict(list))
-    scores: list[dict[int, float]] = field(default_factory=list)
-    """By question, the score of each arm that was still in."""
+    """One sequential comparison. Each arm answers each question `repeats` times, until it is beaten."""
+
+    def __init__(self, scope: Scope, arms: Sequence[Arm], contest: Contest, repeats: int = 1) -> None:
+        self.arms = arms
+        self.contest = contest
+        self.repeats = repeats
+        self.settled = False
+        self.totals = [AnswerTotals() for _ in arms]
+        self._scope = scope
+        self._scores: list[dict[int, float]] = []
+        """For each question, the score of each arm that was still in."""
+
+    @property
+    def used(self) -> int:
+        """The questions answered so far."""
+        return len(self._scores)
 
     async def run(self, units: Sequence[Unit]) -> None:
-        live = any(not isinstance(model, Replay) for arm in self.arms for model in arm.models)
-        while self.used < len(units) and not self.settled and not self.gate.stopped:
-            size = max(1, self.used // 50)
-            if live:
-                size = max(200, self.used) if self.gate.batch else max(self.gate.concurrency or 10, self.used // 10)
-            for answers in await self.ask(units[self.used : self.used + size], self.contest.active, len(units)):
-                self.scores.append({arm: fmean(a.outcome == "right" for a in own) for arm, own in answers.items()})
-                self.contest.add(self.scores[-1])
-                self.used += 1
-                for arm, own in answers.items():
-                    self.answers[arm] += own
-            self.settled = not self.gate.dry_run and self.contest.look()
+        """Go on until the contest is settled, the questions run out, or the limit on spending is reached."""
+        while self.used < len(units) and not self.settled and not self._scope.stopped:
+            batch = units[self.used : self.used + self._batch_size()]
+            active = {index: self.arms[index] for index in self.contest.active}
+            for answers in await ask_arms(self._scope, active, batch, self.repeats, of=(self.used, len(units))):
+                self._record(answers)
+            self.settled = not self._scope.dry_run and self.contest.look()
 
-    async def ask(self, units: Sequence[Unit], active: Sequence[int], total: int) -> list[dict[int, list[Answer]]]:
-        """Only an unbroken run of questions counts: those that finish first are the easy ones."""
+    def scores(self, arm: int) -> list[float]:
+        """Return the arm's score, from 0 to 1, on each question that it was in for."""
+        return [scores[arm] for scores in self._scores if arm in scores]
 
-        async def one(at: int) -> tuple[int, dict[int, list[Answer]]]:
-            asked = [(arm, row, repeat) for arm in active for row in units[at] for repeat in range(self.repeats)]
-            answers = await together(self.arms[arm].answer(self.gate, row, repeat) for arm, row, repeat in asked)
-            share = len(answers) // len(active)
-            return at, {arm: answers[place * share : (place + 1) * share] for place, arm in enumerate(active)}
-
-        models = list(dict.fromkeys(model for arm in active for model in self.arms[arm].models))
-        done = await self.gate.each("Comparing", range(len(units)), one, models, of=(self.used, total))
-        return [answers for place, (at, answers) in enumerate(done) if place == at]
+    def accuracy(self, arm: int) -> float:
+        """Return the arm's mean score."""
+        return fmean(self.scores(arm))
 
     def history(self, arm: int, other: int) -> list[Look]:
-        """The pair's evidence at up to a hundred of its questions."""
-        gaps = [scores[arm] - scores[other] for scores in self.scores if arm in scores and other in scores]
-        pair, looks = Difference(), []
+        """Return the evidence that one arm differs from another, as it grew. The last look has all of it."""
+        gaps = [scores[arm] - scores[other] for scores in self._scores if arm in scores and other in scores]
+        every = len(gaps) // LOOKS_KEPT + 1
+        difference = Difference()
+        looks = []
         for count, gap in enumerate(gaps, 1):
-            pair.add(gap)
-            if count == len(gaps) or count % (len(gaps) // 100 + 1) == 0:
-                looks.append(Look(count, pair.e_value, pair.mean, *pair.interval(self.contest.pair_alpha)))
+            difference.add(gap)
+            if count == len(gaps) or count % every == 0:
+                low, high = difference.interval(self.contest.pair_alpha)
+                looks.append(Look(count, difference.e_value, difference.mean, low, high))
         return looks
+
+    def more_questions(self) -> int | None:
+        """Return about how many more questions would settle it, or None if it is settled or no likely number would."""
+        growth = None if self.settled else self.contest.growth_needed()
+        return roughly(self.used * (growth - 1)) if growth else None
+
+    def _batch_size(self) -> int:
+        if all(model.is_recorded for arm in self.arms for model in arm.models):
+            return max(1, self.used // REPLAYED_GROWTH)
+        if self._scope.mode.batch:
+            return max(FEWEST_IN_BATCH_API, self.used)
+        return max(self._scope.runtime.concurrency or FEWEST_LIVE, self.used // LIVE_GROWTH)
+
+    def _record(self, answers: AnswersByArm) -> None:
+        scores = {arm: fmean(answer.outcome == "right" for answer in own) for arm, own in answers.items()}
+        self._scores.append(scores)
+        self.contest.add(scores)
+        for arm, own in answers.items():
+            for answer in own:
+                self.totals[arm].add(answer)
+
+
+def roughly(count: float) -> int:
+    """Round a count to two significant digits, and to at least 1."""
+    return int(float(f"{max(1, math.ceil(count)):.2g}"))

@@ -10,10 +10,13 @@ from thinkroom.core.errors import InputError
 
 Unit = Literal["tokens", "usd"]
 _AMOUNT = re.compile(r"(\d{1,15}(?:\.\d{0,15})?|\.\d{1,15})\s*(k|m|usd)?", re.IGNORECASE | re.ASCII)
+"""A number and its suffix, as in `4000`, `1.5k` or `.50 usd`."""
 _SCALE = {"": 1, "k": 1_000, "m": 1_000_000}
 
 
 class Amount(Struct, frozen=True):
+    """A number of tokens or of dollars."""
+
     value: float
     unit: Unit = "tokens"
 
@@ -22,12 +25,13 @@ class Amount(Struct, frozen=True):
 
 
 def dollars(value: float) -> str:
-    """Cents for large sums, and three significant digits for the tiny ones that single calls cost."""
+    """Write a sum to the cent, or to three significant digits if it is as tiny as the cost of one call."""
     digits = 2 if value <= 0 or value >= 1 else 2 - math.floor(math.log10(value))
     return f"${value:,.{digits}f}"
 
 
 def parse_amount(text: str | float, what: str) -> Amount:
+    """Read an amount as a user typed it. `what` names the option in the error for one that cannot be read."""
     if isinstance(text, int | float) and 0 <= text < math.inf:
         return Amount(float(text))
     found = _AMOUNT.fullmatch(str(text).strip().replace("_", ""))
@@ -40,6 +44,7 @@ def parse_amount(text: str | float, what: str) -> Amount:
 
 
 def parse_tokens(text: str | float, what: str) -> int:
+    """Read a whole, positive number of tokens. `what` names the option in the error for anything else."""
     amount = parse_amount(text, what)
     if amount.unit != "tokens" or amount.value < 1 or amount.value != int(amount.value):
         raise InputError(f"{what} is {text!r}. Give a whole number of tokens, such as 512 or 4k.")

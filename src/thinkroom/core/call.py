@@ -1,5 +1,6 @@
 """One call to a model: what is asked, and what comes back."""
 
+import math
 from typing import Any, Literal
 
 from msgspec import Struct
@@ -11,11 +12,15 @@ Finish = Literal["stop", "length", "refused", "failed", "no_room", "cut_input"]
 
 
 class Message(Struct, frozen=True):
+    """One turn of a chat."""
+
     role: Literal["system", "user", "assistant"]
     content: str
 
 
 class Request(Struct, frozen=True):
+    """What one call asks of a model."""
+
     messages: tuple[Message, ...]
     sample: int = 0
     """Which repeat of this prompt it is. Repeats are stored apart, so they stay independent."""
@@ -26,13 +31,16 @@ class Request(Struct, frozen=True):
     schema: dict[str, Any] | None = None
     """A JSON Schema for the reply, used where the provider can enforce one."""
     window: int | None = None
+    """What the call may read plus write, for servers that must be told the size of their context."""
 
     @property
     def system(self) -> str | None:
+        """The system messages as one text, for providers that take it apart from the dialogue."""
         return "\n\n".join(message.content for message in self.messages if message.role == "system") or None
 
     @property
     def dialogue(self) -> list[Message]:
+        """The messages of the user and the assistant."""
         return [message for message in self.messages if message.role != "system"]
 
 
@@ -53,9 +61,12 @@ class Usage(Struct, frozen=True, omit_defaults=True):
 
 
 NOTHING = Usage(0, 0)
+"""The usage of a call that surely cost nothing. `Usage()` is one whose cost is unknown."""
 
 
 class Reply(Struct, frozen=True):
+    """What one call gave, and what it used."""
+
     text: str = ""
     finish: Finish = "stop"
     usage: Usage = Usage()
@@ -65,12 +76,15 @@ class Reply(Struct, frozen=True):
     """The answer, where a recorded file gives it ready extracted."""
     error: str | None = None
     raw_usage: dict[str, Any] | None = None
+    """The usage as the provider worded it, kept so that a bill can be checked."""
+    seconds: float | None = None
+    """How long the model took, without our own queueing. None where that is unknown, as in a batch."""
 
     def within(self, cap: int | None) -> "Reply":
-        """This reply as a call with a lower cap would have returned it: a hard cap only cuts a sample short."""
+        """Return this reply as a call with a lower cap would have had it: a hard cap only cuts a sample short."""
         output = self.usage.output
         if cap is None or output is None or output <= cap:
-            return Reply(self.text, self.finish, self.usage, cap, self.answer, self.error)
+            return Reply(self.text, self.finish, self.usage, cap, self.answer, self.error, seconds=self.seconds)
         # Reasoning that the provider hides comes first, so it uses up the cap before any text does.
         hidden = self.usage.reasoning if self.usage.reasoning is not None else max(0, output - len(self.text))
         shown = len(self.text) * max(0, cap - hidden) // max(1, output - hidden)
@@ -79,15 +93,16 @@ class Reply(Struct, frozen=True):
 
 
 def estimate_tokens(text: str) -> int:
-    """A count that errs high, for models whose tokenizer is out of reach.
+    """Return a count of tokens that errs high, for models whose tokenizer is out of reach.
 
     English runs to four characters a token; three leaves a margin. Digits and signs often take a token each, and
     other scripts one for every two bytes.
     """
     data = text.encode(errors="replace")
-    wide = len(data) - len(text.encode("ascii", "ignore"))
-    dense = len(data) - len(data.translate(None, _DENSE))
-    return dense + (wide + 1) // 2 + (len(data) - wide - dense + 2) // 3
+    other_scripts = len(data) - len(text.encode("ascii", "ignore"))
+    digits_and_signs = len(data) - len(data.translate(None, _DIGITS_AND_SIGNS))
+    letters = len(data) - other_scripts - digits_and_signs
+    return digits_and_signs + math.ceil(other_scripts / 2) + math.ceil(letters / 3)
 
 
-_DENSE = bytes(code for code in range(128) if not chr(code).isalpha() and chr(code) != " ")
+_DIGITS_AND_SIGNS = bytes(code for code in range(128) if not chr(code).isalpha() and chr(code) != " ")

@@ -20,10 +20,12 @@ class SpendReached(ThinkroomError):
 
 
 def missing_extra(what: str, extra: str) -> ThinkroomError:
-    """The error for an optional dependency that is not installed."""
+    """Return the error for an optional dependency that is not installed, with the command that installs it."""
     from importlib.metadata import requires
 
-    needed = [line.partition(";")[0].strip() for line in requires("thinkroom") or () if line[:-1].endswith(extra)]
+    # A requirement of an extra reads: anthropic>=2; extra == 'anthropic'
+    requirements = [line.partition(";") for line in requires("thinkroom") or ()]
+    needed = [package.strip() for package, _, marker in requirements if marker.rstrip("'\"").endswith(extra)]
     return ThinkroomError(
         f'{what} needs the {extra!r} extra. In thinkroom\'s folder, run: pip install ".[{extra}]"; '
         f"or anywhere: pip install {' '.join(map(repr, needed))}"

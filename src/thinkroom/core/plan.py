@@ -1,5 +1,6 @@
 """A plan: the forecast of every candidate, and the one to use. Its JSON is the plan file."""
 
+import codecs
 from typing import Literal
 
 import msgspec
@@ -15,10 +16,13 @@ FORMAT = "thinkroom-plan"
 VERSION = 1
 
 TokensBasis = Literal["input+output", "output"]
+"""Which tokens a figure counts. A recorded file may have no counts of input."""
+CostUnit = Literal["usd", "tokens", "calls"]
+Basis = Literal["probe", "pooled", "revisions", "theory"]
 
 
 class Candidate(Struct, kw_only=True):
-    """Shares are 0 to 1, and costs are means per question."""
+    """One strategy on given models, with its forecast. Shares are 0 to 1, and costs are means per question."""
 
     strategy: str
     models: list[str]
@@ -33,10 +37,12 @@ class Candidate(Struct, kw_only=True):
     calls: float
     rounds: float
     """Calls that must wait for one another: the latency, in calls."""
-    basis: Literal["probe", "pooled", "revisions", "theory"]
+    basis: Basis
+    """What the forecast rests on: the samples as they are, a model pooled over them, measured revisions, or theory."""
     frontier: bool = False
     """No other candidate is both cheaper and as accurate."""
     rule: StopRule | None = None
+    """The stopping table that `rule=` in the strategy names."""
 
 
 class ProbeSummary(Struct, kw_only=True):
@@ -100,7 +106,9 @@ class Confirmation(Struct, kw_only=True):
     more_questions: int | None
 
 
-class PlanData(Billed, kw_only=True):
+class PlanData(Billed, kw_only=True, dict=True):
+    """All that a plan file holds. `thinkroom.Plan` adds the methods."""
+
     format: str = FORMAT
     version: int = VERSION
     recommended: Candidate | None = None
@@ -112,7 +120,7 @@ class PlanData(Billed, kw_only=True):
     budget: Amount | None = None
     tolerance: float = 0.5
     """In points."""
-    cost: Literal["usd", "tokens", "calls"] = "tokens"
+    cost: CostUnit = "tokens"
     """What "cheapest" means in this plan."""
     tokens_basis: TokensBasis | None = None
     questions: int = 0
@@ -128,12 +136,15 @@ class PlanData(Billed, kw_only=True):
 
 
 class _Header(Struct):
+    """The part of a plan file that every version has."""
+
     format: str = ""
     version: int = 0
 
 
 def decode_plan(data: bytes, name: str) -> PlanData:
-    data = data.removeprefix(b"\xef\xbb\xbf")
+    """Read the bytes of a plan file of any released version. `name` names the file in errors."""
+    data = data.removeprefix(codecs.BOM_UTF8)
     try:
         header = msgspec.json.decode(data, type=_Header)
         if header.format == FORMAT and 1 <= header.version <= VERSION:

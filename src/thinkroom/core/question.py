@@ -1,5 +1,7 @@
 """A question, and the samples that may have been recorded for it."""
 
+import zlib
+
 from msgspec import Struct
 
 
@@ -32,3 +34,9 @@ class Question(Struct, frozen=True):
     recording: Recording | None = None
     source: str = ""
     """Where it came from, for error messages: `questions.csv, row 7`."""
+
+    @property
+    def fingerprint(self) -> str:
+        """A short hash that tells this question again, whatever file it is in."""
+        text = " ".join([self.text, *self.choices]) if self.text else f"{self.id} {self.gold}"
+        return f"{zlib.crc32(text.encode(errors='replace')):08x}"

@@ -9,10 +9,12 @@ Interval = tuple[float, float]
 
 
 class Result(Struct, kw_only=True):
+    """The result of any command. Its JSON keys are its attributes, and a notebook shows it as its report page."""
+
     warnings: list[str] = []
 
     def to_dict(self) -> dict[str, Any]:
-        """The object that the command prints with `--json`."""
+        """Return the object that the command prints with `--json`."""
         plain: dict[str, Any] = msgspec.json.decode(msgspec.json.encode(self))
         return plain
 

@@ -1,6 +1,7 @@
 """When a vote stops. The run and the forecast both read this one table."""
 
 from bisect import bisect_left
+from itertools import repeat
 
 from msgspec import Struct
 
@@ -25,20 +26,24 @@ class StopRule(Struct, frozen=True):
 
     @classmethod
     def at_lead(cls, calls: int, lead: int | None) -> "StopRule":
-        """At most `calls` calls; with no lead, exactly that many."""
-        return cls(((lead or calls,) * (calls - 1) + (0,),))
+        """Return the rule that stops at this lead or after `calls` calls. With no lead, it makes exactly that many."""
+        needed = lead or calls  # a lead of `calls` cannot be reached before the last call
+        row = (*repeat(needed, calls - 1), 0)
+        return cls((row,))
 
     @property
     def calls(self) -> int:
+        """The most calls that the rule makes."""
         return len(self.leads[0])
 
     def stops(self, calls: int, lead: int, mean_tokens: float | None) -> bool:
+        """Say whether a vote stops after so many calls, at this lead, with replies of this mean length."""
         if mean_tokens is None:  # with lengths unknown, be as careful as the most careful band
             return lead >= max(row[calls - 1] for row in self.leads)
         return lead >= self.leads[bisect_left(self.bands, mean_tokens)][calls - 1]
 
     def next_batch(self, calls: int, lead: int) -> int:
-        """The calls that are needed whatever they say, and so can go out together."""
+        """Return how many more calls are needed whatever they say. Those can go out together."""
         more = 1
         while all(lead + more < row[calls + more - 1] for row in self.leads):
             more += 1

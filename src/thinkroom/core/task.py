@@ -9,37 +9,50 @@ from thinkroom.core.errors import InputError
 from thinkroom.core.question import Question
 from thinkroom.core.template import fill
 
-PROMPT = '{question}\n\nExplain your working briefly, then give the final answer after "Answer:".'
-CHOICE_PROMPT = (
+TEMPLATE = '{question}\n\nExplain your working briefly, then give the final answer after "Answer:".'
+CHOICE_TEMPLATE = (
     '{question}\n\n{choices}\n\nExplain your working briefly, then give the letter of your choice after "Answer:".'
 )
 
 
+class Prompt(Struct, frozen=True):
+    """The words that go around a question."""
+
+    system: str | None = None
+    template: str | None = None
+    """It holds `{question}` and, if wanted, `{choices}`. None stands for the default."""
+
+    def __post_init__(self) -> None:
+        if self.template is not None and "{question}" not in self.template:
+            raise InputError("The prompt template has no {question} in it. Put that where the question belongs.")
+
+    def asking(self, question: Question) -> str:
+        """Return the user's message for a question. Its options follow it unless the template places them."""
+        template = self.template or (CHOICE_TEMPLATE if question.choices else TEMPLATE)
+        lettered = zip(ascii_uppercase, question.choices, strict=False)
+        options = "\n".join(f"{letter}. {choice}" for letter, choice in lettered)
+        text = question.text
+        if "{choices}" not in template:
+            text = "\n\n".join(part for part in (text, options) if part)
+        return fill(template, question=text, choices=options)
+
+    def messages(self, text: str) -> tuple[Message, ...]:
+        """Return the chat in which the user says this text."""
+        asked = Message("user", text)
+        return (Message("system", self.system), asked) if self.system else (asked,)
+
+
 class Task(Struct, frozen=True):
+    """The prompts and the grader, as a plan file stores them."""
+
     system: str | None = None
     prompt: str | None = None
-    """A template with `{question}` and, if wanted, `{choices}`."""
+    """The template of the first prompt."""
     grader: str = "auto"
     templates: dict[str, str] = {}
     """The user's replacements for the strategies' own prompts, by name."""
 
-    def __post_init__(self) -> None:
-        if self.prompt is not None and "{question}" not in self.prompt:
-            raise InputError("The prompt template has no {question} in it. Put that where the question belongs.")
-
-    def statement(self, question: Question) -> str:
-        """The question with its options, and no instructions."""
-        return "\n\n".join(filter(None, (question.text, _options(question))))
-
-    def first_prompt(self, question: Question) -> str:
-        template = self.prompt or (CHOICE_PROMPT if question.choices else PROMPT)
-        text = question.text if "{choices}" in template else self.statement(question)
-        return fill(template, question=text, choices=_options(question))
-
-    def messages(self, prompt: str) -> tuple[Message, ...]:
-        asked = Message("user", prompt)
-        return (Message("system", self.system), asked) if self.system else (asked,)
-
-
-def _options(question: Question) -> str:
-    return "\n".join(f"{letter}. {choice}" for letter, choice in zip(ascii_uppercase, question.choices, strict=False))
+    @property
+    def first_prompt(self) -> Prompt:
+        """The words around the bare question."""
+        return Prompt(self.system, self.prompt)

@@ -8,53 +8,68 @@ from thinkroom.core.shares import Share
 
 UNKNOWN = "unknown"
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+"""Control characters other than tab and newline, marks that reverse the direction of text, and lone surrogates."""
+_PRICE_SETTING = re.compile(r",price_\w+=\d+(?:\.\d+)?(?:e[+-]\d+)?")
+"""A setting such as `,price_in=0.25` in a model's name."""
 
 
 def printable(text: str) -> str:
-    """Text from users and models must not steer the terminal."""
+    """Return the text with its control characters escaped, so that users and models cannot steer the terminal."""
     return _CONTROL.sub(lambda found: ascii(found[0])[1:-1], text)
 
 
 def unpriced(text: str) -> str:
-    """Without the prices in any model's name."""
-    return re.sub(r",price_\w+=\d+(?:\.\d+)?(?:e[+-]\d+)?", "", text)
+    """Return the text without the prices in any model's name."""
+    return _PRICE_SETTING.sub("", text)
 
 
 def points(share: float) -> str:
+    """Write a difference of shares: 0.042 is `4.2 points`."""
     return f"{100 * share:.1f} points"
 
 
 def percent(share: float | None) -> str:
+    """Write a share: 0.875 is `87.5%`."""
     return UNKNOWN if share is None else f"{share:.1%}"
 
 
 def span(interval: Interval | None, signed: bool = False) -> str:
-    """An interval on a share, in points."""
+    """Write an interval on a share in points: `81.0 to 92.5`, or `-1.0 to +2.5` if `signed`."""
+    if interval is None:
+        return UNKNOWN
     sign = "+" if signed else ""
-    return UNKNOWN if interval is None else f"{100 * interval[0]:{sign}.1f} to {100 * interval[1]:{sign}.1f}"
+    low, high = interval
+    return f"{100 * low:{sign}.1f} to {100 * high:{sign}.1f}"
 
 
 def with_span(share: Share) -> str:
+    """Write a share with its interval: `87.5% (81.0 to 92.5)`."""
     return f"{percent(share.value)} ({span(share.interval)})"
 
 
 def number(value: float | None, digits: int = 0) -> str:
+    """Write a number with separators of thousands, and so many digits after the point."""
     return UNKNOWN if value is None else f"{value:,.{digits}f}"
 
 
 def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
+    """Write `1 question` or `2 questions`."""
+    return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"
 
 
 def figure(value: float) -> str:
-    """Three digits or more, for a value of any size."""
+    """Write a value of any size with three digits or more."""
     return f"{value:,.0f}" if 100 <= abs(value) < 1e9 else f"{value:.3g}"
 
 
 def money(usd: float | None) -> str:
+    """Write a sum of dollars that may be unknown."""
     return UNKNOWN if usd is None else dollars(usd)
 
 
 def cost_in_words(value: float, unit: str) -> str:
-    amount = dollars(value) if unit == "usd" else f"{value:,.{1 if unit == 'calls' else 0}f} {unit}"
-    return f"{amount} a question"
+    """Write a mean cost in `usd`, `tokens` or `calls`: `644 tokens a question`."""
+    if unit == "usd":
+        return f"{dollars(value)} a question"
+    digits = 1 if unit == "calls" else 0
+    return f"{number(value, digits)} {unit} a question"

@@ -1,78 +1,91 @@
-"""Choosing among options without being fooled by the luckiest."""
+"""Choosing among forecasts without being fooled by the luckiest. Each is known by a key of the caller's own.
 
-from collections.abc import Sequence
+See "The choice" in docs/forecasting.md.
+"""
+
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from typing import TypeVar
 
 import numpy as np
 
 from thinkroom.core.amount import Amount
+from thinkroom.core.plan import CostUnit
 from thinkroom.core.stopping import StopRule
-from thinkroom.forecast.option import Arm, Option
-from thinkroom.forecast.votes import SMALL_VOTE
+from thinkroom.forecast.posterior import EPSILON, TINY
+from thinkroom.forecast.result import Forecast, ProbedVariant
+from thinkroom.forecast.vote_forecaster import SMALL_VOTE
 
+K = TypeVar("K")
 RESAMPLES = 200
+"""Enough for the mean of a bootstrap, which needs far fewer than its tails do."""
+ROUNDING = 1e-9
+"""A cost that passes the budget by this share does so only by the rounding of floats."""
+FEWEST_TO_SHRINK = 3
+"""Shrinking towards a common mean lowers the error only from three estimates up (Stein)."""
 
 
-def fitting(options: Sequence[Option], budget: Amount | None) -> list[Option]:
-    return [o for o in options if budget is None or o.cost.in_unit(budget.unit) <= budget.value * (1 + 1e-9)]
+def within_budget(forecasts: Mapping[K, Forecast], budget: Amount | None) -> dict[K, Forecast]:
+    """Return the forecasts whose mean cost fits the budget."""
+    if budget is None:
+        return dict(forecasts)
+    limit = budget.value * (1 + ROUNDING)
+    return {key: forecast for key, forecast in forecasts.items() if forecast.cost.in_unit(budget.unit) <= limit}
 
 
-def best(options: Sequence[Option], unit: str) -> Option:
-    return min(options, key=lambda option: (-option.accuracy, option.cost.in_unit(unit)))
+def most_accurate(forecasts: Mapping[K, Forecast], unit: CostUnit) -> K:
+    """Return the key of the most accurate forecast, and of equals the cheapest."""
+    return min(forecasts, key=lambda key: (-forecasts[key].accuracy, forecasts[key].cost.in_unit(unit)))
 
 
-def recommend(options: Sequence[Option], budget: Amount | None, tolerance: float, unit: str) -> Option | None:
-    """The cheapest option that fits the budget and is within `tolerance` points of the best that fits."""
-    if not (fit := fitting(options, budget)):
+def cheapest_near_best(forecasts: Mapping[K, Forecast], tolerance: float, unit: CostUnit) -> K | None:
+    """Return the key of the cheapest forecast within `tolerance` points of the best, or None if there are none."""
+    if not forecasts:
         return None
-    floor = best(fit, unit).accuracy - tolerance / 100 - 1e-12
-    return min((o for o in fit if o.accuracy >= floor), key=lambda o: (o.cost.in_unit(unit), -o.accuracy))
+    floor = max(forecast.accuracy for forecast in forecasts.values()) - tolerance / 100 - EPSILON
+    good_enough = [key for key, forecast in forecasts.items() if forecast.accuracy >= floor]
+    return min(good_enough, key=lambda key: (forecasts[key].cost.in_unit(unit), -forecasts[key].accuracy))
 
 
-def frontier(options: Sequence[Option], unit: str) -> list[Option]:
-    """The options that nothing cheaper matches, from the cheapest up."""
-    kept: list[Option] = []
-    for option in sorted(options, key=lambda option: (option.cost.in_unit(unit), -option.accuracy)):
-        if not kept or option.accuracy > kept[-1].accuracy:
-            kept.append(option)
+def frontier(forecasts: Mapping[K, Forecast], unit: CostUnit) -> set[K]:
+    """Return the keys of the forecasts that nothing cheaper matches."""
+    kept = set()
+    best_so_far = -1.0
+    for key in sorted(forecasts, key=lambda key: (forecasts[key].cost.in_unit(unit), -forecasts[key].accuracy)):
+        if forecasts[key].accuracy > best_so_far:
+            kept.add(key)
+            best_so_far = forecasts[key].accuracy
     return kept
 
 
-def shrink_models(options: Sequence[Option], arms: Sequence[Arm]) -> list[Option]:
-    """Pull three or more models towards their mean by the part of their spread that chance explains (James-Stein).
+def shrink_variants(forecasts: Mapping[K, Forecast], variants: Sequence[ProbedVariant]) -> dict[K, Forecast]:
+    """Pull the variants' accuracies towards their mean, by the part of their spread that chance explains.
 
-    The spread is taken between their votes, since it is votes that compete for the top.
+    This is the James-Stein estimator. The spread is taken between their votes, since it is votes that compete.
     """
-    if len(arms) < 3 or len(arms[0].prompt) < 2:
-        return list(options)
-    scores = np.array(
-        [arm.votes.vote(StopRule.at_lead(min(arm.votes.calls, SMALL_VOTE), None), None).right for arm in arms]
-    )
-    gaps = scores - scores.mean(0)
-    noise = gaps.var(1, ddof=1).sum() / (len(arms) - 1) / scores.shape[1]
-    pull = -gaps.mean(1) * min(1.0, (len(arms) - 2) * noise / ((gaps.mean(1) ** 2).sum() + 1e-300))
+    if len(variants) < FEWEST_TO_SHRINK or len(variants[0].probe) < 2:
+        return dict(forecasts)
+    votes = [variant.votes for variant in variants]
+    right = np.array([vote.vote(StopRule.at_lead(min(vote.calls, SMALL_VOTE), None), None).right for vote in votes])
+    gaps = right - right.mean(0)  # variants by questions
+    mean_gaps = gaps.mean(1)
+    noise = gaps.var(1, ddof=1).sum() / (len(variants) - 1) / right.shape[1]
+    shrinkage = min(1.0, (len(variants) - 2) * noise / ((mean_gaps**2).sum() + TINY))
+    pulls = -mean_gaps * shrinkage
 
-    def shrunk(option: Option) -> float:
-        return float(
-            np.clip(option.accuracy + np.average(pull[list(option.arms)], weights=option.shares or None), 0, 1)
-        )
+    def shrunk(forecast: Forecast) -> Forecast:
+        pull = np.average(pulls[list(forecast.team)], weights=forecast.shares or None)
+        return replace(forecast, accuracy=float(np.clip(forecast.accuracy + pull, 0, 1)))
 
-    return [replace(option, accuracy=shrunk(option)) for option in options]
+    return {key: shrunk(forecast) for key, forecast in forecasts.items()}
 
 
-def optimism(options: Sequence[Option], seed: int) -> float:
-    """How much the forecast of the best option flatters it: Efron's bootstrap over questions.
-
-    Votes of one model at one cap rise and fall together along the pooled curve, so each such family counts once.
-    """
-    families = {(o.arms, o.spec.name == "cascade" and o.spec, o.spec.cap): o for o in sorted(options, key=_accuracy)}
-    right = np.array([option.right for option in families.values()])
+def optimism(rivals: Sequence[Forecast], seed: int) -> float:
+    """Return how much the forecast of the best of these flatters it, by Efron's bootstrap over questions."""
+    right = np.array([rival.right for rival in rivals])
     questions = right.shape[1]
     weights = np.random.default_rng(seed).multinomial(questions, np.full(questions, 1 / questions), RESAMPLES)
-    luck = (weights / questions) @ right.T - right.mean(1)
-    picked = (luck + [option.accuracy for option in families.values()]).argmax(1)
-    return max(0.0, float((luck[np.arange(RESAMPLES), picked] - luck.mean(1)).mean()))
-
-
-def _accuracy(option: Option) -> float:
-    return option.accuracy
+    luck = (weights / questions) @ right.T - right.mean(1)  # resamples by rivals
+    winners = (luck + [rival.accuracy for rival in rivals]).argmax(1)
+    winners_luck = luck[np.arange(RESAMPLES), winners] - luck.mean(1)
+    return max(0.0, float(winners_luck.mean()))

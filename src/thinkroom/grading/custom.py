@@ -1,19 +1,21 @@
 """The user's own pattern or function."""
 
 import importlib
+import inspect
 import re
 import runpy
 import sys
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from pathlib import Path
 
 from thinkroom.core.errors import InputError
 
-Judge = Callable[[str, str], bool]
+Scorer = Callable[[str, str], bool | Awaitable[bool]]
+"""The user's function of an answer and the gold answer."""
 
 
 def pattern(source: str) -> re.Pattern[str]:
-    """The compiled PATTERN of `regex:PATTERN`."""
+    """Return the compiled PATTERN of `regex:PATTERN`."""
     if not source:
         raise InputError(r"The grader 'regex:' has no pattern. Put one after the colon, as in 'regex:Total: (\d+)'.")
     try:
@@ -23,16 +25,18 @@ def pattern(source: str) -> re.Pattern[str]:
 
 
 def last_match(compiled: re.Pattern[str], text: str) -> str | None:
-    """The last match that is not empty: its first group that took part, or all of it where there are no groups."""
+    """Return the last match that is not empty: its first group that took part, or all of it if it has no groups."""
     answer = None
     for found in compiled.finditer(text):
-        taken = next((part for part in found.groups() if part is not None), "") if compiled.groups else found[0]
+        taken = found[0]
+        if compiled.groups:
+            taken = next((part for part in found.groups() if part is not None), "")
         answer = taken.strip() or answer
     return answer
 
 
-def load(spec: str) -> Judge:
-    """The function named by `module:function` or `file.py:function`."""
+def load(spec: str) -> Scorer:
+    """Return the function named by `module:function` or `file.py:function`."""
     where, _, name = spec.rpartition(":")
     is_file = where.endswith(".py")
     if is_file and not Path(where).expanduser().is_file():
@@ -48,17 +52,23 @@ def load(spec: str) -> Judge:
         ) from error
     finally:
         sys.path.remove(folder)
-    function: Judge | None = names.get(name)
+    function: Scorer | None = names.get(name)
     if not callable(function):
         raise InputError(f"{where} has no function {name!r}. Define `def {name}(answer, gold) -> bool` there.")
     return function
 
 
-def judge(function: Judge, answer: str, gold: str) -> bool:
-    """The function's verdict on one answer."""
+async def score(function: Scorer, answer: str, gold: str) -> bool:
+    """Return the function's verdict on one answer.
+
+    A plain function is called on the event loop's thread, as graders often use signals or an SQLite connection,
+    which work on one thread only. A slow one should be async.
+    """
     name = getattr(function, "__name__", "function")
     try:
         verdict: object = function(answer, gold)
+        if inspect.isawaitable(verdict):
+            verdict = await verdict
         if verdict is None or isinstance(verdict, re.Match) or verdict in (True, False):
             return bool(verdict)
     except Exception as error:

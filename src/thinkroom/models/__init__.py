@@ -9,22 +9,23 @@ import msgspec
 from thinkroom.core.errors import InputError
 from thinkroom.models.base import CallError, Model
 from thinkroom.models.function import Function
-from thinkroom.models.replay import Replay
 from thinkroom.models.settings import parse_settings
 
-__all__ = ["CallError", "Model", "ModelLike", "Replay", "is_named", "open_model"]
+__all__ = ["CallError", "Model", "ModelLike", "is_named", "open_model"]
 
 ModelLike = str | Callable[..., Any]
+"""A model as users name one: `provider/name,key=value`, or a function."""
 _PROVIDERS = {"openai": "OpenAI", "anthropic": "Anthropic", "google": "Google", "ollama": "Ollama", "local": "Local"}
+"""Each provider's class, in the module of the provider's name. It is imported only when it is used."""
 
 
 def is_named(label: str) -> bool:
-    """Whether a label is enough to open the model again, as it is not for a function or a recorded file."""
+    """Say whether a label is enough to open the model again, as it is not for a function or a recorded file."""
     return label.partition("/")[0] in _PROVIDERS
 
 
 def open_model(model: ModelLike, base_url: str | None = None) -> Model:
-    """The model that `provider/name,key=value` or a callable stands for. Nothing is contacted yet."""
+    """Return the model that `provider/name,key=value` or a callable stands for. Nothing is contacted yet."""
     if callable(model):
         return Function(model)
     head, *pairs = str(model).split(",")

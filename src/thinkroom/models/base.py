@@ -2,15 +2,21 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from msgspec.structs import replace
 
 from thinkroom.core.call import Message, Reply, Request, estimate_tokens
+from thinkroom.core.question import Question
 from thinkroom.models.settings import Settings
 
+if TYPE_CHECKING:
+    from thinkroom.models.batching import Batching
+
 DEFAULT_CAP = 4096
+"""Enough for a worked answer, and low enough that a reply which runs away costs little."""
 REASONING_CAP = 16384
+"""The default at an effort level, where hidden reasoning counts against the cap too."""
 MESSAGE_OVERHEAD = 8
 """Tokens that a chat format adds around each message."""
 TEMPLATE_OVERHEAD = 48
@@ -34,12 +40,23 @@ class CallError(Exception):
 
 
 class Model(ABC):
-    """One model with its settings. Subclasses make exactly one attempt per call and leave the rest to the gate."""
+    """One model with its settings. Subclasses make exactly one attempt per call and leave the rest to the gate.
+
+    A model states what it can do in the attributes below, so that no caller needs to know its class.
+    """
 
     provider = ""
+    """The part of its name before the slash. It is empty for a function and for recorded samples."""
     concurrency = 8
     """Calls in flight at once, unless the user says otherwise."""
     counts_exactly = False
+    """Whether `count` uses the model's own tokenizer."""
+    is_recorded = False
+    """Whether it replays a file of samples. Such a model costs nothing, and cannot answer a new prompt."""
+    has_list_price = False
+    """Whether its price can be looked up by its name."""
+    official = False
+    """Whether it is called at its provider's own address."""
 
     def __init__(self, name: str, settings: Settings, endpoint: str = "") -> None:
         self.name = name
@@ -50,27 +67,49 @@ class Model(ABC):
         """All that decides what a prompt's samples look like: the ledger's key."""
 
     def set_price(self, read: float | None, written: float | None) -> None:
+        """Set the dollars per million tokens that it reads and writes."""
         self.settings = replace(self.settings, price_in=read, price_out=written)
         self.label = self._label()
 
     def _label(self) -> str:
-        """For a provider's model, enough to open it again."""
+        """Return its name in results. For a provider's model, that is enough to open it again."""
         return f"{self.provider}/{self.name}{self.settings}" if self.provider else self.name
 
     @property
     def default_cap(self) -> int:
-        reasons = self.settings.effort not in (None, "none")
-        return self.settings.cap or (REASONING_CAP if reasons else DEFAULT_CAP + (self.settings.thinking or 0))
+        """The cap of a call that names none."""
+        if self.settings.cap:
+            return self.settings.cap
+        if self.settings.effort not in (None, "none"):
+            return REASONING_CAP
+        return DEFAULT_CAP + (self.settings.thinking or 0)
+
+    @property
+    def batch_api(self) -> "Batching | None":
+        """Its provider's batch API, if there is one."""
+        return None
+
+    def recorded_samples(self, question: Question) -> int:
+        """Return how many samples of the question it can replay."""
+        return 0
+
+    def replay(self, request: Request, window: int | None) -> Reply:
+        """Return the recorded reply to a request, cut to fit the window. Only a model that `is_recorded` has any."""
+        raise NotImplementedError
+
+    def prepare(self) -> None:  # noqa: B027  (most models have nothing to load)
+        """Do the slow work that the first call needs, such as importing an SDK. It is run off the event loop."""
 
     @abstractmethod
     async def complete(self, request: Request) -> Reply:
         """Send the request, whose cap is always set. Raises CallError."""
 
     def count(self, text: str) -> int:
-        """Tokens in a text; an estimate that errs high unless `counts_exactly`."""
+        """Return the tokens in a text. It is an estimate that errs high unless `counts_exactly`."""
         return estimate_tokens(text)
 
     def count_prompt(self, messages: Sequence[Message]) -> int:
+        """Return the tokens in a whole prompt, with what the chat format adds."""
         return sum(self.count(message.content) + MESSAGE_OVERHEAD for message in messages) + TEMPLATE_OVERHEAD
 
     async def close(self) -> None:  # noqa: B027  (most models hold nothing to close)

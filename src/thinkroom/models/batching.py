@@ -20,10 +20,16 @@ class BatchFailed(CallError):
 
 
 class Batching(Remote):
-    """Requests go by ids of the caller's choosing. Every method raises CallError."""
+    """A provider that takes batches. Requests go by ids of the caller's choosing. Every method raises CallError."""
 
+    has_list_price = True
     most_requests = 0
+    """The provider's limits on one batch are this and `most_bytes`."""
     most_bytes = 0
+
+    @property
+    def batch_api(self) -> "Batching":
+        return self
 
     @abstractmethod
     async def submit(self, tag: str, requests: Mapping[str, Request]) -> str:
@@ -31,14 +37,15 @@ class Batching(Remote):
 
     @abstractmethod
     async def find(self, tag: str, since: float, size: int, taken: Collection[str]) -> str | None:
-        """The id of a batch whose submission may or may not have arrived; `taken` are known to be others."""
+        """Return the id of a batch whose submission may or may not have arrived. `taken` are known to be others."""
 
     @abstractmethod
     async def results(self, batch: str) -> Results | None:
-        """None while it runs. Requests that expired or were cancelled are left out."""
+        """Return the replies by id, or None while the batch runs. Expired and cancelled requests are left out."""
 
 
 def outcome(read: Callable[[], Reply]) -> Reply | CallError:
+    """Return the reply that `read` parses, or its error, so that one bad result does not lose a whole batch."""
     try:
         return read()
     except CallError as error:

@@ -3,7 +3,9 @@
 import asyncio
 import hashlib
 import inspect
-from collections.abc import Callable, Mapping
+from collections.abc import Awaitable, Callable, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from contextvars import ContextVar, copy_context
 from functools import partial
 from types import CodeType
 from typing import Any
@@ -16,9 +18,21 @@ from thinkroom.models.base import CallError, Model
 from thinkroom.models.settings import Settings
 
 PREFIX = "python:"
+MOST_THREADS = 10_000
+"""It is never reached: threads start on demand, and the limit on calls in flight bounds the demand."""
+DESCRIBED_DEPTH = 4
+"""How many references deep a callable's values are followed. Deeper ones are mostly a library's own state."""
+
+CALLERS_LOOP: ContextVar[asyncio.AbstractEventLoop | None] = ContextVar("callers_loop", default=None)
+"""The event loop of the application that awaits an answer, where that is not the loop which makes the calls.
+
+An async function runs there, since it may use locks and connections that belong to that loop.
+"""
 
 
 class _Returned(Struct, forbid_unknown_fields=True):
+    """The dict that a function may return."""
+
     text: str | None
     input_tokens: int | None = None
     output_tokens: int | None = None
@@ -37,30 +51,69 @@ class Function(Model):
         if not name:
             self.identity += hashlib.sha256(_describe(function).encode(errors="replace")).hexdigest()
         self._function = function
+        self._threads: ThreadPoolExecutor | None = None
         try:
-            self._wants = list(inspect.signature(function).parameters)
+            self._parameters = list(inspect.signature(function).parameters)
         except ValueError:  # some builtins have no signature
-            self._wants = []
+            self._parameters = []
 
     async def complete(self, request: Request) -> Reply:
-        extras = {"messages": msgspec.to_builtins(request.messages), "cap": request.cap, "sample": request.sample}
-        prompt = [] if self._wants[:1] == ["messages"] else ["\n\n".join(m.content for m in request.messages)]
-        call = partial(self._function, *prompt, **{key: extras[key] for key in extras if key in self._wants})
         try:
-            result = call() if inspect.iscoroutinefunction(self._function) else await asyncio.to_thread(call)
-            if inspect.isawaitable(result):
-                result = await result
-            if not isinstance(result, Mapping):
-                result = {"text": str(result) if isinstance(result, int | float) else result}
-            returned = msgspec.convert(result, _Returned)
+            return _reply_from(await self._call(request))
+        except asyncio.CancelledError:
+            task = asyncio.current_task()
+            if task and task.cancelling():
+                raise
+            raise CallError("lost", "the event loop that ran the function was closed") from None
         except Exception as error:  # the user's code may raise anything
             raise CallError("rejected", f"{type(error).__name__}: {str(error)[:300]}") from error
-        usage = Usage(returned.input_tokens, returned.output_tokens)
-        return Reply(returned.text or "", "length" if returned.finish_reason == "length" else "stop", usage)
+
+    async def close(self) -> None:
+        if self._threads:
+            self._threads.shutdown(wait=False)
+        self._threads = None
+
+    async def _call(self, request: Request) -> object:
+        """Return what the function returns. A plain one runs on a thread of its own."""
+        offered = {"messages": msgspec.to_builtins(request.messages), "cap": request.cap, "sample": request.sample}
+        call = partial(self._function, **{name: offered[name] for name in offered if name in self._parameters})
+        if self._parameters[:1] != ["messages"]:
+            call = partial(call, "\n\n".join(message.content for message in request.messages))
+
+        if inspect.iscoroutinefunction(self._function):
+            result = call()
+        else:
+            # The event loop's own pool has only a few threads, which would hold back the calls in flight.
+            self._threads = self._threads or ThreadPoolExecutor(MOST_THREADS, "thinkroom-model")
+            result = await asyncio.get_running_loop().run_in_executor(self._threads, copy_context().run, call)
+        return await _on_callers_loop(result) if inspect.isawaitable(result) else result
 
 
-def _describe(thing: object, depth: int = 4) -> str:
-    """The code of a callable and the plain values that it uses, so that two models never share stored replies.
+async def _on_callers_loop(work: Awaitable[object]) -> object:
+    """Await the work on the application's event loop, or on this one if the application has none."""
+    loop = CALLERS_LOOP.get()
+    if loop is None or not loop.is_running():
+        return await work
+
+    async def run() -> object:
+        return await work
+
+    return await asyncio.wrap_future(asyncio.run_coroutine_threadsafe(run(), loop))
+
+
+def _reply_from(result: object) -> Reply:
+    """Turn a function's text, number or dict into a reply."""
+    if isinstance(result, int | float):
+        result = str(result)
+    if not isinstance(result, Mapping):
+        result = {"text": result}
+    returned = msgspec.convert(result, _Returned)
+    usage = Usage(returned.input_tokens, returned.output_tokens)
+    return Reply(returned.text or "", "length" if returned.finish_reason == "length" else "stop", usage)
+
+
+def _describe(thing: object, depth: int = DESCRIBED_DEPTH) -> str:
+    """Spell out a callable's code and the plain values that it uses, so that two models never share stored replies.
 
     Lists are left out: in a model they are logs and scripts far more often than settings.
     """
@@ -85,4 +138,6 @@ def _describe(thing: object, depth: int = 4) -> str:
         parts += used.globals.values()
     elif not inspect.ismodule(thing) and not inspect.isclass(thing):
         parts = [type(thing).__call__ if callable(thing) else None, *getattr(thing, "__dict__", {}).values()]
-    return type(thing).__qualname__ + (repr([_describe(part, depth - 1) for part in parts]) if depth else "")
+    if depth == 0:
+        return type(thing).__qualname__
+    return type(thing).__qualname__ + repr([_describe(part, depth - 1) for part in parts])

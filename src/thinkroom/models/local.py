@@ -16,12 +16,20 @@ from thinkroom.models.base import CallError, Model
 from thinkroom.models.settings import Settings
 
 TEMPERATURE = 0.7
+"""The default. Samples must vary for a vote to gain anything, and small models lose the thread at 1."""
 TOP_K = 40
+"""Sampling is among this many likeliest tokens, as in llama.cpp by default."""
+CAP = 256
+"""The default cap. A CPU writes only tens of tokens a second."""
+GATHER_SECONDS = 0.02
+"""The wait that lets calls which are about to be made join the next batch."""
 BATCH_TOKENS = 24_000
 """Prompt and output tokens in one batch, which bounds its memory."""
 
 
 class Local(Model):
+    """A model from Hugging Face or a folder, run in this process."""
+
     provider = "local"
     concurrency = 32
     counts_exactly = True
@@ -37,7 +45,10 @@ class Local(Model):
 
     @property
     def default_cap(self) -> int:
-        return self.settings.cap or 256
+        return self.settings.cap or CAP
+
+    def prepare(self) -> None:
+        self._prompt([Message("user", "")])  # loads the chat template and the tokenizer
 
     def count(self, text: str) -> int:
         return len(self._encode(text))
@@ -46,7 +57,8 @@ class Local(Model):
         return len(self._prompt(messages))
 
     async def complete(self, request: Request) -> Reply:
-        prompt, cap = self._prompt(request.messages), request.cap or self.default_cap
+        prompt = self._prompt(request.messages)
+        cap = request.cap or self.default_cap
         context = self._config["max_position_embeddings"]
         if len(prompt) + cap > context:
             raise CallError("overflow", f"{len(prompt)} tokens and a cap of {cap} pass the context of {context}")
@@ -62,10 +74,11 @@ class Local(Model):
         self._worker, self._waiting = None, []
 
     async def _work(self) -> None:
+        """Run the waiting calls in batches, on another thread, until none is left."""
         stop = threading.Event()
         try:
             while self._waiting:
-                await asyncio.sleep(0.02)  # lets the calls that are about to be made join this batch
+                await asyncio.sleep(GATHER_SECONDS)
                 longest = max(len(prompt) + cap for prompt, cap, _ in self._waiting)
                 size = max(1, BATCH_TOKENS // longest)
                 batch, self._waiting = self._waiting[:size], self._waiting[size:]
@@ -76,14 +89,20 @@ class Local(Model):
                 except Exception as error:  # handed to every caller, who would otherwise wait for ever
                     results = [error] * len(batch)
                 for future, result in zip(futures, results, strict=True):
-                    if not future.done():
-                        future.set_exception(result) if isinstance(result, Exception) else future.set_result(result)
+                    if future.done():  # its caller was cancelled
+                        continue
+                    if isinstance(result, Exception):
+                        future.set_exception(result)
+                    else:
+                        future.set_result(result)
         finally:
             stop.set()
 
     def _generate(self, prompts: Sequence[list[int]], caps: Sequence[int], stop: threading.Event) -> list[Reply]:
+        """Return a reply to each prompt of token ids, within its own cap. Setting `stop` ends them all early."""
         temperature = TEMPERATURE if self.settings.temperature is None else self.settings.temperature
-        ends, written = local_convert.end_tokens(self._config), [0] * len(prompts)
+        ends = local_convert.end_tokens(self._config)
+        written = [0] * len(prompts)
 
         def finished(step: Any) -> bool:
             written[step.batch_id] += 1
@@ -151,7 +170,7 @@ class Local(Model):
 
 @lru_cache(maxsize=2)
 def _generator(name: str) -> Any:
-    """Loaded once a process, however many plans and commands use it."""
+    """Return the model's engine, which is loaded once a process, however many plans and commands use it."""
     import ctranslate2
 
     return ctranslate2.Generator(str(local_convert.converted(name)), compute_type="int8")

@@ -3,6 +3,7 @@
 import os
 import re
 import time
+from abc import abstractmethod
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from email.utils import parsedate_to_datetime
@@ -18,6 +19,9 @@ from thinkroom.models.settings import Settings, public_url
 
 T = TypeVar("T")
 TIMEOUT = 600.0
+"""The seconds to wait for a reply. Reasoning models can think for minutes."""
+
+# What providers write in the body of an error, for a spent quota, a bad key, an unknown model and too long a prompt.
 _QUOTA = re.compile(
     r"insufficient_quota|credit balance|billing_(error|hard_limit|not_active)|PerDay|usage limits", re.I
 )
@@ -29,14 +33,18 @@ _OVERFLOW = re.compile(
 
 
 class Remote(Model):
+    """A model behind an HTTP API."""
+
     default_url = ""
     url_env = ""
+    """The environment variable that replaces `default_url`."""
     key_envs: tuple[str, ...] = ()
+    """The environment variables that may hold the key, in order."""
     sdk: tuple[str, str] | None = None
     """The module that an extra installs, and that extra."""
 
     def __init__(self, name: str, settings: Settings) -> None:
-        if self.sdk and not (find_spec(self.sdk[0].partition(".")[0]) and find_spec(self.sdk[0])):
+        if self.sdk and not _is_installed(self.sdk[0]):
             raise missing_extra(f"{self.provider}/{name}", self.sdk[1])
         self.url = settings.base_url or os.environ.get(self.url_env) or self.default_url
         super().__init__(name, settings, public_url(self.url))
@@ -44,8 +52,17 @@ class Remote(Model):
         self.timeout = settings.timeout or TIMEOUT
         self.key_names = (settings.key_env,) if settings.key_env else self.key_envs
 
+    @property
+    @abstractmethod
+    def client(self) -> object:
+        """The SDK's client, made on first use and kept until `close`, so that its connections are reused."""
+
+    def prepare(self) -> None:
+        with self.translated():
+            _ = self.client
+
     def key(self) -> str:
-        """The API key, or a stand-in for a server of the user's own, which may need none."""
+        """Return the API key, or a stand-in for a server of the user's own, which may need none."""
         key = self._key_from_environment()
         if not key and self.key_names and (self.official or self.settings.key_env):
             raise InputError(f"{self.label} needs a key. Set {self.key_names[0]}, or name a server with --base-url.")
@@ -54,7 +71,7 @@ class Remote(Model):
         return key or "no-key"
 
     def refusal(self, status: int, body: str, headers: Mapping[str, str]) -> CallError:
-        """The meaning of an error response. Bodies are matched first, since servers disagree on status codes."""
+        """Return the meaning of an error response. Bodies are matched first, since servers disagree on status codes."""
         said = f"HTTP {status}: {self.scrub(body)}"
         if status == 402 or (400 <= status < 500 and _QUOTA.search(body)):
             return CallError("fatal", f"the quota is spent ({said}). Add credit or wait for it to renew")
@@ -73,7 +90,7 @@ class Remote(Model):
 
     @contextmanager
     def translated(self) -> Iterator[None]:
-        """Turns whatever an SDK raises, its own errors, its HTTP library's or its parser's, into a CallError."""
+        """Turn whatever an SDK raises, its own errors, its HTTP library's or its parser's, into a CallError."""
         try:
             yield
         except (CallError, ThinkroomError):
@@ -82,17 +99,19 @@ class Remote(Model):
             raise self._explain(error) from None
 
     def decode(self, body: bytes, shape: type[T]) -> T:
+        """Parse a JSON body into `shape`. One that does not fit may still have been billed, so it counts as lost."""
         try:
             return msgspec.json.decode(body, type=shape, strict=False)
         except (ValueError, RecursionError):
             raise CallError("lost", f"the response is malformed: {self.scrub(body.decode(errors='replace'))}") from None
 
     def _explain(self, error: Exception) -> CallError:
-        """Of the requests that got no response, only one that never connected is surely free."""
+        """Classify an SDK's error. Of the requests with no response, only one that never connected is surely free."""
         cause: BaseException | None = error
         while cause is not None:
             response: Any = getattr(cause, "response", None)
-            if (status := getattr(response, "status_code", 0) or getattr(response, "status", 0)) >= 400:
+            status = getattr(response, "status_code", 0) or getattr(response, "status", 0)
+            if status >= 400:
                 body = response.text if isinstance(response.text, str) else str(cause)
                 return self.refusal(status, body, response.headers)
             if type(cause).__name__ in ("ConnectError", "ConnectTimeout", "ConnectionRefusedError"):
@@ -101,7 +120,7 @@ class Remote(Model):
         return CallError("lost", f"no usable response ({type(error).__name__}: {self.scrub(str(error))})")
 
     def scrub(self, text: str) -> str:
-        """A server's words, short and without the secrets that it may have echoed."""
+        """Return a server's words, short and without the secrets that it may have echoed."""
         parts = urlsplit(self.url)
         for secret in (self._key_from_environment(), parts.password, parts.query):
             if secret:
@@ -109,16 +128,25 @@ class Remote(Model):
         return " ".join(text.split())[:300]
 
     def _key_from_environment(self) -> str:
-        return next(filter(None, (os.environ.get(name, "").strip() for name in self.key_names)), "")
+        for name in self.key_names:
+            if key := os.environ.get(name, "").strip():
+                return key
+        return ""
+
+
+def _is_installed(module: str) -> bool:
+    """Say whether a module can be imported. Its parent is tried first, as `find_spec` raises where that is missing."""
+    parent = module.partition(".")[0]
+    return find_spec(parent) is not None and find_spec(module) is not None
 
 
 def given(**fields: Any) -> dict[str, Any]:
-    """The fields that have a value: nothing is sent that the user did not ask for."""
+    """Return the fields that have a value: nothing is sent that the user did not ask for."""
     return {name: value for name, value in fields.items() if value is not None}
 
 
 def _retry_after(headers: Mapping[str, str], body: str) -> float | None:
-    """Seconds to wait, from Retry-After as a number or a date, or from Gemini's retryDelay."""
+    """Return the seconds to wait, from Retry-After as a number or a date, or from Gemini's retryDelay."""
     number = r"\d{1,9}(?:\.\d+)?"
     if re.fullmatch(number, milliseconds := headers.get("retry-after-ms", "")):
         return float(milliseconds) / 1000

@@ -1,8 +1,9 @@
 """A file of recorded samples as a model."""
 
 from collections.abc import Iterable
+from statistics import fmean
 
-from thinkroom.core.call import Finish, Reply, Request, Usage
+from thinkroom.core.call import NOTHING, Finish, Reply, Request, Usage
 from thinkroom.core.errors import InputError
 from thinkroom.core.question import Question, Recording
 from thinkroom.models.base import Model
@@ -16,51 +17,68 @@ _FINISH: dict[str, Finish] = {
     "no_room": "no_room",
     "cut_input": "cut_input",
 }
+"""Providers' words for why a reply ended. Any other word means that it ended by itself."""
 
 
 class Replay(Model):
     """Gives each question's samples in their recorded order. Running out is an error: a reuse would fake agreement."""
 
-    def __init__(self, name: str, questions: Iterable[Question], settings: Settings | None = None) -> None:
-        super().__init__(PREFIX + name, settings or Settings())
+    is_recorded = True
+
+    def __init__(self, name: str, questions: Iterable[Question]) -> None:
+        super().__init__(PREFIX + name, Settings())
         self._questions = {str(question.id): question for question in questions}
 
-    def recording(self, question: Question) -> Recording:
-        return self._questions[str(question.id)].recording or Recording()
+    def recorded_samples(self, question: Question) -> int:
+        return len(self._questions[str(question.id)].recording or ())
 
-    def replay(self, request: Request, window: int | None = None) -> Reply:
+    def replay(self, request: Request, window: int | None) -> Reply:
+        recording = self._recording_for(request)
+        cap = request.cap
+        if window:
+            room = window - (recording.input_tokens or 0)
+            if room < 1:
+                return Reply(finish="no_room", usage=NOTHING)
+            cap = min(cap or room, room)
+        reply = _recorded_reply(recording, request.sample, cap)
+        if not cap:
+            return reply
+        if recording.tokens is None:
+            raise InputError(f"{self.label} has no tokens[], so a cap or window cannot be applied to it.")
+        if reply.usage.output is not None:
+            return reply.within(cap)
+        # As in a forecast, the question's mean stands in for a missing count.
+        known = [count for count in recording.tokens if count is not None]
+        if known and fmean(known) > cap:
+            return Reply("", "length", Usage(recording.input_tokens, cap), cap)
+        return reply
+
+    async def complete(self, request: Request) -> Reply:
+        return self.replay(request, request.window)
+
+    def _recording_for(self, request: Request) -> Recording:
+        """Return the recording that holds the requested sample."""
         if request.question is None:
             raise InputError(
                 f"{self.label} holds first drafts only, and this strategy needs new replies. Add -m MODEL."
             )
-        recording, index, cap = self.recording(request.question), request.sample, request.cap
-        if index >= len(recording):
-            source = self._questions[str(request.question.id)].source
+        question = self._questions[str(request.question.id)]
+        recording = question.recording or Recording()
+        if request.sample >= len(recording):
             raise InputError(
-                f"{source} has {len(recording)} samples, and the strategy needs more. "
+                f"{question.source} has {len(recording)} samples, and the strategy needs more. "
                 "Record more, lower --max-calls or n, or add -m MODEL."
             )
-        if window:
-            room = window - (recording.input_tokens or 0)
-            if room < 1:
-                return Reply(finish="no_room", usage=Usage(0, 0))
-            cap = min(cap or room, room)
-        output = recording.tokens[index] if recording.tokens else None
-        if cap and recording.tokens is None:
-            raise InputError(f"{self.label} has no tokens[], so a cap or window cannot be applied to it.")
-        reason = recording.finish_reasons[index] if recording.finish_reasons else None
-        answer = (recording.answers[index] or "") if recording.answers is not None else None
-        text = (recording.texts[index] or "") if recording.texts else ""
-        finish = _FINISH.get(reason.lower(), "stop") if reason else "stop"
-        reply = Reply(text, finish, Usage(recording.input_tokens, output), cap, answer)
-        if cap and output is None and (known := [count for count in recording.tokens or () if count is not None]):
-            # As in a forecast, the question's mean stands in for a missing count.
-            return (
-                reply
-                if sum(known) <= cap * len(known)
-                else Reply("", "length", Usage(recording.input_tokens, cap), cap)
-            )
-        return reply.within(cap) if cap else reply
+        return recording
 
-    async def complete(self, request: Request) -> Reply:
-        return self.replay(request)
+
+def _recorded_reply(recording: Recording, sample: int, cap: int | None) -> Reply:
+    """Return one sample of a recording, whole."""
+    text = recording.texts[sample] if recording.texts else None
+    output = recording.tokens[sample] if recording.tokens else None
+    reason = recording.finish_reasons[sample] if recording.finish_reasons else None
+    finish = _FINISH.get(reason.lower(), "stop") if reason else "stop"
+    answer = None
+    if recording.answers is not None:
+        answer = recording.answers[sample] or ""
+    return Reply(text or "", finish, Usage(recording.input_tokens, output), cap, answer)

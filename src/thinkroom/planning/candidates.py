@@ -1,116 +1,122 @@
-"""Which candidates a plan weighs, and the probes that they need."""
+"""Which candidates a plan weighs."""
 
+import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass
+from itertools import permutations
 
-from thinkroom.calls.gate import Gate
-from thinkroom.core.plan import PlanData
+import numpy as np
+
+from thinkroom.core.plan import CostUnit
 from thinkroom.core.room import MIN_ROOM
-from thinkroom.core.spec import READING, Spec
-from thinkroom.forecast import choice
-from thinkroom.forecast.option import Arm, Option
-from thinkroom.forecast.reading import Reading, reading_option
-from thinkroom.forecast.voting import cascade_grid, cascade_option, finer_rules, vote_grid, vote_option
-from thinkroom.models import Replay
-from thinkroom.planning import probing, revising
-from thinkroom.runtime.inputs import Inputs
+from thinkroom.core.stopping import StopRule
+from thinkroom.forecast.probe import Floats
+from thinkroom.forecast.result import ProbedVariant, Team
+from thinkroom.forecast.vote_forecaster import SMALL_VOTE
+from thinkroom.planning.problem import Problem
+from thinkroom.planning.tabulate import Rows
+from thinkroom.strategies import Cascade, Debate, Refine, Single, Strategy, Vote
 
-Team = tuple[int, ...]
-Wanted = tuple[Spec, Team]
+VOTE_SIZES = (3, 5, 7, 9, 13, 19, 27)
+"""Odd, to avoid ties, and further apart as each call adds less."""
+LEADS = {2: 8, 3: 16, 4: 24}
+"""Each lead at which a vote may stop, with the most calls that it gets."""
+CAP_QUANTILES = (0.1, 0.3, 0.5, 0.7, 0.8, 0.9, 0.97)
+"""Caps are tried at these shares of the replies' lengths, most closely where a cap loses least."""
+CAPS_WITH_TABLES = 2
+"""Stopping tables are fitted at the highest caps only, since fitting them takes most of a plan's time."""
+CASCADE_SHAPES = ((2, 1), (3, 1), (2, 3), (3, 3))
+"""The samples of the cheap model, and of the dear one."""
+DEBATE_SIZES = (2, 3, 5, 8)
+REFINE_ROUNDS = (2, 3)
 OFTEN_CUT = 0.1
+"""Where this share of the probe is cut off, forcing an answer is worth a probe of its own."""
 FINISH = 16
+"""The tokens in which a forced answer is given: enough for "Answer:" and a short answer."""
+FORCED_VOTE_SIZES = (3, 5, 9)
 
 
-@dataclass
-class Study:
-    """The probes of one plan. Forced answers and reading do not follow from plain samples, so each has its own."""
+@dataclass(frozen=True)
+class Setup:
+    """A candidate before it has a forecast: a strategy, and the variants that it would run on."""
 
-    gate: Gate
-    inputs: Inputs
-    plan: PlanData
-    probes: list[list[probing.Sampled]]
-    calls: int
-    seed: int
-    arms: list[Arm] = field(default_factory=list)
-    _forced: dict[tuple[int | None, int], list[Arm]] = field(default_factory=dict)
-    _readings: dict[tuple[str, Team, int | None], Reading] = field(default_factory=dict)
+    strategy: Strategy
+    team: Team
+    table: StopRule | None = None
+    """A stopping table that was fitted to the probe."""
 
-    def __post_init__(self) -> None:
-        self.arms = self._arms(self.probes)
 
-    def named(self, specs: Sequence[Spec]) -> list[Wanted]:
-        everyone = tuple(range(len(self.arms)))
-        return [(spec, team) for spec in specs for team in ([(at,) for at in everyone] if spec.solo else [everyone])]
+def named_setups(problem: Problem) -> list[Setup]:
+    """Return the user's strategies. One that takes one model is tried on each, and any other on all of them."""
+    everyone = tuple(range(len(problem.inputs.variants)))
+    setups = []
+    for strategy in problem.strategies:
+        teams = [(index,) for index in everyone] if strategy.takes_one_model else [everyone]
+        setups += [Setup(strategy, team) for team in teams]
+    return setups
 
-    def beyond_votes(self, revisions: int) -> Iterator[Wanted]:
-        """The reading and forced-answer candidates of a plan that names none."""
-        for at, (arm, model) in enumerate(zip(self.arms, self.inputs.models, strict=True)):
-            live = not isinstance(model, Replay)
-            thorough = (live and revisions) or self.gate.window
-            specs = [Spec.of("debate", n=n, rounds=1, cap=arm.cap) for n in ((2, 3, 5, 8) if thorough else (3,))]
-            specs += [Spec.of("refine", rounds=r, cap=arm.cap) for r in ((2, 3) if thorough else (2,))]
-            turns = [turn for row in self.probes[at] for turn in row.turns]
-            cut = sum(turn.reply.finish == "length" for turn in turns) / len(turns)
-            if live and revisions and arm.cap and arm.cap >= MIN_ROOM and cut >= OFTEN_CUT:
-                cap = arm.cap + FINISH  # the drafts are then the probe's own, and only the forcing is paid for
-                specs += [Spec.of("single", cap=cap, finish=FINISH)]
-                specs += [Spec.of("vote", n=n, cap=cap, finish=FINISH) for n in (3, 5, 9)]
-            yield from ((spec, (at,)) for spec in specs if spec.most_calls(1) <= self.calls)
 
-    async def probe_for(self, wanted: Sequence[Wanted], revisions: int, samples: int | None, cap: int | None) -> None:
-        questions = [row.question for row in self.probes[0]]
-        for spec, team in sorted(wanted, key=lambda pair: -pair[0]["n"]):
-            if (finish := spec.get("finish")) and (spec.cap, finish) not in self._forced:
-                forcing = Spec.of("single", cap=spec.cap, finish=finish)
-                probes = await probing.probe(self.gate, self.inputs, questions, samples, forcing)
-                if probes and len(probes[0]) == len(questions):
-                    self._forced[spec.cap, finish] = [replace(arm, cap=None) for arm in self._arms(probes)]
-            if spec.name in READING and (spec.name, team, finish) not in self._readings and spec.most_calls(1) > 1:
-                steps = []
-                if revisions and not isinstance(self.inputs.models[team[0]], Replay):
-                    asked = spec if finish else spec.but(cap=cap)
-                    steps = await revising.probe_revisions(
-                        self.gate, self.inputs, self.probes[0], asked, team, revisions, self.seed
-                    )
-                reading, summary = revising.fit_reading(self.inputs, self.probes, spec, team, steps, self.seed)
-                self._readings[spec.name, team, finish] = reading
-                self.plan.revisions += filter(None, [summary])
+def beyond_votes(problem: Problem, index: int, cap: int | None, rows: Rows) -> list[Setup]:
+    """Return one variant's candidates that plain samples cannot forecast: those that read, or force an answer."""
+    can_try = problem.revised_questions > 0 and not problem.inputs.models[index].is_recorded
+    strategies: list[Strategy]
+    if can_try or problem.window:
+        strategies = [Debate(n=size, rounds=1, cap=cap) for size in DEBATE_SIZES]
+        strategies += [Refine(rounds=rounds, cap=cap) for rounds in REFINE_ROUNDS]
+    else:  # by theory alone and with no window, reading only costs more, which one of each is enough to show
+        strategies = [Debate(n=3, rounds=1, cap=cap), Refine(rounds=2, cap=cap)]
 
-    def options(self, wanted: Sequence[Wanted]) -> list[Option]:
-        """Forecasts, but none for a candidate whose own probe was stopped by the limit on spending."""
-        ready = [(s, team) for s, team in wanted if not s.get("finish") or (s.cap, s["finish"]) in self._forced]
-        by_cap = sorted(ready, key=lambda pair: pair[0].cap or 0)  # each cap's simulation is then tallied once
-        found = {pair: self.option(*pair, self.gate.window) for pair in by_cap}
-        return self._shrunk([found[pair] for pair in ready])
+    cut_off = np.mean([sample.turn.reply.finish == "length" for row in rows for sample in row])
+    if can_try and cap and cap >= MIN_ROOM and cut_off >= OFTEN_CUT:
+        # With FINISH added to the cap, the drafts are the probe's own, and only the forcing is paid for.
+        strategies.append(Single(cap=cap + FINISH, finish=FINISH))
+        strategies += [Vote(n=size, cap=cap + FINISH, finish=FINISH) for size in FORCED_VOTE_SIZES]
+    return [Setup(strategy, (index,)) for strategy in strategies if strategy.most_calls() <= problem.max_calls]
 
-    def option(self, spec: Spec, team: Team, window: int | None) -> Option:
-        finish = spec.get("finish")
-        arms, plain = (self._forced[spec.cap, finish], spec.but(cap=None, finish=None)) if finish else (self.arms, spec)
-        if spec.name in READING and spec.most_calls(1) > 1:
-            reading = self._readings[spec.name, team, finish]
-            option = reading_option(arms, team, plain, reading, window, self.seed)
-        elif spec.name == "cascade":
-            option = cascade_option(arms, team, plain)
-        else:
-            option = vote_option(arms, team[0], plain)
-        forcing = 1 - (1 - arms[team[0]].forced) ** (option.cost.calls / (1 + arms[team[0]].forced) / option.rounds)
-        return replace(option, spec=spec, rounds=option.rounds * (1 + forcing))
 
-    def grid(self, others: list[Option]) -> list[Option]:
-        """Votes, caps and cascades beside the other options, cheapest first. Fitted rules are numbered."""
-        plan, arms, unit = self.plan, self.arms, self.plan.cost
-        found = [option for at in range(len(arms)) for option in vote_grid(arms, at, self.calls, unit)]
-        found = self._shrunk([*found, *cascade_grid(arms, self.calls, unit)])
-        if near := choice.recommend([option for option in found if option.rule], plan.budget, plan.tolerance, unit):
-            found += self._shrunk(list(finer_rules(arms, near, unit)))
-        useful = {id(option) for option in choice.frontier(found, unit)}
-        found = [option for option in found if not option.rule or id(option) in useful] + others
-        found.sort(key=lambda option: option.cost.in_unit(unit))
-        numbers = iter(range(1, len(found) + 1))
-        return [replace(o, spec=o.spec.but(rule=next(numbers))) if o.rule else o for o in found]
+def caps_to_try(variant: ProbedVariant) -> list[int | None]:
+    """Return the probe's own cap, and then round numbers at quantiles of the replies' lengths, from the highest."""
+    lengths = variant.probe.tokens[variant.probe.present]
+    caps = {_round_up(float(length)) for length in np.quantile(lengths, CAP_QUANTILES) if length >= 1}
+    return [variant.cap, *sorted((cap for cap in caps if cap < lengths.max()), reverse=True)]
 
-    def _shrunk(self, options: list[Option]) -> list[Option]:
-        return choice.shrink_models(options, self.arms)
 
-    def _arms(self, probes: list[list[probing.Sampled]]) -> list[Arm]:
-        return [probing.arm_of(self.gate, rows, self.plan.tokens_basis, self.calls, self.seed) for rows in probes]
+def _round_up(tokens: float) -> int:
+    """Round up to two significant digits."""
+    step = 10 ** max(0, int(math.log10(tokens)) - 1)
+    return int(math.ceil(tokens / step) * step)
+
+
+def plain_votes(index: int, cap: int | None, max_calls: int, at_probes_cap: bool) -> Iterator[Setup]:
+    """Return one call, and the votes whose rule needs no fitting. At a lower cap, only small ones are tried."""
+    yield Setup(Single(cap=cap), (index,))
+    sizes = {min(size, max_calls) for size in (*VOTE_SIZES, max_calls)} - {1}
+    for size in sorted(sizes):
+        if at_probes_cap or size <= SMALL_VOTE:
+            yield Setup(Vote(n=size, cap=cap), (index,))
+    for lead, most in LEADS.items():
+        if at_probes_cap and lead < max_calls:
+            yield Setup(Vote(n=min(most, max_calls), lead=lead, cap=cap), (index,))
+
+
+def fitted_votes(
+    variant: ProbedVariant, index: int, cap: int | None, unit: CostUnit, prices: Floats
+) -> dict[Setup, float]:
+    """Return the votes whose stopping tables are best at these prices of accuracy, each with its price."""
+    input_weight = 1.0  # what an input token costs, in output tokens
+    if unit == "usd" and variant.rates and variant.rates.output:
+        input_weight = variant.rates.input / variant.rates.output
+    tables = variant.votes.fitted_rules(cap, variant.prompt_tokens * input_weight, prices)
+    return {Setup(Vote(n=table.calls, cap=cap), (index,), table): price for table, price in tables.items()}
+
+
+def cascades(variants: Sequence[ProbedVariant], max_calls: int, unit: CostUnit) -> Iterator[Setup]:
+    """Return cascades for every pair of variants, the cheaper one first."""
+    costs = [variant.cost(np.ones(len(variant.probe)), variant.probe.cost()).in_unit(unit) for variant in variants]
+    for cheap, dear in permutations(range(len(variants)), 2):
+        if (costs[cheap], cheap) > (costs[dear], dear):
+            continue
+        cap = max(variants[cheap].cap or 0, variants[dear].cap or 0) or None
+        for samples, last in CASCADE_SHAPES:
+            if samples + last <= max_calls:
+                yield Setup(Cascade(n=samples, last=last if last > 1 else None, cap=cap), (cheap, dear))

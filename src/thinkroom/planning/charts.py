@@ -6,79 +6,124 @@ import numpy as np
 
 from thinkroom.core.plan import Candidate, PlanData
 from thinkroom.core.room import MIN_ROOM
-from thinkroom.core.spec import READING, parse_spec
 from thinkroom.forecast.gain_curves import fit_gain_curve
 from thinkroom.forecast.synergy import Agent, Window, collapse_group, forecast_group
 from thinkroom.planning.page import cost_of
 from thinkroom.report.chart import Axis, Chart, Series, Style
+from thinkroom.strategies import STRATEGIES, parse_spec
 
-_LARGEST_GROUP = 12
+ACCURACY = Axis("accuracy", "share")
+LARGEST_GROUP = 12
+"""The map of debate sizes ends here, half as far again as the largest group that a plan lists."""
+MAP_ROWS, MAP_COLUMNS = 34, 90
+"""The sizes and the windows at which that map is shaded: enough to look smooth."""
+MAP_SPAN = 50
+"""Its widest window is at most this many times its narrowest."""
+FEWEST_CURVE_POINTS = 3
+"""A gain curve has three parameters."""
 
 
 def charts(plan: PlanData) -> Iterator[Chart]:
-    if not plan.candidates:
-        return
-    within = plan.budget is not None and plan.budget.unit == plan.cost
-    unit = {"usd": "dollars"}.get(plan.cost, plan.cost)
-    cost = Axis(f"{unit} a question", "log", {"budget": plan.budget.value} if plan.budget and within else {})
-    accuracy = Axis("accuracy", "share")
+    """Return each plot that the plan has the figures for."""
+    if plan.candidates:
+        yield _accuracy_against_cost(plan)
+        yield from _accuracy_against_cap(plan)
+        yield from _window_map(plan)
+        yield from _debate_against_vote(plan)
 
-    def series(label: str, candidates: Sequence[Candidate], style: Style, intervals: bool = False) -> Series:
-        own = sorted(candidates, key=lambda candidate: cost_of(plan, candidate))
-        costs, ends = [cost_of(plan, c) for c in own], [c.interval for c in own if intervals]
-        return Series(label, costs, [c.accuracy for c in own], style, ends)
 
-    shown = [
-        series("the best for its cost", [c for c in plan.candidates if c.frontier], "line", True),
-        series("other candidates", [c for c in plan.candidates if not c.frontier], "cloud"),
-        series("recommended", [plan.recommended] if plan.recommended else [], "choice"),
+def _cost_axis(plan: PlanData) -> Axis:
+    unit = "dollars" if plan.cost == "usd" else plan.cost
+    rules = {"budget": plan.budget.value} if plan.budget and plan.budget.unit == plan.cost else {}
+    return Axis(f"{unit} a question", "log", rules)
+
+
+def _series(
+    plan: PlanData, label: str, candidates: Sequence[Candidate], style: Style, with_intervals: bool = False
+) -> Series:
+    ordered = sorted(candidates, key=lambda candidate: cost_of(plan, candidate))
+    costs = [cost_of(plan, candidate) for candidate in ordered]
+    intervals = [candidate.interval for candidate in ordered] if with_intervals else []
+    return Series(label, costs, [candidate.accuracy for candidate in ordered], style, intervals)
+
+
+def _accuracy_against_cost(plan: PlanData) -> Chart:
+    frontier = [candidate for candidate in plan.candidates if candidate.frontier]
+    others = [candidate for candidate in plan.candidates if not candidate.frontier]
+    series = [
+        _series(plan, "the best for its cost", frontier, "line", with_intervals=True),
+        _series(plan, "other candidates", others, "cloud"),
+        _series(plan, "recommended", [plan.recommended] if plan.recommended else [], "choice"),
     ]
-    yield Chart(
-        "Accuracy against cost", "Forecast. The band is the 95% interval on new questions.", cost, accuracy, shown
-    )
+    caption = "Forecast. The band is the 95% interval on new questions."
+    return Chart("Accuracy against cost", caption, _cost_axis(plan), ACCURACY, series)
 
-    if by_cap := [
-        Series(p.model, list(dict(p.by_cap)), list(dict(p.by_cap).values()), "line") for p in plan.probes if p.by_cap
-    ]:
+
+def _accuracy_against_cap(plan: PlanData) -> Iterator[Chart]:
+    series = []
+    for probe in plan.probes:
+        if probe.by_cap:
+            caps, accuracies = zip(*probe.by_cap, strict=True)
+            series.append(Series(probe.model, caps, accuracies, "line"))
+    if series:
         caption = "One call, on the probe's samples. A reply that is cut off counts as not right."
-        yield Chart("Accuracy against the cap", caption, Axis("cap on output tokens"), accuracy, by_cap)
-    yield from _window_map(plan)
+        yield Chart("Accuracy against the cap", caption, Axis("cap on output tokens"), ACCURACY, series)
 
-    specs = [(parse_spec(c.strategy), c) for c in plan.candidates if not c.rule]
-    if readers := [(spec, c) for spec, c in specs if spec.name in READING]:
-        spec, reader = max(readers, key=lambda pair: pair[1].accuracy)
-        same = [(s, c) for s, c in specs if c.models[0] == reader.models[0] and s.cap == spec.cap]
-        shown = [
-            series("fixed vote", [c for s, c in same if s.name in ("single", "vote") and not s.get("lead")], "marked")
-        ]
-        shown += [series(name, [c for s, c in same if s.name == name], "points", True) for name in READING]
-        basis = "by theory alone" if reader.basis == "theory" else "from measured revisions"
-        caption = f"Reading pays where it stands above the vote. It is forecast {basis}, with 95% intervals."
-        yield Chart("Debate against vote", caption, cost, accuracy, shown)
+
+def _debate_against_vote(plan: PlanData) -> Iterator[Chart]:
+    """Set the candidates that read beside fixed votes, on the model and at the cap of the best of them."""
+    listed = [(parse_spec(candidate.strategy), candidate) for candidate in plan.candidates if not candidate.rule]
+    readers = [(strategy, candidate) for strategy, candidate in listed if strategy.reads_replies]
+    if not readers:
+        return
+    best_strategy, best = max(readers, key=lambda pair: pair[1].accuracy)
+    alike = [
+        (strategy, candidate)
+        for strategy, candidate in listed
+        if candidate.models[0] == best.models[0] and strategy.cap == best_strategy.cap
+    ]
+    fixed_votes = [
+        candidate for strategy, candidate in alike if strategy.is_plain_vote and "lead" not in strategy.given
+    ]
+    series = [_series(plan, "fixed vote", fixed_votes, "marked")]
+    for name, kind in STRATEGIES.items():
+        if kind.reads_replies:
+            own = [candidate for strategy, candidate in alike if strategy.name == name]
+            series.append(_series(plan, name, own, "points", with_intervals=True))
+    basis = "by theory alone" if best.basis == "theory" else "from measured revisions"
+    caption = f"Reading pays where it stands above the vote. It is forecast {basis}, with 95% intervals."
+    yield Chart("Debate against vote", caption, _cost_axis(plan), ACCURACY, series)
 
 
 def _window_map(plan: PlanData) -> Iterator[Chart]:
+    """Shade the closed form's accuracy for each size of debate and each window, for the first model."""
     probe = plan.probes[0] if plan.probes else None
-    if not probe or probe.error_correlation is None or probe.strongest_error_share is None:
+    if not probe or probe.error_correlation is None or probe.strongest_error_share is None or not probe.message_tokens:
         return
-    if len({accuracy for _, accuracy in probe.by_cap}) < 3 or not probe.message_tokens:
+    if len({accuracy for _, accuracy in probe.by_cap}) < FEWEST_CURVE_POINTS:
         return
-    curve = fit_gain_curve(list(dict(probe.by_cap)), list(dict(probe.by_cap).values()))
-    agent = Agent(curve, max(0.0, probe.error_correlation), probe.strongest_error_share)
-    question, longest = probe.prompt_tokens or 0, max(MIN_ROOM, probe.by_cap[-1][0])
-    widest = max(question + _LARGEST_GROUP * probe.message_tokens + 1.5 * longest, 1.1 * (plan.window or 0))
-    sizes = np.linspace(1, _LARGEST_GROUP, 34).tolist()
-    tokens = np.geomspace(max(question + 64 + MIN_ROOM, widest / 50), widest + 200, 90).tolist()
-    windows = [Window(size, question, probe.message_tokens, cap=longest) for size in tokens]
-    shares = [[forecast_group(agent, window, size).accuracy for window in windows] for size in sizes]
-    ends = {window.tokens: collapse_group(agent, window) for window in windows}
-    edge = {size: end for size, end in ends.items() if end and 1 < end <= _LARGEST_GROUP}
+    caps, accuracies = zip(*probe.by_cap, strict=True)
+    agent = Agent(fit_gain_curve(caps, accuracies), max(0.0, probe.error_correlation), probe.strongest_error_share)
+    windows = _windows(probe.prompt_tokens or 0, probe.message_tokens, max(MIN_ROOM, caps[-1]), plan.window)
+    sizes = np.linspace(1, LARGEST_GROUP, MAP_ROWS).tolist()
+    shading = [[forecast_group(agent, window, size).accuracy for window in windows] for size in sizes]
+    collapses = {window.tokens: collapse_group(agent, window) for window in windows}
+    line = {tokens: size for tokens, size in collapses.items() if size and 1 < size <= LARGEST_GROUP}
     yield Chart(
         "Debate size and window",
         f"By the closed form for {probe.model}, so by theory alone. Past the collapse line, reading leaves too little "
         "room and the group amplifies a wrong answer.",
         Axis("window, in tokens", "log", rules={"your window": plan.window} if plan.window else {}),
         Axis("agents", "count"),
-        [Series("collapse", list(edge), list(edge.values()), "line")],
-        ("accuracy", tokens, sizes, shares),
+        [Series("collapse", list(line), list(line.values()), "line")],
+        ("accuracy", [window.tokens for window in windows], sizes, shading),
     )
+
+
+def _windows(question: float, message: float, longest: int, users_window: int | None) -> list[Window]:
+    """Return windows from one that barely holds the question to one with room to spare for the largest group."""
+    barely = question + Window.overhead + MIN_ROOM
+    roomy = question + LARGEST_GROUP * message + 1.5 * longest
+    widest = max(roomy, 1.1 * (users_window or 0), 2 * barely)  # the user's own window must not lie on the edge
+    sizes = np.geomspace(max(barely, widest / MAP_SPAN), widest, MAP_COLUMNS).tolist()
+    return [Window(size, question, message, cap=longest) for size in sizes]

@@ -1,51 +1,49 @@
 """Test a plan's recommendation against a single call, on questions that its probe did not use."""
 
-from thinkroom.calls.gate import Gate
-from thinkroom.comparison.arms import Solving
-from thinkroom.comparison.command import Rules, conclude
+from dataclasses import replace
+
+from thinkroom.comparison.arms import SolverArm
 from thinkroom.comparison.trial import Trial, units_of
-from thinkroom.core.errors import InputError
-from thinkroom.core.plan import Confirmation, PlanData
-from thinkroom.core.question import Question
-from thinkroom.core.spec import Spec
+from thinkroom.core.plan import Confirmation
 from thinkroom.evidence.contest import Contest
-from thinkroom.runtime.deploy import solver_for
-from thinkroom.runtime.inputs import Inputs, fingerprint
-from thinkroom.runtime.options import Options
-from thinkroom.runtime.solving import Solver
+from thinkroom.planning.decision import Decision
+from thinkroom.planning.probe import Measurements
+from thinkroom.planning.problem import Problem
+from thinkroom.runtime.deploy import with_room_for
+from thinkroom.runtime.scope import Scope
+from thinkroom.strategies import Single
 
-PROBE_SHARE = 0.4
-
-
-def held_back(inputs: Inputs, probed: list[Question]) -> list[Question]:
-    seen = set(map(fingerprint, probed))
-    if not (rest := [question for question in inputs.unlimited if fingerprint(question) not in seen]):
-        raise InputError("--confirm needs questions that the probe does not use. Lower --limit, or add questions.")
-    return rest
+ALPHA = 0.05
+MARGIN = 0.01
+"""With ALPHA, the defaults of `compare`: the chance of a false claim, and a gap that is too small to matter."""
+PICK, SINGLE = 0, 1
 
 
-async def confirm(
-    gate: Gate, inputs: Inputs, plan: PlanData, questions: list[Question], seed: int
-) -> Confirmation | None:
-    if not plan.recommended:
+async def confirm(scope: Scope, problem: Problem, measured: Measurements, decision: Decision) -> Confirmation | None:
+    """Return what the held-back questions show, or None where there are none, or nothing to test or spend."""
+    pick = decision.pick
+    if pick is None or not problem.held_back:
         return None
-    pick = solver_for(plan, plan.recommended, inputs, Options())
-    cap = plan.probes[plan.models.index(plan.recommended.models[-1])].cap
-    single = Solver(Spec.of("single", cap=cap), pick.models[-1:], inputs.task, inputs.grader)
-    rules, units = Rules(), units_of(questions, seed)
-    trial = Trial(gate, [Solving("", pick), Solving("", single)], Contest(2, rules.alpha, rules.margin / 100))
-    await trial.run(units)
-    result = conclude(trial, len(units), rules)
-    if not result.arms:
+    inputs = problem.inputs
+    variants = [inputs.variants[index] for index in pick.team]
+    longest = max(measured.summaries[index].longest or 0 for index in pick.team)
+    strategy = with_room_for(pick.strategy, [variant.model for variant in variants], longest)
+    picked = replace(inputs.solver(strategy, variants), stopping_table=pick.table)
+    single = inputs.solver(Single(cap=measured.variants[pick.team[-1]].cap), variants[-1:])
+
+    contest = Contest(2, ALPHA, MARGIN)
+    trial = Trial(scope, [SolverArm("", picked), SolverArm("", single)], contest)
+    await trial.run(units_of(problem.held_back, problem.seed))
+    if not trial.used:
         return None
-    last = trial.history(0, 1)[-1]
+    last_look = trial.history(PICK, SINGLE)[-1]
     return Confirmation(
-        verdict="worse" if result.winner == 1 else result.verdict,
-        questions_used=result.questions_used,
-        e_value=last.e_value,
-        accuracy=result.arms[0].accuracy,
-        tokens=result.arms[0].tokens,
-        gain=last.difference,
-        gain_interval=(last.low, last.high),
-        more_questions=result.more_questions,
+        verdict="worse" if contest.winner == SINGLE else contest.verdict,
+        questions_used=trial.used,
+        e_value=last_look.e_value,
+        accuracy=trial.accuracy(PICK),
+        tokens=trial.totals[PICK].mean_tokens,
+        gain=last_look.difference,
+        gain_interval=(last_look.low, last_look.high),
+        more_questions=trial.more_questions(),
     )

@@ -1,81 +1,150 @@
 """Does reading pay? Debate beside a vote and a single call at equal spend, and where the answer flips."""
 
-from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
 from thinkroom.core.amount import Amount
 from thinkroom.core.plan import ReadingAdvice
-from thinkroom.core.room import MIN_ROOM
-from thinkroom.core.spec import READING, Spec
+from thinkroom.core.room import MESSAGE, MIN_ROOM
 from thinkroom.core.words import cost_in_words, percent
-from thinkroom.forecast.choice import best, fitting, recommend
-from thinkroom.forecast.option import Option
-from thinkroom.planning.candidates import Study
+from thinkroom.forecast.choice import cheapest_near_best, most_accurate, within_budget
+from thinkroom.forecast.posterior import EPSILON
+from thinkroom.forecast.result import Forecast
+from thinkroom.planning.candidates import Setup
+from thinkroom.planning.forecasts import Forecasts, forecast_each, forecast_one
+from thinkroom.planning.probe import Measurements
+from thinkroom.planning.problem import Problem
+from thinkroom.strategies import Single, Vote
 
 WINDOWS = 28
+"""How many windows are tried in the search for the smallest at which reading pays. They are about a tenth apart."""
+TEMPLATE_TOKENS = 100
+"""Room for a strategy's own instructions, in the widest of those windows."""
+LONGEST_STRETCH = 8
+"""The most that a revision is ever forecast to outgrow a draft."""
 
 
-def reading_advice(study: Study, options: Sequence[Option]) -> ReadingAdvice | None:
-    plan, unit = study.plan, study.plan.cost
-    readers = [option for option in options if option.spec.name in READING and option.basis in ("revisions", "theory")]
+def reading_advice(problem: Problem, measured: Measurements, forecasts: Forecasts) -> ReadingAdvice | None:
+    """Return the verdict on the best candidate that reads, or None where there is none."""
+    readers = {setup: forecast for setup, forecast in forecasts.items() if forecast.basis in ("revisions", "theory")}
     if not readers:
         return None
-    others = [option for option in options if option.spec.name not in READING]
+    rivals = _Rivals(problem, measured, forecasts)
+    edges = {setup: rivals.edge(forecast) for setup, forecast in readers.items()}
+    pays = max(edges.values()) > 0
+    reader = max(edges, key=lambda setup: edges[setup]) if pays else most_accurate(readers, measured.unit)
+    forecast = readers[reader]
+    vote, vote_forecast = rivals.best_vote(forecast)
+    single_accuracy = rivals.best_single(forecast).accuracy
+    window = _smallest_paying_window(problem, measured, rivals, reader)
+    budget = _smallest_paying_budget(problem, measured, forecasts, readers) if pays else None
 
-    def rivals(reader: Option) -> tuple[Option, Option]:
-        """The best vote and the best single call that cost no more."""
-        team, cost = (reader.arms[0],), reader.cost.in_unit(unit)
-        single = study.options([(Spec.of("single", cap=study.arms[team[0]].cap), team)])[0]
-        size = int(min(study.calls, max(1, cost // max(1e-12, single.cost.in_unit(unit)))))
-        votes = study.options([(Spec.of("vote", n=size, cap=single.spec.cap), team)])
-        cheaper = [option for option in others if option.cost.in_unit(unit) <= cost]
-        singles = [single, *(option for option in cheaper if option.spec.name == "single")]
-        return best(votes + [option for option in cheaper if option.spec.name != "single"], unit), best(singles, unit)
-
-    def edge(reader: Option) -> float:
-        return reader.accuracy - max(rival.accuracy for rival in rivals(reader)) - plan.tolerance / 100
-
-    reader = max(readers, key=edge) if max(map(edge, readers)) > 0 else best(readers, unit)
-    vote, single = rivals(reader)
-    pays, window, budget = edge(reader) > 0, None, None
-    if plan.tokens_basis and edge(study.option(reader.spec, reader.arms, None)) > 0:
-        window = next((w for w in _windows(study, reader) if edge(study.option(reader.spec, reader.arms, w)) > 0), None)
-    for cost in sorted(option.cost.in_unit(unit) for option in readers) if pays and unit != "calls" else ():
-        limit = Amount(cost, "usd" if unit == "usd" else "tokens")
-        pick = recommend(fitting(options, limit), None, plan.tolerance, unit)
-        if budget is None and pick and pick.spec.name in READING:
-            budget = cost
-
+    by_theory = forecast.basis == "theory"
     verdict = "Reading pays" if pays else "Reading does not pay"
-    sentence = (
-        f"{verdict}{' by theory alone' if reader.basis == 'theory' else ''}: {reader.spec} gets "
-        f"{percent(reader.accuracy)}; for no more, {vote.spec} gets {percent(vote.accuracy)} and the best single call "
-        f"{percent(single.accuracy)}."
-    )
+    if by_theory:
+        verdict += " by theory alone"
+    sentences = [
+        f"{verdict}: {reader.strategy} gets {percent(forecast.accuracy)}; for no more, {vote.strategy} gets "
+        f"{percent(vote_forecast.accuracy)} and the best single call {percent(single_accuracy)}."
+    ]
     if window:
-        sentence += f" It {'stops paying below' if pays else 'would pay from'} a window of about {window:,} tokens."
+        sentences.append(
+            f"It {'stops paying below' if pays else 'would pay from'} a window of about {window:,} tokens."
+        )
     elif not pays:
-        unmeasured = " unless it improves answers, which only revisions by a live model can show"
-        sentence += f" No window or budget changes that{unmeasured if reader.basis == 'theory' else ''}."
+        unless = " unless it improves answers, which only revisions by a live model can show" if by_theory else ""
+        sentences.append(f"No window or budget changes that{unless}.")
     if budget is not None:
-        sentence += f" It needs a budget of {cost_in_words(budget, unit)}."
+        sentences.append(f"It needs a budget of {cost_in_words(budget, measured.unit)}.")
     return ReadingAdvice(
         pays=pays,
-        strategy=str(reader.spec),
-        accuracy=reader.accuracy,
-        vote=str(vote.spec),
-        vote_accuracy=vote.accuracy,
-        single_accuracy=single.accuracy,
+        strategy=str(reader.strategy),
+        accuracy=forecast.accuracy,
+        vote=str(vote.strategy),
+        vote_accuracy=vote_forecast.accuracy,
+        single_accuracy=single_accuracy,
         pays_from_window=window,
         pays_from_budget=budget,
-        sentence=sentence,
+        sentence=" ".join(sentences),
     )
 
 
-def _windows(study: Study, reader: Option) -> list[int]:
-    """From one that barely holds the question to one that holds every message and the longest reply."""
-    arm = study.arms[reader.arms[0]]
-    longest = float(arm.votes.probe.tokens.max())
-    widest = float(arm.prompt.max()) + 100 + reader.spec.most_calls(1) * min(longest, reader.spec["m"]) + 8 * longest
-    return [int(round(size, -1)) for size in np.geomspace(float(arm.prompt.mean()) + MIN_ROOM, widest, WINDOWS)]
+@dataclass(frozen=True)
+class _Rivals:
+    """The candidates that do not read, and cost no more than one that does."""
+
+    problem: Problem
+    measured: Measurements
+    forecasts: Forecasts
+
+    def edge(self, reader: Forecast) -> float:
+        """Return by how much more than the tolerance a reader beats them all."""
+        _, vote = self.best_vote(reader)
+        return reader.accuracy - max(vote.accuracy, self.best_single(reader).accuracy) - self.problem.tolerance / 100
+
+    def best_single(self, reader: Forecast) -> Forecast:
+        """Return the best of those that make one call."""
+        singles = [forecast for setup, forecast in self._no_dearer(reader).items() if _is_one_call(setup)]
+        return max([self._own_single(reader), *singles], key=lambda forecast: forecast.accuracy)
+
+    def best_vote(self, reader: Forecast) -> tuple[Setup, Forecast]:
+        """Return the best of the others. A plain vote that spends as much as the reader is always among them."""
+        unit = self.measured.unit
+        index = reader.team[0]
+        affordable_calls = reader.cost.in_unit(unit) // max(EPSILON, self._own_single(reader).cost.in_unit(unit))
+        size = int(min(self.problem.max_calls, max(1, affordable_calls)))
+        equal_spend = Setup(Vote(n=size, cap=self.measured.variants[index].cap), (index,))
+        votes = forecast_each(self.problem, self.measured, [equal_spend])
+        votes |= {setup: forecast for setup, forecast in self._no_dearer(reader).items() if not _is_one_call(setup)}
+        best = most_accurate(votes, unit)
+        return best, votes[best]
+
+    def _own_single(self, reader: Forecast) -> Forecast:
+        index = reader.team[0]
+        single = Setup(Single(cap=self.measured.variants[index].cap), (index,))
+        return forecast_each(self.problem, self.measured, [single])[single]
+
+    def _no_dearer(self, reader: Forecast) -> Forecasts:
+        unit = self.measured.unit
+        return {
+            setup: forecast
+            for setup, forecast in self.forecasts.items()
+            if not setup.strategy.reads_replies and forecast.cost.in_unit(unit) <= reader.cost.in_unit(unit)
+        }
+
+
+def _is_one_call(setup: Setup) -> bool:
+    return setup.strategy.most_replies(len(setup.team)) == 1
+
+
+def _smallest_paying_window(problem: Problem, measured: Measurements, rivals: _Rivals, reader: Setup) -> int | None:
+    """Return the smallest window at which the reader beats its rivals, or None if it does not even without one."""
+
+    def pays_within(window: int | None) -> bool:
+        return rivals.edge(forecast_one(problem, measured, reader, window)) > 0
+
+    if not measured.tokens_basis or not pays_within(None):
+        return None
+    # From a window that barely holds the question, to one that holds every message and the longest revision.
+    variant = measured.variants[reader.team[0]]
+    longest = float(variant.probe.tokens.max())
+    messages = reader.strategy.most_calls() * min(longest, reader.strategy.given.get("m", MESSAGE))
+    narrowest = float(variant.prompt_tokens.mean()) + MIN_ROOM
+    widest = float(variant.prompt_tokens.max()) + TEMPLATE_TOKENS + messages + LONGEST_STRETCH * longest
+    windows = [int(round(size, -1)) for size in np.geomspace(narrowest, widest, WINDOWS)]
+    return next((window for window in windows if pays_within(window)), None)
+
+
+def _smallest_paying_budget(
+    problem: Problem, measured: Measurements, forecasts: Forecasts, readers: Forecasts
+) -> float | None:
+    """Return the smallest budget under which a candidate that reads would be recommended."""
+    unit = measured.unit
+    if unit == "calls":  # a budget cannot be given in calls
+        return None
+    for cost in sorted(forecast.cost.in_unit(unit) for forecast in readers.values()):
+        pick = cheapest_near_best(within_budget(forecasts, Amount(cost, unit)), problem.tolerance, unit)
+        if pick in readers:
+            return cost
+    return None

@@ -31,4 +31,4 @@ def _feature_of(result: Result) -> str:
     """Return the package that defines the result's class, passing over any subclass of the user's own."""
     modules = [base.__module__ for base in type(result).__mro__]
     ours = [module for module in modules if module.startswith("thinkroom.")]
-    return "thinkroom.planning" if ours[0] == "thinkroom.api" else ours[0].rpartition(".")[0]
+    return ours[0].rpartition(".")[0]

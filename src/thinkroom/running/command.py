@@ -1,122 +1,82 @@
 """Carry out a strategy on every question."""
 
-import os
 from collections import Counter
-from dataclasses import replace
-from typing import Any
-
-from msgspec import Struct
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 
 from thinkroom.core.errors import InputError
-from thinkroom.core.plan import Candidate, PlanData, TokensBasis
-from thinkroom.core.result import Billed, Interval
-from thinkroom.core.shares import wilson
-from thinkroom.core.spec import parse_spec
-from thinkroom.models import Replay
-from thinkroom.runtime.deploy import chosen, read_plan, solver_for
-from thinkroom.runtime.inputs import Inputs, Sources, fingerprint, load, require_text
-from thinkroom.runtime.options import Options, billed
-from thinkroom.runtime.solving import Answer, Solver, mean_tokens, mean_usd
+from thinkroom.core.plan import Candidate, PlanData
+from thinkroom.core.question import Question
+from thinkroom.running.options import RunOptions
+from thinkroom.running.result import RunResult
+from thinkroom.running.tally import RunTally
+from thinkroom.runtime.answers import Answer, answer_question
+from thinkroom.runtime.deploy import candidate_named, models_for, read_plan, recommended, solver_for
+from thinkroom.runtime.inputs import Inputs, load, require_text
+from thinkroom.runtime.origin import with_origin
+from thinkroom.runtime.scope import call_mode, command_scope
+from thinkroom.strategies import parse_spec
+from thinkroom.strategies.context import Solver
 
 
-class Outcomes(Struct, frozen=True):
-    """Counts of questions. `right` and `wrong` are None where no question has a gold answer."""
+@dataclass(frozen=True)
+class _Job:
+    """What is to be run, and on what."""
 
-    right: int | None = 0
-    wrong: int | None = 0
-    cut_off: int = 0
-    unparsed: int = 0
-    failed: int = 0
-    ungraded: int = 0
-
-
-class RunResult(Billed, kw_only=True):
-    strategy: str
-    models: list[str]
-    questions: int = 0
-    accuracy: float | None = None
-    """Right answers over the questions that have a gold answer; those left without an answer count against it."""
-    interval: Interval | None = None
-    tokens: float | None = None
-    tokens_basis: TokensBasis | None = None
-    usd: float | None = None
-    calls: float | None = None
-    outcomes: Outcomes = Outcomes()
-    silent_calls: dict[str, int] = {}
-    """Calls that gave no answer, by how they ended."""
+    inputs: Inputs
+    solver: Solver
     forecast: Candidate | None = None
-    probed_questions: int = 0
-    """Questions that the plan was fitted on. They cannot confirm it."""
-    fresh_accuracy: float | None = None
-    """Accuracy on the other questions."""
-    answers: list[Answer] = []
-
-    def to_dict(self) -> dict[str, Any]:
-        answers, self.answers = self.answers, []
-        plain = super().to_dict()
-        self.answers = answers
-        del plain["answers"]
-        return plain
 
 
-async def run(
-    sources: Sources, options: Options, plan: PlanData | str | os.PathLike[str] | None, strategy: str | None
-) -> RunResult:
-    if plan is not None and not isinstance(plan, PlanData):
-        plan = read_plan(plan)
+async def run(options: RunOptions, take: Callable[[Answer], None] | None = None) -> RunResult:
+    """Answer the questions. Each answer goes, in order, to `take` if it is given, and else into the result."""
+    plan = None if options.plan is None else read_plan(options.plan)
     if plan:
-        options = replace(options, window=options.window or plan.window)
-        candidate = chosen(plan, strategy)
-        inputs = load(sources, options, plan.task)
-        solver = solver_for(plan, candidate, inputs, options)
-    elif strategy:
-        spec, candidate = parse_spec(strategy), None
-        inputs = load(sources, options)
-        inputs.require_models()
-        solver = Solver(spec, inputs.models, inputs.task, inputs.grader)
-    else:
+        options = with_origin(replace(options, window=options.window or plan.window), plan)
+    job = await _planned_job(options, plan) if plan else await _unplanned_job(options)
+    solver = job.solver
+    require_text(job.inputs.questions, solver.models)
+
+    tally = RunTally(probed=set(plan.probed) if plan else set())
+    silent_calls: Counter[str] = Counter()
+    answers: list[Answer] = []
+    take = take or answers.append
+    async with command_scope(options) as scope:
+
+        async def answer(question: Question) -> tuple[Question, Answer]:
+            return question, await answer_question(scope, solver, question, silent_calls=silent_calls)
+
+        def record(answered: tuple[Question, Answer]) -> None:
+            if not scope.dry_run:
+                tally.add(*answered)
+                take(answered[1])
+
+        await scope.stream("Answering", job.inputs.questions, answer, solver.models, record)
+
+    labels = [variant.label for variant in solver.variants]
+    result = RunResult(strategy=str(solver.strategy), models=labels, forecast=job.forecast, answers=answers)
+    result = tally.entered_in(result, silent_calls)
+    result.warnings = job.inputs.warnings + result.warnings
+    if plan and job.forecast:
+        as_run = (labels, job.inputs.task, call_mode(options).window)
+        if as_run != (job.forecast.models, plan.task, plan.window):
+            result.warnings.append(
+                "The models, prompts or window differ from the plan's, so its forecast may not apply."
+            )
+    return scope.billed(result)
+
+
+async def _planned_job(options: RunOptions, plan: PlanData) -> _Job:
+    candidate = recommended(plan) if options.strategy is None else candidate_named(plan, options.strategy)
+    inputs = await load(options.questions, options, plan.task)
+    models = models_for(plan, candidate, inputs.models, options)
+    return _Job(inputs, solver_for(plan, candidate, models, inputs.task, inputs.grader), candidate)
+
+
+async def _unplanned_job(options: RunOptions) -> _Job:
+    if not options.strategy:
         raise InputError("Say what to run: --plan plan.json, or a --strategy such as vote:n=5.")
-    if not all(isinstance(model, Replay) for model in solver.models):
-        require_text(inputs.questions)
-
-    labels = [model.label for model in solver.models]
-    result = RunResult(strategy=str(solver.spec), models=labels, forecast=candidate, warnings=inputs.warnings)
-    problems: Counter[str] = Counter()
-    async with options.gate() as gate:
-        answers = await gate.each(
-            "Answering", inputs.questions, lambda q: solver.answer(gate, q, problems), solver.models
-        )
-    if answers and not gate.dry_run:
-        _summarise(result, answers, inputs, set(plan.probed) if plan else set())
-        result.silent_calls = {
-            {"stop": "unparsed", "length": "cut_off"}.get(cause, cause): count for cause, count in problems.items()
-        }
-    if plan and candidate and (labels != candidate.models or inputs.task != plan.task or gate.window != plan.window):
-        result.warnings.append("The models, prompts or window differ from the plan's, so its forecast may not apply.")
-    return billed(result, gate)
-
-
-def _summarise(result: RunResult, answers: list[Answer], inputs: Inputs, probed: set[str]) -> None:
-    questions = {question.id: question for question in inputs.questions}
-    graded = [answer for answer in answers if questions[answer.id].gold is not None]
-    fresh = [answer for answer in graded if not probed or fingerprint(questions[answer.id]) not in probed]
-    counts: dict[str, Any] = Counter(answer.outcome for answer in answers)
-    result.answers, result.questions = answers, len(answers)
-    result.outcomes = Outcomes(**counts) if graded else Outcomes(None, None, **counts)
-    result.tokens, result.tokens_basis = mean_tokens(answers)
-    result.usd = mean_usd(answers)
-    result.calls = sum(len(answer.calls) for answer in answers) / len(answers)
-    if graded:
-        result.accuracy = counts["right"] / len(graded)
-        result.interval = wilson(result.accuracy, len(graded))
-    if probed and fresh:
-        result.fresh_accuracy = sum(answer.outcome == "right" for answer in fresh) / len(fresh)
-    result.probed_questions = len(graded) - len(fresh)
-    if result.probed_questions:
-        result.warnings.append(
-            f"{result.probed_questions} of these questions were in the plan's probe, so they do not confirm it."
-        )
-    if result.tokens is not None and (unknown := sum(answer.output_tokens is None for answer in answers)):
-        result.warnings.append(f"{unknown} questions have no token count; the mean is over the others.")
-    for error, count in Counter(answer.error for answer in answers if answer.error).most_common(3):
-        result.warnings.append(f"{count} questions failed: {error}")
+    strategy = parse_spec(options.strategy)
+    inputs = await load(options.questions, options)
+    inputs.require_models()
+    return _Job(inputs, inputs.solver(strategy, inputs.variants).checked())

@@ -1,36 +1,62 @@
 """The page of a run."""
 
+from collections.abc import Iterator
+
+import msgspec
+
 from thinkroom.core.words import money, number, percent, span
 from thinkroom.report.page import Page, Table, origin, spent, unmeasured
-from thinkroom.running.command import RunResult
+from thinkroom.running.result import Outcomes, RunResult
 
 
 def page(run: RunResult) -> Page:
+    """Return the run's accuracy and cost, beside the forecast if it had one."""
     if not run.questions:
         return unmeasured("Run", run)
-    counts = run.outcomes
-    cost = "" if run.tokens is None else f", for {run.tokens:,.0f} {'output ' * (run.tokens_basis == 'output')}tokens"
-    cost += (f" ({money(run.usd)})" if run.usd else "") + (" a question" if cost else "")
+    return Page(
+        title="Run",
+        decision=_decision(run),
+        lines=list(_remarks(run)),
+        tables=[_outcomes(run.outcomes)],
+        notes=[_source(run), *spent(run)],
+        method=["Cut-off, unparsed and failed questions count against accuracy. The interval is Wilson's."],
+    )
+
+
+def _decision(run: RunResult) -> str:
+    cost = ""
+    if run.tokens is not None:
+        tokens = "output tokens" if run.tokens_basis == "output" else "tokens"
+        price = f" ({money(run.usd)})" if run.usd else ""
+        cost = f", for {run.tokens:,.0f} {tokens}{price} a question"
     if run.accuracy is None:
-        decision = f"{run.strategy} answered {counts.ungraded:,} of {run.questions:,} questions{cost}."
-    else:
-        graded = f"{percent(run.accuracy)} right (95% interval {span(run.interval)})"
-        decision = f"{run.strategy} got {graded} on {run.questions:,} questions{cost}."
-    lines = [f"{counts.cut_off:,} of {run.questions:,} cut off: a higher cap may help."] if counts.cut_off else []
+        return f"{run.strategy} answered {run.outcomes.ungraded:,} of {run.questions:,} questions{cost}."
+    graded = f"{percent(run.accuracy)} right (95% interval {span(run.interval)})"
+    return f"{run.strategy} got {graded} on {run.questions:,} questions{cost}."
+
+
+def _remarks(run: RunResult) -> Iterator[str]:
+    if run.outcomes.cut_off:
+        yield f"{run.outcomes.cut_off:,} of {run.questions:,} cut off: a higher cap may help."
     if forecast := run.forecast:
-        lines.append(
+        yield (
             f"The forecast was {percent(forecast.accuracy)} ({span(forecast.interval)}) "
             f"for {number(forecast.tokens)} tokens."
         )
     if run.probed_questions and run.fresh_accuracy is not None:
-        lines.append(f"On the questions that the probe did not use, it got {percent(run.fresh_accuracy)}.")
-    outcomes = {name: getattr(counts, name) for name in counts.__struct_fields__}
-    outcomes = {name: n for name, n in outcomes.items() if n is not None and (n or name != "ungraded")}
-    table = Table(
-        [name.replace("_", " ") for name in outcomes], [[number(n) for n in outcomes.values()]], text_columns=0
-    )
-    silent = ", ".join(f"{count:,} {cause.replace('_', ' ')}" for cause, count in run.silent_calls.items())
+        yield f"On the questions that the probe did not use, it got {percent(run.fresh_accuracy)}."
+
+
+def _outcomes(outcomes: Outcomes) -> Table:
+    counts = {name: count for name, count in msgspec.structs.asdict(outcomes).items() if count is not None}
+    if not outcomes.ungraded:
+        del counts["ungraded"]
+    return Table([name.replace("_", " ") for name in counts], [list(map(number, counts.values()))], text_columns=0)
+
+
+def _source(run: RunResult) -> str:
     source = f"{number(run.calls, 1)} calls a question to {', '.join(run.models)}, {origin(run.models)}."
-    notes = [source + (f" Calls that gave no answer: {silent}." if silent else ""), *spent(run)]
-    method = ["Cut-off, unparsed and failed questions count against accuracy. The interval is Wilson's."]
-    return Page("Run", decision, lines, [table], notes, method)
+    if run.silent_calls:
+        causes = ", ".join(f"{count:,} {cause.replace('_', ' ')}" for cause, count in run.silent_calls.items())
+        source += f" Calls that gave no answer: {causes}."
+    return source

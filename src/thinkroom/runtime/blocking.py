@@ -11,6 +11,8 @@ R = TypeVar("R")
 
 
 def blocking(function: Callable[P, Coroutine[Any, Any, R]]) -> Callable[P, R]:
+    """Return a function that runs the coroutine function to its end. `aplan` gives `plan`."""
+
     @wraps(function)
     def twin(*args: P.args, **kwargs: P.kwargs) -> R:
         try:
@@ -19,13 +21,15 @@ def blocking(function: Callable[P, Coroutine[Any, Any, R]]) -> Callable[P, R]:
             inside_loop = False
         else:
             inside_loop = True
-        return _aside(function(*args, **kwargs)) if inside_loop else _run(function(*args, **kwargs))
+        work = function(*args, **kwargs)
+        return _run_on_another_thread(work) if inside_loop else _run_here(work)
 
     twin.__name__ = function.__name__.removeprefix("a")
+    twin.__qualname__ = twin.__name__
     return twin
 
 
-def _run(work: Coroutine[Any, Any, R]) -> R:
+def _run_here(work: Coroutine[Any, Any, R]) -> R:
     results: list[R] = []
 
     async def keep() -> None:  # asyncio.run takes the repr of its task's result, which is slow for a large one
@@ -35,8 +39,8 @@ def _run(work: Coroutine[Any, Any, R]) -> R:
     return results[0]
 
 
-def _aside(work: Coroutine[Any, Any, R]) -> R:
-    """Run on another thread. An interrupt here cancels the work there, so that it stops spending."""
+def _run_on_another_thread(work: Coroutine[Any, Any, R]) -> R:
+    """An interrupt on this thread cancels the work on that one, so that it stops spending."""
     loop = asyncio.new_event_loop()
     task = loop.create_task(work)
     try:

@@ -13,6 +13,7 @@ from thinkroom.questions.text import decode
 
 NAME = "thinkroom.toml"
 _LARGEST = 1_000_000
+"""In characters: room for thousands of models, and a quick refusal of a wrong file."""
 
 
 class _Price(Struct, forbid_unknown_fields=True):
@@ -28,32 +29,54 @@ class _Config(Struct, forbid_unknown_fields=True):
 
 
 def spelled_out(model: str) -> str:
-    """The model with the file's settings under its own. The file can change nothing but the price of a full name."""
+    """Return a model's full name, with the file's settings under those that were typed after it.
+
+    A short name is looked up in [models]. Of a full name, the file can change nothing but the price.
+    """
     path = os.environ.get("THINKROOM_CONFIG") or NAME
     if path == NAME and not Path(path).is_file():
         return model
-    config, (head, *own) = _read(path), model.split(",")
-    head, settings = head.strip(), []
-    if "/" not in head:
-        if head not in config.models:
-            raise InputError(
-                f"{path} has no model {head!r}. Write provider/name, or one of: {', '.join(config.models)}."
-            )
-        entry = config.models[head]
-        table = dict({"model": entry} if isinstance(entry, str) else entry)
-        if "model" not in table:
-            raise InputError(f'{path}: [models.{head}] needs model = "provider/name".')
-        head, *settings = str(table.pop("model")).split(",")
-        settings += [f"{key}={value}" for key, value in table.items()]
-    if (price := config.prices.get(head)) and not any(pair.strip().startswith("price_") for pair in settings + own):
-        rates = zip(("in", "out", "cache_read", "cache_write"), msgspec.structs.astuple(price), strict=True)
-        settings += [f"price_{name}={rate}" for name, rate in rates if rate is not None]
-    given = {pair.partition("=")[0].strip() for pair in own}
-    return ",".join([head, *(pair for pair in settings if pair.partition("=")[0].strip() not in given), *own])
+    config = _read(path)
+    name, *typed = model.split(",")
+    name = name.strip()
+    from_file: list[str] = []
+    if "/" not in name:
+        name, *from_file = _look_up(name, config, path)
+    if not any(_key(setting).startswith("price_") for setting in from_file + typed):
+        from_file += _price_settings(config.prices.get(name))
+    typed_keys = {_key(setting) for setting in typed}
+    kept = [setting for setting in from_file if _key(setting) not in typed_keys]
+    return ",".join([name, *kept, *typed])
+
+
+def _look_up(short_name: str, config: _Config, path: str) -> list[str]:
+    """Return the full name that a short one stands for, followed by its settings."""
+    if short_name not in config.models:
+        known = ", ".join(config.models)
+        raise InputError(f"{path} has no model {short_name!r}. Write provider/name, or one of: {known}.")
+    entry = config.models[short_name]
+    if isinstance(entry, str):
+        return entry.split(",")
+    if "model" not in entry:
+        raise InputError(f'{path}: [models.{short_name}] needs model = "provider/name".')
+    settings = [f"{key}={value}" for key, value in entry.items() if key != "model"]
+    return [*str(entry["model"]).split(","), *settings]
+
+
+def _price_settings(price: _Price | None) -> list[str]:
+    if price is None:
+        return []
+    rates = {"in": price.input, "out": price.output, "cache_read": price.cache_read, "cache_write": price.cache_write}
+    return [f"price_{name}={rate}" for name, rate in rates.items() if rate is not None]
+
+
+def _key(setting: str) -> str:
+    return setting.partition("=")[0].strip()
 
 
 def _read(path: str) -> _Config:
-    if len(text := decode(path, read_bytes(path))) > _LARGEST:
+    text = decode(path, read_bytes(path))
+    if len(text) > _LARGEST:
         raise InputError(f"{path} is over the limit of {_LARGEST:,} characters.")
     try:
         return msgspec.convert(tomllib.loads(text), _Config)

@@ -1,72 +1,73 @@
 """From a plan, and the models at hand, to the solver that carries it out."""
 
-import os
 import re
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 
 from thinkroom.core.errors import InputError
 from thinkroom.core.plan import Candidate, PlanData, decode_plan
-from thinkroom.core.spec import parse_spec
-from thinkroom.models import Model, Replay, is_named, open_model
-from thinkroom.runtime.inputs import Inputs, load
-from thinkroom.runtime.options import Options
-from thinkroom.runtime.solving import Answer, Solver
+from thinkroom.core.task import Task
+from thinkroom.grading import Grader
+from thinkroom.models import Model, is_named, open_model
+from thinkroom.models.variant import variants_of
+from thinkroom.runtime.declare import File
+from thinkroom.runtime.naming import with_prices
+from thinkroom.runtime.options import SharedOptions
+from thinkroom.strategies import Strategy, parse_spec
+from thinkroom.strategies.context import Solver
 
 LARGEST_PLAN = 50_000_000
+"""In bytes. It is hundreds of times the size of a real plan, and refuses a wrong file before it is parsed."""
 
 
-def read_plan(path: str | os.PathLike[str]) -> PlanData:
+def read_plan(plan: PlanData | File) -> PlanData:
+    """Return the plan in a file. A plan that is in memory is returned as it is."""
+    if isinstance(plan, PlanData):
+        return plan
     try:
-        with Path(path).open("rb") as file:
+        with Path(plan).open("rb") as file:
             data = file.read(LARGEST_PLAN + 1)
     except OSError as error:
-        raise InputError(f"Cannot read the plan {path}: {error.strerror}. Write one with thinkroom plan -o.") from None
+        raise InputError(f"Cannot read the plan {plan}: {error.strerror}. Write one with thinkroom plan -o.") from None
     if len(data) > LARGEST_PLAN:
-        raise InputError(f"{path} is over {LARGEST_PLAN // 10**6} MB, so it is not a plan file.")
-    return decode_plan(data, str(path))
+        raise InputError(f"{plan} is over {LARGEST_PLAN // 10**6} MB, so it is not a plan file.")
+    return decode_plan(data, str(plan))
 
 
-def chosen(plan: PlanData, strategy: str | None = None) -> Candidate:
-    """The recommended candidate, or the one with a given spec."""
-    if strategy is None:
-        if plan.recommended is None:
-            raise InputError("The plan recommends nothing, as no candidate fitted. Plan again with a larger --budget.")
-        return plan.recommended
-    spec = str(parse_spec(strategy))
-    if not (found := [candidate for candidate in plan.candidates if candidate.strategy == spec]):
-        raise InputError(f"The plan has no candidate {spec}. Pick one of its own, or leave out --plan.")
-    return max(found, key=lambda candidate: candidate.accuracy)
+def recommended(plan: PlanData) -> Candidate:
+    """Return the plan's recommendation, or raise InputError if it has none."""
+    if plan.recommended is None:
+        raise InputError("The plan recommends nothing, as no candidate fitted. Plan again with a larger --budget.")
+    return plan.recommended
 
 
-def solver_for(plan: PlanData, candidate: Candidate, inputs: Inputs, options: Options) -> Solver:
-    models = _models(plan, candidate, inputs.models, options)
-    spec = parse_spec(candidate.strategy)
-    longest = max((probe.longest or 0 for probe in plan.probes if probe.model in candidate.models), default=0)
-    if spec.cap is None and any(not isinstance(m, Replay) and m.default_cap < longest for m in models):
-        spec = spec.but(cap=longest)  # the forecast counted on replies that the model's default cap would cut
-    return Solver(spec, models, inputs.task, inputs.grader, candidate.rule)
+def candidate_named(plan: PlanData, spec: str) -> Candidate:
+    """Return the plan's candidate for a spec, on its most accurate models.
+
+    Defaults count as given, so `vote` is `vote:n=5`. A spec with no cap also finds the candidate at the cap under
+    which the probe ran, since that is the one which a plan lists for a live model.
+    """
+    asked = parse_spec(spec)
+    wanted = asked.spelled_out()
+    probe_caps = {probe.model: probe.cap for probe in plan.probes}
+    exact = []
+    at_probes_cap = []
+    for candidate in plan.candidates:
+        listed = parse_spec(candidate.strategy).spelled_out()
+        probe_cap = max((probe_caps.get(model) or 0 for model in candidate.models), default=0)
+        if listed == wanted:
+            exact.append(candidate)
+        elif wanted.cap is None and listed == wanted.but(cap=probe_cap):
+            at_probes_cap.append(candidate)
+    if not exact and not at_probes_cap:
+        raise InputError(f"The plan has no candidate {asked}. Pick one of its own, or leave out --plan.")
+    return max(exact or at_probes_cap, key=lambda candidate: (candidate.accuracy, candidate.strategy == str(asked)))
 
 
-async def answer(plan: PlanData, text: str, choices: Sequence[str], options: Options) -> Answer:
-    """One question from an application."""
-    if not isinstance(text, str) or not text.strip():
-        raise InputError("The question is empty, or is not a string.")
-    options = replace(options, window=options.window or plan.window)
-    inputs = load([{"question": text, "choices": list(choices) or None}], options, plan.task)
-    solver = solver_for(plan, chosen(plan), inputs, options)
-    async with options.gate() as gate:
-        return await solver.answer(gate, inputs.questions[0])
-
-
-def _models(plan: PlanData, candidate: Candidate, given: Sequence[Model], options: Options) -> list[Model]:
-    """The given models stand in for the plan's: by name, else by position."""
+def models_for(plan: PlanData, candidate: Candidate, given: Sequence[Model], options: SharedOptions) -> list[Model]:
+    """Return the models that carry a candidate out: the plan's own, or those given, by name or else by position."""
     if not given:
-        if unnamed := next((label for label in candidate.models if not is_named(label)), None):
-            raise InputError(f"The plan was made from {unnamed}, which cannot be called. Name a model with -m.")
-        labels = [re.sub(",base_url=[^,]*", "", label) if options.base_url else label for label in candidate.models]
-        return options.priced([open_model(label, options.base_url) for label in labels])
+        return _plans_own_models(candidate, options)
     by_label = {model.label: model for model in given}
     if all(label in by_label for label in candidate.models):
         return [by_label[label] for label in candidate.models]
@@ -78,3 +79,27 @@ def _models(plan: PlanData, candidate: Candidate, given: Sequence[Model], option
         f"The plan's {candidate.strategy} uses {', '.join(candidate.models)}, and {len(given)} models were given. "
         f"Give those, or all {len(plan.models)} in the plan's order."
     )
+
+
+def solver_for(plan: PlanData, candidate: Candidate, models: Sequence[Model], task: Task, grader: Grader) -> Solver:
+    """Return the solver that runs a candidate on the models from `models_for`."""
+    longest = max((probe.longest or 0 for probe in plan.probes if probe.model in candidate.models), default=0)
+    strategy = with_room_for(parse_spec(candidate.strategy), models, longest)
+    return Solver(strategy, variants_of(models, task.first_prompt), grader, task.templates, candidate.rule).checked()
+
+
+def with_room_for(strategy: Strategy, models: Sequence[Model], longest: int) -> Strategy:
+    """Give a strategy with no cap one that fits the probe's longest reply, if a model's default would cut that."""
+    would_cut = any(not model.is_recorded and model.default_cap < longest for model in models)
+    return strategy.but(cap=longest) if would_cut and strategy.cap is None else strategy
+
+
+def _plans_own_models(candidate: Candidate, options: SharedOptions) -> list[Model]:
+    """Open the models by the names in the plan. A base URL or a price in the options replaces theirs."""
+    models = []
+    for label in candidate.models:
+        if not is_named(label):
+            raise InputError(f"The plan was made from {label}, which cannot be called. Name a model with -m.")
+        name = re.sub(",base_url=[^,]*", "", label) if options.base_url else label
+        models.append(open_model(name, options.base_url))
+    return with_prices(models, options.prices)

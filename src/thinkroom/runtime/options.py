@@ -1,109 +1,85 @@
 """The options that all commands which call a model share."""
 
-import os
-from collections.abc import AsyncIterator, Callable, Mapping, Sequence
-from contextlib import asynccontextmanager
-from dataclasses import dataclass, field
+from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeVar
+from typing import TYPE_CHECKING, Any, cast
 
-from thinkroom.calls.gate import Gate, Progress
-from thinkroom.calls.ledger import DEFAULT_PATH
-from thinkroom.core.amount import parse_amount, parse_tokens
-from thinkroom.core.errors import InputError
-from thinkroom.core.result import Billed, Bound
-from thinkroom.models import Model, ModelLike, open_model
-from thinkroom.models.settings import parse_settings
-from thinkroom.runtime.config import spelled_out
+from thinkroom.runtime.declare import (
+    AMOUNT,
+    COUNT,
+    MODEL,
+    PATH,
+    SWITCH,
+    TEXT,
+    TOKENS,
+    File,
+    Kind,
+    Options,
+    argument,
+    option,
+)
 
-B = TypeVar("B", bound=Billed)
+if TYPE_CHECKING:
+    from thinkroom.calls.spend import Meter
+    from thinkroom.models import Model
+
+DEFAULT_LEDGER = ".thinkroom/ledger.db"
 MOST_CONCURRENCY = 1000
+"""The connections that the providers' SDKs open at most."""
+
+Source = File | Iterable[Mapping[str, object]]
+"""A file of questions, or its rows."""
+Sources = Source | Sequence[Source]
+Progress = Callable[[str, int, int, "Meter"], None]
+"""It is told the name of the work, the items done, the items in all, and the totals so far."""
 
 
-@dataclass(frozen=True, kw_only=True)
-class Options:
-    model: ModelLike | Sequence[ModelLike] | None = None
-    base_url: str | None = None
-    concurrency: int | None = None
-    limit: int | None = None
-    spend: str | float | None = None
-    dry_run: bool = False
-    batch: bool = False
-    seed: int | None = None
-    ledger: str | os.PathLike[str] | None = DEFAULT_PATH
-    window: str | int | None = None
-    columns: Mapping[str, str] | None = None
-    system: str | None = None
-    prompt: str | None = None
-    grader: str | Callable[[str, str], bool] | None = None
-    templates: Mapping[str, str] = field(default_factory=dict)
-    prices: Sequence[str] = ()
-    progress: Progress | None = None
-    notice: Callable[[str], None] | None = None
+@dataclass(frozen=True)
+class SharedOptions(Options):
+    """Which models to call, how, and with what prompts."""
 
-    def __post_init__(self) -> None:
-        check_range("--concurrency", self.concurrency, 1, MOST_CONCURRENCY)
-        check_range("--limit", self.limit, 1, 10**9)
-        check_range("--seed", self.seed, 0, 2**63)
+    model: str | Callable[..., Any] | Sequence[str | Callable[..., Any]] | None = option(
+        None, MODEL, "provider/name[,setting=value]", flags="-m --model", repeats=True, positional=True
+    )
+    base_url: str | None = option(None, Kind("URL"), "A server of your own.")
+    spend: str | float | None = option(None, AMOUNT, "A hard limit on the total spent.")
+    dry_run: bool = option(False, SWITCH, "Say what could be spent, and send nothing.")
+    limit: int | None = option(
+        None, COUNT, "Use N items, or the first N questions (any N with --seed).", between=(1, 10**9)
+    )
+    seed: int | None = option(None, COUNT, "Seeds items, draws of questions and simulations.", between=(0, 2**63))
+    concurrency: int | None = option(None, COUNT, "Calls in flight for each model.", between=(1, MOST_CONCURRENCY))
+    window: str | int | None = option(None, TOKENS, "What one call may read plus write.")
+    prices: Sequence[str] = option(
+        (), Kind("IN/OUT"), "Dollars per million tokens, for each model in order.", flags="--price", repeats=True
+    )
+    batch: bool = option(False, SWITCH, "Use the provider's batch API: half price, up to a day a round.")
+    ledger: File | None = option(DEFAULT_LEDGER, PATH, "Where calls are stored.")
 
-    @property
-    def named(self) -> Sequence[ModelLike]:
-        return [self.model] if isinstance(self.model, str) or callable(self.model) else self.model or ()
+    columns: Mapping[str, str] | None = option(
+        None, Kind("OURS=YOURS", is_pair=True), "Name a column, as in question=problem.", flags="--column"
+    )
+    system: str | None = option(None, TEXT, "The system prompt.")
+    prompt: str | None = option(None, TEXT, "A template with {question}.")
+    grader: str | Callable[[str, str], bool | Awaitable[bool]] | None = option(
+        None, Kind("KIND"), "number, choice, math, text, regex:PATTERN or file.py:function."
+    )
+    templates: Mapping[str, str] | None = option(
+        None, Kind("NAME=TEXT", may_be_file=True, is_pair=True), "Replace a strategy's prompt.", flags="--template"
+    )
 
-    @property
-    def price_list(self) -> Sequence[str]:
-        return [self.prices] if isinstance(self.prices, str) else self.prices
-
-    def open_models(self) -> list[Model]:
-        return self.priced([self.open(model) for model in self.named])
-
-    def open(self, model: ModelLike) -> Model:
-        return open_model(spelled_out(model) if isinstance(model, str) else model, self.base_url)
-
-    def priced(self, models: list[Model]) -> list[Model]:
-        """Give the models the prices of `--price IN/OUT`, in order."""
-        prices = self.price_list
-        if models and prices and len(prices) != len(models):
-            raise InputError(f"There are {len(prices)} --price for {len(models)} models. Give one for each, in order.")
-        for model, price in zip(models, prices, strict=False):
-            read, _, written = price.partition("/")
-            given = parse_settings([f"price_in={read}", f"price_out={written}"], f"--price {price} (as in 0.25/2)")
-            model.set_price(given.price_in, given.price_out)
-        return models
+    progress: Progress | None = option(None, None, "Called with the work's name, items done, items in all and totals.")
+    notice: Callable[[str], None] | None = option(None, None, "Called with remarks that come before any spending.")
 
     @property
-    def window_tokens(self) -> int | None:
-        return None if self.window is None else parse_tokens(self.window, "--window")
-
-    @asynccontextmanager
-    async def gate(self) -> AsyncIterator[Gate]:
-        async with Gate(
-            None if self.ledger is None else Path(self.ledger),
-            window=self.window_tokens,
-            spend=None if self.spend is None else parse_amount(self.spend, "--spend"),
-            concurrency=self.concurrency,
-            dry_run=self.dry_run,
-            batch=self.batch,
-            progress=self.progress,
-        ) as gate:
-            yield gate
+    def named_models(self) -> "tuple[str | Callable[..., Any] | Model, ...]":
+        """The models that were given, in order."""
+        return cast("tuple[str | Callable[..., Any] | Model, ...]", self.model)
 
 
-def check_range(what: str, value: float | None, low: float, high: float) -> None:
-    if value is not None and not low <= value <= high:
-        raise InputError(f"{what} is {value}. Give a number from {low:,} to {high:,}.")
+@dataclass(frozen=True)
+class QuestionsArgument(Options):
+    """The first argument of the commands that read questions. It is the last base of their options, to come first."""
 
-
-def billed(result: B, gate: Gate) -> B:
-    """Enter the command's spending and the gate's warnings in its result."""
-    meter = gate.meter
-    result.reused_calls = meter.reused
-    if gate.dry_run:
-        result.dry_run = Bound(meter.calls, meter.tokens, meter.usd)
-    else:
-        result.billed_calls, result.billed_tokens, result.billed_usd = meter.calls, meter.tokens, meter.usd
-    if meter.lost:
-        gate.warn(f"{meter.lost} attempts gave no reply but may have been billed; the totals leave them out.")
-    result.stopped = str(gate.stopped) if gate.stopped else None
-    result.warnings = [*gate.warnings, *result.warnings]
-    return result
+    questions: Sources = argument(Kind("FILE", Path), "Questions, or recorded samples.")

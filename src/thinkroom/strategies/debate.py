@@ -1,34 +1,73 @@
 """Agents answer alone, then read one another and answer again (Nguyen, Gupta and Le, "Think More or Read More?")."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
-from thinkroom.strategies.desk import Desk, Turn
-from thinkroom.strategies.poll import Poll
+from thinkroom.strategies.base import MOST_ROUNDS, Parameter
+from thinkroom.strategies.context import StrategyContext, Turn
+from thinkroom.strategies.reading import ReadingStrategy, Revision
+from thinkroom.strategies.vote_count import VoteCount, count_votes
+
+MOST_AGENTS = 32
+"""Every agent reads all the others, so the cost grows with the square of their number."""
+PROBED_AGENTS = 3
+"""The group in which a plan tries revisions: the smallest in which an agent can read two peers who disagree."""
+PROBED_REVISERS = 2
+"""How many of that group revise. More of one question's revisions say less than those of a new question."""
 
 
-async def debate(desk: Desk) -> Poll:
+class Debate(ReadingStrategy):
     """`n` agents take the models in turn. After `rounds` rounds of reading, their last answers vote."""
-    size = desk.spec["n"]
-    turns = await first_round(desk, size)
-    for number in range(1, desk.spec["rounds"] + 1):
-        turns = await debate_round(desk, turns, number, range(size))
-    return Poll(desk, turns)
 
+    name = "debate"
+    revision_template = "debate"
+    n = Parameter(3, MOST_AGENTS)
+    rounds = Parameter(1, MOST_ROUNDS)
 
-async def first_round(desk: Desk, size: int) -> list[Turn]:
-    """Each agent has a sample of its own, even where the team names a model twice."""
-    seats = [desk.models[agent % len(desk.models)] for agent in range(size)]
-    names = [model.identity for model in seats]
-    return await desk.drafts((model, names[:agent].count(model.identity)) for agent, model in enumerate(seats))
+    def most_replies(self, models: int) -> int:
+        return self.n * (self.rounds + 1)
 
+    def most_models(self) -> int:
+        return self.n
 
-async def debate_round(desk: Desk, before: Sequence[Turn], number: int, agents: Iterable[int]) -> list[Turn]:
-    """Each agent reads the question, then what the others said in the round before, and nothing else."""
+    def reads_own_draft(self, templates: Mapping[str, str]) -> bool:
+        return "{own}" in templates.get("debate", "")
 
-    def prompt(agent: int) -> str:
-        said = [desk.message(turn, before[agent].model) for turn in before]
-        peers = [text for other, text in enumerate(said) if other != agent and text]
-        listed = "\n\n".join(f"Solver {place}:\n{text}" for place, text in enumerate(peers, 1))
-        return desk.prompt("debate", peers=listed or "(No replies.)", own=said[agent])
+    async def run(self, context: StrategyContext) -> VoteCount:
+        turns = await self.first_round(context, self.n)
+        for number in range(1, self.rounds + 1):
+            turns = await self.next_round(context, turns, number, range(self.n))
+        return await count_votes(context, turns)
 
-    return await desk.ask((before[agent].model, number * len(before) + agent, prompt(agent)) for agent in agents)
+    async def first_revisions(self, context: StrategyContext) -> list[Revision]:
+        models = len(context.variants)
+        size = max(models, min(PROBED_AGENTS, self.n))
+        revisers = range(min(size, max(models, PROBED_REVISERS)))
+        drafts = await self.first_round(context, size)
+        revised = await self.next_round(context, drafts, 1, revisers)
+        reads_own = self.reads_own_draft(context.templates)
+        revisions = []
+        for agent in revisers:
+            read = [draft for other, draft in enumerate(drafts) if other != agent or reads_own]
+            revisions.append(Revision(drafts[agent], read, revised[agent]))
+        return revisions
+
+    async def first_round(self, context: StrategyContext, size: int) -> list[Turn]:
+        """Return a draft by each of `size` agents. Each has a sample of its own, even if a model is named twice."""
+        agents = [context.variant_for(agent) for agent in range(size)]
+        identities = [variant.model.identity for variant in agents]
+        samples = [identities[:agent].count(identities[agent]) for agent in range(size)]
+        return await context.drafts(zip(agents, samples, strict=True))
+
+    async def next_round(
+        self, context: StrategyContext, before: Sequence[Turn], number: int, agents: Iterable[int]
+    ) -> list[Turn]:
+        """Return these agents' replies in round `number`. Each reads the question and the round before, no more."""
+        asked = []
+        for agent in agents:
+            reader = before[agent].variant
+            said = [context.message(turn, reader, self.m) for turn in before]
+            peers = [text for other, text in enumerate(said) if other != agent and text]
+            listed = "\n\n".join(f"Solver {place}:\n{text}" for place, text in enumerate(peers, 1))
+            prompt = context.prompt("debate", reader, peers=listed or "(No replies.)", own=said[agent])
+            asked.append((reader, number * len(before) + agent, prompt))
+        return await context.ask(asked)

@@ -28,9 +28,11 @@ TEMPLATES = {
 }
 """`{question}` is the whole first prompt. A debate prompt may also hold `{own}`, the agent's last reply."""
 _NEEDS = {"debate": "{peers}", "refine": "{drafts}", "feedback": "{draft}", "revise": "{feedback}", "finish": "{draft}"}
+"""The field that each template must hold, besides `{question}`."""
 
 
 def check_templates(templates: Mapping[str, str]) -> None:
+    """Raise InputError for a user's template that has an unknown name, or lacks a field."""
     for name, template in templates.items():
         if name not in TEMPLATES:
             raise InputError(f"There is no template {name!r}. The templates are {', '.join(TEMPLATES)}.")

@@ -2,20 +2,36 @@
 
 from collections.abc import Sequence
 
-from thinkroom.strategies.desk import Desk, Turn
-from thinkroom.strategies.poll import Poll
+from thinkroom.strategies.base import MOST_ROUNDS, Parameter
+from thinkroom.strategies.context import StrategyContext, Turn
+from thinkroom.strategies.reading import ReadingStrategy, Revision
+from thinkroom.strategies.vote_count import VoteCount, count_votes
 
 
-async def refine(desk: Desk) -> Poll:
+class Refine(ReadingStrategy):
     """Write `rounds` drafts in all, and answer with the last."""
-    drafts = await desk.drafts([(desk.models[0], 0)])
-    while len(drafts) < desk.spec["rounds"]:
-        drafts.append(await redraft(desk, drafts))
-    return Poll(desk, drafts[-1:])
 
+    name = "refine"
+    takes_one_model = True
+    revision_template = "refine"
+    rounds = Parameter(2, MOST_ROUNDS)
 
-async def redraft(desk: Desk, drafts: Sequence[Turn]) -> Turn:
-    model = drafts[-1].model
-    listed = "\n\n".join(f"Draft {place}:\n{desk.message(turn, model)}" for place, turn in enumerate(drafts, 1))
-    (turn,) = await desk.ask([(model, len(drafts), desk.prompt("refine", drafts=listed))])
-    return turn
+    def most_replies(self, models: int) -> int:
+        return self.rounds
+
+    async def run(self, context: StrategyContext) -> VoteCount:
+        drafts = [await context.first_draft()]
+        while len(drafts) < self.rounds:
+            drafts.append(await self._redraft(context, drafts))
+        return await count_votes(context, drafts[-1:])
+
+    async def first_revisions(self, context: StrategyContext) -> list[Revision]:
+        draft = await context.first_draft()
+        return [Revision(draft, [draft], await self._redraft(context, [draft]))]
+
+    async def _redraft(self, context: StrategyContext, drafts: Sequence[Turn]) -> Turn:
+        (variant,) = context.variants
+        shown = [context.message(draft, variant, self.m) for draft in drafts]
+        listed = "\n\n".join(f"Draft {place}:\n{text}" for place, text in enumerate(shown, 1))
+        (turn,) = await context.ask([(variant, len(drafts), context.prompt("refine", variant, drafts=listed))])
+        return turn

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import msgspec
 import typer
+from thinkroom.workflows.options import Options
 
 import thinkroom
 from tests.release import scripted
@@ -19,7 +20,6 @@ from tests.support.data import read_rows
 from tests.support.server import Server
 from thinkroom.api import Constants, Shared
 from thinkroom.cli import app
-from thinkroom.workflows.options import Options
 
 _DEFAULT_IN_HELP = re.compile(r"\[default: (\d+)\]")
 """A default that the command works out itself and states in its help, as in `[default: 40]`."""

@@ -8,6 +8,7 @@ from typing import Literal
 
 from msgspec import Struct
 
+from thinkroom.agents.audit.options import AuditOptions
 from thinkroom.agents.collect import Run, read_logs, runs_of
 from thinkroom.agents.estimators import findings, habits, spending
 from thinkroom.agents.estimators.alignment import Labelled, alignment
@@ -80,7 +81,9 @@ class AuditResult(Result, kw_only=True):
     """The tool results of each run, and whether it delegated."""
 
 
-def audit(paths: Sequence[File], handoffs: File | None = None, quote: bool = False) -> AuditResult:
+def audit(options: AuditOptions) -> AuditResult:
+    paths = [options.paths] if isinstance(options.paths, str | os.PathLike) else options.paths
+    handoffs, quote = options.handoffs, options.quote
     labelled = read_records(handoffs, Labelled) if handoffs else None
     logs = read_logs([os.fsdecode(path) for path in paths])
     agents = [agent for log in logs for agent in log.agents]

@@ -5,20 +5,22 @@ import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from statistics import fmean
+from typing import cast
 
 import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
+from thinkroom.agents.tree.options import TreeOptions
 from thinkroom.core.errors import InputError
 from thinkroom.core.result import Result
 from thinkroom.core.shares import Share
 from thinkroom.delegation import laws
 from thinkroom.delegation.constants import PAPER, RANGES, Constant, Traits, draws, traits_of
-from thinkroom.delegation.shapes import Shape, best_fan_out, tree_yield
+from thinkroom.delegation.shapes import best_fan_out, tree_yield
 from thinkroom.questions.content import read_bytes
 from thinkroom.questions.text import decode
-from thinkroom.runtime.options import check_range
+from thinkroom.runtime.declare import check_range
 
 Measured = str | os.PathLike[str] | Result
 WIDEST = 10_000
@@ -77,9 +79,10 @@ class _Stored(Struct):
     models: list[object] = []
 
 
-def tree(
-    findings: float, measured: Sequence[Measured], given: Mapping[str, float | None], shape: "Shape | None" = None
-) -> TreeResult:
+def tree(options: TreeOptions) -> TreeResult:
+    findings, shape = options.findings, options.shape
+    measured = cast(Sequence[Measured], options.measured)
+    given = {name: getattr(options, name) for name in (*PAPER, "error_rate", "damage")}
     check_range("--findings", findings, 1, int(laws.MOST_FINDINGS))
     constants, fixed, refuted = _gather(measured, given)
     traits, drawn = traits_of(constants, bool(refuted), **fixed), draws(constants, bool(refuted), **fixed)

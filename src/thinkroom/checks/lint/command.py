@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from thinkroom.checks.lint import files, limits, rules
+from thinkroom.checks.lint.options import LintOptions
 from thinkroom.checks.lint.rules import Finding
 from thinkroom.checks.lint.source import Source
 from thinkroom.core.errors import InputError
@@ -20,7 +21,8 @@ class LintResult(Result, kw_only=True):
     findings: list[Finding]
 
 
-def lint(paths: File | Iterable[File]) -> LintResult:
+def lint(options: LintOptions) -> LintResult:
+    paths = options.paths
     given = [paths] if isinstance(paths, str | os.PathLike) else list(paths)
     if not given or "" in given:
         raise InputError("Name a file or a folder of prompts.")

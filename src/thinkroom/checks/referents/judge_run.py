@@ -6,15 +6,16 @@ from itertools import product
 
 from msgspec import Struct
 
-from thinkroom.calls.gate import Gate
+from thinkroom.checks.options import CheckOptions
 from thinkroom.checks.referents.replies import VERDICT, read_verdict
 from thinkroom.checks.referents.stimuli import CONDITIONS, Case, right_score
 from thinkroom.checks.shared import ask
 from thinkroom.core.call import Usage
 from thinkroom.evidence.balanced import balanced, reaches
 from thinkroom.models import Model
-from thinkroom.runtime.options import Options
-from thinkroom.runtime.solving import Outcome, silence
+from thinkroom.runtime.answers import Outcome
+from thinkroom.runtime.scope import Scope
+from thinkroom.strategies.context import why_no_answer
 
 BATCH = 28
 """Cases between looks: each expression twice in each layout."""
@@ -54,27 +55,27 @@ class Sitting:
         return [balanced(*hits[at : at + len(CONDITIONS)]) for at in range(0, len(hits), len(CONDITIONS))]
 
     async def sit(
-        self, gate: Gate, options: Options, cases: Sequence[Case], required: float, alpha: float, stop: bool
+        self, scope: Scope, options: CheckOptions, cases: Sequence[Case], required: float, alpha: float, stop: bool
     ) -> None:
         async def one(item: tuple[Case, str, str]) -> Trial:
             case, variant, condition = item
-            reply = await ask(gate, options, self.model, case.prompt(condition, variant), schema=VERDICT)
+            reply = await ask(scope, options, self.model, case.prompt(condition, variant), schema=VERDICT)
             score, rationale = read_verdict(reply)
-            outcome = silence(reply) if score is None else "right" if score == right_score(condition) else "wrong"
+            outcome = why_no_answer(reply) if score is None else "right" if score == right_score(condition) else "wrong"
             return Trial(case, variant, condition, outcome, rationale, reply.usage)
 
         each, size = len(self.variants) * len(CONDITIONS), BATCH if stop else len(cases)
         for start in range(0, len(cases), size):
             items = list(product(cases[start : start + size], self.variants, CONDITIONS))
-            done = await gate.each("Checking referents", items, one, [self.model], (start * each, len(cases) * each))
+            done = await scope.each("Checking referents", items, one, [self.model], (start * each, len(cases) * each))
             # Only an unbroken run of whole cases counts: which calls beat a limit on spending is not random.
             whole = sum(item == (t.case, t.variant, t.condition) for item, t in zip(items, done, strict=False))
             self.trials += done[: whole - whole % each]
-            if self.trials and not gate.dry_run:
+            if self.trials and not scope.dry_run:
                 self.reaches = reaches(self.scores().values(), required, alpha)
                 if self.reaches is False and reaches(self._at_best(), required, alpha) is not False:
                     self.reaches = None
-            if gate.stopped or (stop and self.reaches is not None):
+            if scope.stopped or (stop and self.reaches is not None):
                 return
 
 

@@ -5,14 +5,14 @@ from collections.abc import Sequence
 
 from msgspec import Struct
 
-from thinkroom.calls.gate import Gate
+from thinkroom.checks.options import CheckOptions
 from thinkroom.checks.referents.flags import FLAGS, QUESTIONS, Flags, classify_prompt, informed_prompt, read_flags
 from thinkroom.checks.referents.judge_run import Trial
 from thinkroom.checks.shared import ask
 from thinkroom.core.shares import Share, share_of
 from thinkroom.evidence import lower_bound
 from thinkroom.models import Model
-from thinkroom.runtime.options import Options
+from thinkroom.runtime.scope import Scope
 
 AUDITED = 60
 
@@ -40,19 +40,19 @@ class Rationales(Struct, kw_only=True):
 
 
 async def label(
-    gate: Gate, options: Options, trials: Sequence[Trial], judge: Model, auditor: Model | None
+    scope: Scope, options: CheckOptions, trials: Sequence[Trial], judge: Model, auditor: Model | None
 ) -> Rationales:
     """A dry run cannot know which verdicts will be wrong, and takes all to be."""
-    wrong = [trial for trial in trials if trial.outcome == "wrong" or gate.dry_run]
+    wrong = [trial for trial in trials if trial.outcome == "wrong" or scope.dry_run]
 
     async def flags(model: Model, prompt: str, sample: int = 0) -> Flags | None:
-        reply = await ask(gate, Options(), model, prompt, schema=FLAGS, sample=sample)
-        return dict.fromkeys(QUESTIONS, False) if gate.dry_run else read_flags(reply)
+        reply = await ask(scope, CheckOptions(), model, prompt, schema=FLAGS, sample=sample)
+        return dict.fromkeys(QUESTIONS, False) if scope.dry_run else read_flags(reply)
 
     async def classify(trial: Trial) -> tuple[Trial, Flags | None]:
         return trial, await flags(judge, _prompt(trial))
 
-    labelled = [(t, found) for t, found in await gate.each("Reading rationales", wrong, classify, [judge]) if found]
+    labelled = [(t, found) for t, found in await scope.each("Reading rationales", wrong, classify, [judge]) if found]
     result = Rationales(
         judge=judge.label,
         wrong=len(wrong),
@@ -75,7 +75,7 @@ async def label(
         return judged, blind or {}, informed or {}
 
     drawn = random.Random(options.seed or 0).sample(labelled, min(AUDITED, len(labelled)))
-    audits = await gate.each("Auditing labels", drawn, audit, [auditor])
+    audits = await scope.each("Auditing labels", drawn, audit, [auditor])
     result.auditor, result.audited = auditor.label, len(audits)
     for name in QUESTIONS if audits else ():
         hits = [sum(answers[0][name] == answers[phase].get(name) for answers in audits) for phase in (1, 2)]

@@ -15,6 +15,7 @@ from thinkroom.checks.shared import Checked
 from thinkroom.core.price import Price
 from thinkroom.core.result import Interval
 from thinkroom.core.shares import Share
+from thinkroom.core.unknowns import mean_known
 from thinkroom.evidence import (
     across_data_sets,
     against_chance,
@@ -24,7 +25,6 @@ from thinkroom.evidence import (
     larger_model_tests,
 )
 from thinkroom.evidence.balanced import mean_score, reaches
-from thinkroom.runtime.solving import mean_known
 
 
 class Test(Struct, frozen=True):

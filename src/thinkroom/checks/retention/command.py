@@ -8,35 +8,22 @@ from itertools import count, islice
 
 from msgspec import Struct
 
-from thinkroom.calls.gate import Gate, together
 from thinkroom.checks.retention.facts import MOST_FACTS, Fact, kept, plant, prompt_for
-from thinkroom.checks.shared import Checked, Export, ask, export_items, models_to_check, one_or_many
+from thinkroom.checks.retention.options import RetentionOptions
+from thinkroom.checks.shared import Checked, ask, export_items, models_to_check, one_or_many
 from thinkroom.core.call import Reply
 from thinkroom.core.shares import Share, mean_share
 from thinkroom.delegation.constants import PAPER, Constant, traits_of
 from thinkroom.delegation.curve import FEWEST, fit_curve
 from thinkroom.grading import visible
 from thinkroom.models import Model
-from thinkroom.runtime.options import Options, billed, check_range
+from thinkroom.runtime.declare import check_range
+from thinkroom.runtime.scope import Scope, command_scope, together
 
 SIZES = (1, 2, 4, 8, 16, 32, 64)
 EACH = 20
 LOSSLESS = 0.95
 _WRITTEN = ("stop", "length")
-
-
-@dataclass(frozen=True, kw_only=True)
-class Design:
-    sizes: Sequence[int] = ()
-    words: int = 100
-    trees: int | None = None
-    export: Export = None
-
-    def __post_init__(self) -> None:
-        check_range("--words", self.words, 5, 10_000)
-        check_range("--trees", self.trees, 0, 1000)
-        for size in self.sizes:
-            check_range("--size", size, 1, MOST_FACTS)
 
 
 class Point(Struct, frozen=True):
@@ -76,22 +63,24 @@ class RetentionResult(Checked, kw_only=True):
     models: list["RetentionResult"] = []
 
 
-async def check_retention(options: Options, design: Design) -> RetentionResult:
+async def check_retention(options: RetentionOptions) -> RetentionResult:
     check_range("--limit", options.limit, 1, 100_000)
-    models, sizes = models_to_check(options, design.export), sorted(set(design.sizes or SIZES))
+    for size in options.sizes:
+        check_range("--size", size, 1, MOST_FACTS)
+    models, sizes = models_to_check(options, options.export), sorted(set(options.sizes or SIZES))
     numbers = islice(((size, number) for number in count() for size in sizes), options.limit or EACH * len(sizes))
     items = [plant(size, f"{options.seed or 0} {size} {number}") for size, number in numbers]
     rows = (
-        {"id": at, "question": _prompt(facts, design.words), "facts": {fact.name: fact.value for fact in facts}}
+        {"id": at, "question": _prompt(facts, options.words), "facts": {fact.name: fact.value for fact in facts}}
         for at, facts in enumerate(items)
     )
-    exported = export_items(design.export, rows)
-    trees = len(items) // 20 if design.trees is None else design.trees
-    async with options.gate() as gate:
-        results = [await _Examiner(gate, options, model, design.words).examine(items, trees) for model in models]
-    result = one_or_many(results, RetentionResult(models=results, words=design.words))
+    exported = export_items(options.export, rows)
+    trees = len(items) // 20 if options.trees is None else options.trees
+    async with command_scope(options) as scope:
+        results = [await _Examiner(scope, options, model, options.words).examine(items, trees) for model in models]
+    result = one_or_many(results, RetentionResult(models=results, words=options.words))
     result.exported = exported
-    return billed(result, gate)
+    return scope.billed(result)
 
 
 def _prompt(facts: Sequence[Fact], words: int) -> str:
@@ -100,8 +89,8 @@ def _prompt(facts: Sequence[Fact], words: int) -> str:
 
 @dataclass
 class _Examiner:
-    gate: Gate
-    options: Options
+    scope: Scope
+    options: RetentionOptions
     model: Model
     words: int
 
@@ -111,12 +100,12 @@ class _Examiner:
 
     async def examine(self, items: list[list[Fact]], trees: int) -> RetentionResult:
         result = RetentionResult(model=self.model.label, words=self.words)
-        summaries = [one for one in await self.gate.each("Summarising", items, self._flat, [self.model]) if one]
+        summaries = [one for one in await self.scope.each("Summarising", items, self._flat, [self.model]) if one]
         fan_out = max(2, math.isqrt(max(map(len, items))))
         forests = [plant(fan_out**2, f"{self.options.seed or 0} tree {number}") for number in range(trees)]
-        grown = [one for one in await self.gate.each("Running trees", forests, self._tree, [self.model]) if one]
-        flats = [one for one in await self.gate.each("Running flat", forests, self._flat, [self.model]) if one]
-        if self.gate.dry_run:
+        grown = [one for one in await self.scope.each("Running trees", forests, self._tree, [self.model]) if one]
+        flats = [one for one in await self.scope.each("Running flat", forests, self._flat, [self.model]) if one]
+        if self.scope.dry_run:
             return result
         result.items, result.constants = len(summaries), fit_curve(summaries)
         result.cut_off, result.overlong = self._finishes["length"], self._overlong
@@ -144,18 +133,22 @@ class _Examiner:
     def _warn(self, result: RetentionResult) -> None:
         name = self.model.label
         if result.failed:
-            self.gate.warn(f"{result.failed} calls to {name} failed or had no room; the figures leave them out.")
+            self.scope.warn(f"{result.failed} calls to {name} failed or had no room; the figures leave them out.")
         if result.cut_off:
-            self.gate.warn(f"The cap cut off {result.cut_off} summaries of {name}, which lowers what they keep.")
+            self.scope.warn(f"The cap cut off {result.cut_off} summaries of {name}, which lowers what they keep.")
         if result.overlong:
-            self.gate.warn(f"{result.overlong} summaries of {name} ran well past --words, which raises what they keep.")
+            self.scope.warn(
+                f"{result.overlong} summaries of {name} ran well past --words, which raises what they keep."
+            )
         if result.curve and not result.constants:
-            self.gate.warn(f"No curve fits {name}: that takes {FEWEST} sizes, {FEWEST} summaries each and a fact kept.")
+            self.scope.warn(
+                f"No curve fits {name}: that takes {FEWEST} sizes, {FEWEST} summaries each and a fact kept."
+            )
         elif result.constants and "crowding" not in result.constants:
-            self.gate.warn(f"{name} lost next to nothing, so its crowding is unknown. Add a larger --size.")
+            self.scope.warn(f"{name} lost next to nothing, so its crowding is unknown. Add a larger --size.")
 
     async def _ask(self, prompt: str) -> Reply:
-        reply = await ask(self.gate, self.options, self.model, prompt)
+        reply = await ask(self.scope, self.options, self.model, prompt)
         self._finishes[reply.finish] += 1
         self._overlong += len(visible(reply.text).split()) > 1.25 * self.words
         return reply

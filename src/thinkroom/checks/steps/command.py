@@ -10,19 +10,18 @@ from statistics import fmean
 from msgspec import Struct
 from msgspec.structs import replace
 
-from thinkroom.calls.gate import Gate
-from thinkroom.checks.shared import Checked, Export, ask, export_items, models_to_check, one_or_many
+from thinkroom.checks.shared import Checked, ask, export_items, models_to_check, one_or_many
 from thinkroom.checks.steps.generate import DATA_SETS, FULL_ITEMS, LENGTHS, generate
 from thinkroom.checks.steps.horizon import LONGEST, Horizon
 from thinkroom.checks.steps.judge import Judged, judge
 from thinkroom.checks.steps.measures import Measures, Reach, break_down, by_reach, measure
+from thinkroom.checks.steps.options import StepsOptions
 from thinkroom.checks.steps.procedure import Procedure, close, prompt_for
 from thinkroom.checks.steps.trace import read_trace
-from thinkroom.core.errors import InputError
 from thinkroom.core.shares import Share, share_of
+from thinkroom.core.unknowns import total
 from thinkroom.models import Model
-from thinkroom.runtime.options import Options, billed, check_range
-from thinkroom.runtime.solving import total
+from thinkroom.runtime.scope import Scope, command_scope
 
 ITEMS = 200
 ROUNDS = 10
@@ -31,27 +30,11 @@ SIDE_ITEMS = 30
 CONTROL_STEPS = 5
 
 
-@dataclass(frozen=True, kw_only=True)
-class Design:
-    reliability: float = 0.9
-    lengths: Sequence[int] = ()
-    full: bool = False
-    control: bool = False
-    cure: bool = False
-    export: Export = None
-
-    def __post_init__(self) -> None:
-        check_range("--reliability", self.reliability, 0.01, 0.99)
-        for length in self.lengths:
-            check_range("--length", length, 1, 1000)
-        if self.full and self.lengths:
-            raise InputError("--full fixes the lengths at 5, 15, … 95. Leave out it or --length.")
-
-    def grid(self, limit: int | None) -> list[tuple[int, int]]:
-        whole = len(LENGTHS) * len(DATA_SETS) * FULL_ITEMS
-        size = min(whole, limit or whole) if self.full else limit or ITEMS
-        lengths = list(dict.fromkeys(self.lengths)) or LENGTHS
-        return list(islice(((length, number) for number in count() for length in lengths), size))
+def grid_of(options: StepsOptions) -> list[tuple[int, int]]:
+    whole = len(LENGTHS) * len(DATA_SETS) * FULL_ITEMS
+    size = min(whole, options.limit or whole) if options.full else options.limit or ITEMS
+    lengths = list(dict.fromkeys(options.lengths)) or LENGTHS
+    return list(islice(((length, number) for number in count() for length in lengths), size))
 
 
 class Control(Struct, frozen=True):
@@ -95,19 +78,19 @@ class StepsResult(Checked, kw_only=True):
     models: list["StepsResult"] = []
 
 
-async def check_steps(options: Options, design: Design) -> StepsResult:
-    models, seed = models_to_check(options, design.export), options.seed or 0
-    adaptive = not (design.full or design.lengths or design.export)
-    grid = design.grid(options.limit)
-    exported = export_items(design.export, (_row(generate(*item, seed)) for item in grid))
+async def check_steps(options: StepsOptions) -> StepsResult:
+    models, seed = models_to_check(options, options.export), options.seed or 0
+    adaptive = not (options.full or options.lengths or options.export)
+    grid = grid_of(options)
+    exported = export_items(options.export, (_row(generate(*item, seed)) for item in grid))
     results = []
-    async with options.gate() as gate:
+    async with command_scope(options) as scope:
         for model in models:
-            results.append(StepsResult(model=model.label, reliability=design.reliability, adaptive=adaptive))
-            await _Examiner(gate, options, model, seed).examine(results[-1], design, grid)
-    result = one_or_many(results, StepsResult(models=results, reliability=design.reliability, adaptive=adaptive))
+            results.append(StepsResult(model=model.label, reliability=options.reliability, adaptive=adaptive))
+            await _Examiner(scope, options, model, seed).examine(results[-1], grid)
+    result = one_or_many(results, StepsResult(models=results, reliability=options.reliability, adaptive=adaptive))
     result.exported = exported
-    return billed(result, gate)
+    return scope.billed(result)
 
 
 def _row(item: Procedure) -> dict[str, object]:
@@ -117,19 +100,19 @@ def _row(item: Procedure) -> dict[str, object]:
 
 @dataclass(frozen=True)
 class _Examiner:
-    gate: Gate
-    options: Options
+    scope: Scope
+    options: StepsOptions
     model: Model
     seed: int
 
-    async def examine(self, result: StepsResult, design: Design, grid: list[tuple[int, int]]) -> None:
-        horizon, judged = Horizon(design.reliability), []
+    async def examine(self, result: StepsResult, grid: list[tuple[int, int]]) -> None:
+        horizon, judged = Horizon(self.options.reliability), []
         made: dict[int, Iterator[int]] = defaultdict(count)
         size = math.ceil(len(grid) / ROUNDS) if result.adaptive else len(grid)
         for start in range(0, len(grid), size):
             items = grid[start : start + size]
             if result.adaptive:
-                lengths = [LONGEST] * len(items) if self.gate.dry_run else horizon.next_lengths(len(items))
+                lengths = [LONGEST] * len(items) if self.scope.dry_run else horizon.next_lengths(len(items))
                 items = [(length, next(made[length])) for length in lengths]
             replies = await self._judged(items, of=(start, len(grid)))
             for length in {reply.length for reply in replies}:
@@ -140,10 +123,10 @@ class _Examiner:
         if not judged:
             return
         low, middle, high = horizon.quantiles()
-        length = LONGEST if self.gate.dry_run else min(LONGEST, max(2 * CONTROL_STEPS, round(3 * middle)))
-        control = await self._control(length) if design.control else None
-        cure = await self._cure(length, max(1, int(middle / 2))) if design.cure else None
-        if self.gate.dry_run:
+        length = LONGEST if self.scope.dry_run else min(LONGEST, max(2 * CONTROL_STEPS, round(3 * middle)))
+        control = await self._control(length) if self.options.control else None
+        cure = await self._cure(length, max(1, int(middle / 2))) if self.options.cure else None
+        if self.scope.dry_run:
             return
         result.items, result.control, result.cure = len(judged), control, cure
         result.overall, result.by, result.by_reach = measure(judged), break_down(judged), by_reach(judged)
@@ -154,11 +137,11 @@ class _Examiner:
         if any(reply.outcome != "failed" for reply in judged):
             result.horizon, result.horizon_interval = int(middle), (int(low), math.ceil(high))
         if result.overall.shares["cut_off"].value >= 0.05:
-            self.gate.warn(
+            self.scope.warn(
                 f"The cap cut off replies of {self.model.label}, which shortens its horizon. Add ,cap=N to it."
             )
         if failed := result.overall.shares["failed"].value:
-            self.gate.warn(f"{failed:.0%} of the calls to {self.model.label} failed; the horizon leaves them out.")
+            self.scope.warn(f"{failed:.0%} of the calls to {self.model.label} failed; the horizon leaves them out.")
 
     async def _judged(
         self, items: Sequence[tuple[int, int]], steps: int = 0, of: tuple[int, int] | None = None
@@ -168,9 +151,9 @@ class _Examiner:
         async def one(item: tuple[int, int]) -> Judged:
             made = generate(*item, self.seed)
             made = replace(made, steps=made.steps[:steps], unused=made.steps[steps:]) if steps else made
-            return judge(made, await ask(self.gate, self.options, self.model, made.prompt))
+            return judge(made, await ask(self.scope, self.options, self.model, made.prompt))
 
-        return await self.gate.each("Checking steps", items, one, [self.model], of)
+        return await self.scope.each("Checking steps", items, one, [self.model], of)
 
     async def _control(self, length: int) -> Control | None:
         short, long = ([(steps, number) for number in range(SIDE_ITEMS)] for steps in (CONTROL_STEPS, length))
@@ -180,7 +163,7 @@ class _Examiner:
     async def _cure(self, length: int, piece: int) -> Cure | None:
         items = [(length, number) for number in range(SIDE_ITEMS)]
         whole = await self._judged(items)
-        pieces = await self.gate.each(
+        pieces = await self.scope.each(
             "Checking in pieces", items, lambda item: self._in_pieces(item, piece), [self.model]
         )
         if not whole or not pieces:
@@ -199,13 +182,13 @@ class _Examiner:
             if not set(needed) <= set(values):
                 break
             reply = await ask(
-                self.gate, self.options, self.model, prompt_for({name: values[name] for name in needed}, steps)
+                self.scope, self.options, self.model, prompt_for({name: values[name] for name in needed}, steps)
             )
             tokens.append(reply.usage.total)
             trace = read_trace(reply.text if reply.finish == "stop" else "", first, last)
             values |= {name: worked.value for name, worked in trace.worked.items() if name <= last}
             values |= {last: trace.answers[0][0]} if trace.answers else {}
-            values = made.values if self.gate.dry_run else values
+            values = made.values if self.scope.dry_run else values
         return close(values.get(made.steps[-1].target), made.answer), total(tokens)
 
 

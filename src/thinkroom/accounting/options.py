@@ -1,0 +1,16 @@
+"""The options of `ledger`."""
+
+from dataclasses import dataclass
+
+from thinkroom.runtime.declare import MODEL, PATH, File, Options, option
+from thinkroom.runtime.options import DEFAULT_LEDGER
+
+
+@dataclass(frozen=True)
+class LedgerOptions(Options):
+    """Which ledger to read, and what to export from it."""
+
+    path: File = option(DEFAULT_LEDGER, PATH, "Where calls are stored.", flags="--ledger", positional=True)
+    model: str | None = option(None, MODEL, "Only this model.", flags="-m --model")
+    calls: File | None = option(None, PATH, "Export every call, as .jsonl or .csv.")
+    samples: File | None = option(None, PATH, "Export one model's recorded samples.")

@@ -1,0 +1,33 @@
+"""The options of `check referents`."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from thinkroom.checks.options import CheckOptions
+from thinkroom.runtime.declare import MODEL, PATH, SHARE, SWITCH, File, Kind, option
+
+
+@dataclass(frozen=True)
+class ReferentsOptions(CheckOptions):
+    """Which items to judge, and what counts as good enough."""
+
+    efforts: Sequence[str] = option(
+        (), Kind("LEVEL"), "An effort level to try with every model.", flags="--effort", repeats=True
+    )
+    required: float = option(0.9, SHARE, "The balanced accuracy that you need.", between=(0.01, 0.99))
+    alpha: float = option(0.05, SHARE, "The chance of a false claim.", between=(1e-9, 0.5))
+    variants: Sequence[str] = option(
+        (),
+        Kind("NAME"),
+        "primary, ablation, pinned or no_FIELD.  [default: the first two]",
+        flags="--variant",
+        repeats=True,
+    )
+    expressions: Sequence[str] = option(
+        (), Kind("WORD"), "Only this expression, such as previous.", flags="--expression", repeats=True
+    )
+    scenarios: File | None = option(None, PATH, "More scenarios, one to a row.")
+    full: bool = option(False, SWITCH, "Every item at every effort level, with no early stop.")
+    judge: str | Callable[..., Any] | None = option(None, MODEL, "Classifies the rationales of wrong verdicts.")
+    auditor: str | Callable[..., Any] | None = option(None, MODEL, "Checks a sample of the judge's labels.")

@@ -1,0 +1,179 @@
+"""The commands. Each gets its options as keywords, calls one function, and shows the result.
+
+The flags that are declared here have no keyword, as they only say how to ask and what to show.
+"""
+
+import shlex
+import sys
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Option
+
+import thinkroom
+from thinkroom.accounting.options import LedgerOptions
+from thinkroom.agents.audit.options import AuditOptions
+from thinkroom.agents.tree.options import TreeOptions
+from thinkroom.checks.lint.options import LintOptions
+from thinkroom.checks.referents.options import ReferentsOptions
+from thinkroom.checks.retention.options import RetentionOptions
+from thinkroom.checks.steps.options import StepsOptions
+from thinkroom.cli.flags import Keywords, with_flags
+from thinkroom.cli.output import Output, say
+from thinkroom.cli.spending import call_with_consent
+from thinkroom.comparison.options import CompareOptions
+from thinkroom.planning.options import PlanOptions
+from thinkroom.running.options import RunOptions
+
+if TYPE_CHECKING:
+    from thinkroom import Answer, Plan, RunResult
+
+Json = Annotated[bool, Option("--json", help="Print one JSON object.")]
+Report = Annotated[Path | None, Option(metavar="PAGE.html", help="Also write a page with plots.")]
+Yes = Annotated[bool, Option("-y", "--yes", help="Do not ask before a large spend.")]
+PlanFile = Annotated[Path | None, Option("-o", "--output", metavar="PATH", help="Write the plan file.")]
+AnswersFile = Annotated[
+    Path | None, Option("-o", "--output", metavar="PATH", help="Write the answers, as .jsonl or .csv.")
+]
+Strict = Annotated[bool, Option("--strict", help="A gate that also fails when undecided.")]
+
+
+@with_flags(PlanOptions)
+def plan(
+    keywords: Keywords, output: PlanFile = None, yes: Yes = False, json: Json = False, report: Report = None
+) -> None:
+    """Probe a model, forecast every strategy, and recommend one."""
+    from thinkroom.runtime.files import check_target
+
+    out = Output(json, report)
+    if output:
+        check_target(output, [*keywords["questions"], keywords["ledger"]])
+    result = call_with_consent(thinkroom.plan, keywords, yes)
+    if output and result.candidates:
+        result.save(output)
+    out.finish(result, _command_after_plan(result, output))
+
+
+def _command_after_plan(plan: "Plan", output: Path | None) -> str:
+    from thinkroom.models import is_named
+
+    if plan.recommended is None:
+        return ""
+    if output is None:
+        return "add -o plan.json to keep this plan for thinkroom run"
+    words = ["thinkroom run NEW_QUESTIONS --plan", shlex.quote(str(output))]
+    if not all(map(is_named, plan.recommended.models)):
+        words += ["-m MODEL" for _ in plan.recommended.models]
+    return " ".join([*words, "-o answers.jsonl"])
+
+
+@with_flags(RunOptions)
+def run(
+    keywords: Keywords, output: AnswersFile = None, yes: Yes = False, json: Json = False, report: Report = None
+) -> None:
+    """Answer questions with a plan or a strategy."""
+    from thinkroom.running.command import run as run_questions
+    from thinkroom.runtime.blocking import blocking
+    from thinkroom.runtime.files import RowWriter, check_target
+
+    out = Output(json, report)
+    if output:
+        check_target(output, [*keywords["questions"], keywords["plan"], keywords["ledger"]])
+    first_answer: list[Answer] = []
+
+    def run_and_write(**keywords: Any) -> "RunResult":
+        with RowWriter(output, thinkroom.Answer.__struct_fields__) as rows:
+
+            def take(answer: "Answer") -> None:
+                rows.write(answer)
+                if not first_answer:
+                    first_answer.append(answer)
+
+            return blocking(run_questions)(RunOptions(**keywords), take)
+
+    result = call_with_consent(run_and_write, keywords, yes)
+    if output and result.questions:
+        say(f"Wrote {output}.")
+    out.finish(result)
+    if result.questions and result.outcomes.failed == result.questions:
+        raise thinkroom.ThinkroomError(f"Every question failed: {first_answer[0].error}")
+
+
+@with_flags(CompareOptions)
+def compare(
+    keywords: Keywords, strict: Strict = False, yes: Yes = False, json: Json = False, report: Report = None
+) -> None:
+    """Prove which option is better, and stop once it is proven."""
+    out = Output(json, report)
+    keywords["gate"] = keywords["gate"] or strict
+    keywords["notice"] = cache(say)  # the dry run that comes before a large spend must not repeat it
+    result = call_with_consent(thinkroom.compare, keywords, yes)
+    out.finish(result)
+    if result.gate == "failed" or (strict and result.gate == "undecided"):
+        raise SystemExit(1)
+
+
+@with_flags(StepsOptions)
+def steps(keywords: Keywords, yes: Yes = False, json: Json = False, report: Report = None) -> None:
+    """How long a procedure can this model follow?"""
+    out = Output(json, report)
+    out.finish(call_with_consent(thinkroom.check_steps, keywords, yes))
+
+
+@with_flags(ReferentsOptions)
+def referents(keywords: Keywords, yes: Yes = False, json: Json = False, report: Report = None) -> None:
+    """Does "previous" mean the same to this judge as to the task?"""
+    out = Output(json, report)
+    out.finish(call_with_consent(thinkroom.check_referents, keywords, yes))
+
+
+@with_flags(RetentionOptions)
+def retention(keywords: Keywords, yes: Yes = False, json: Json = False, report: Report = None) -> None:
+    """How many findings survive this model's summaries?"""
+    out = Output(json, report)
+    out.finish(call_with_consent(thinkroom.check_retention, keywords, yes))
+
+
+@with_flags(LintOptions)
+def lint(keywords: Keywords, json: Json = False) -> None:
+    """Find words in prompts whose meaning can shift between stages."""
+    from thinkroom.checks.lint.page import page
+
+    result = thinkroom.lint(**keywords)
+    if json:
+        Output(as_json=True).finish(result)
+    else:  # editors and hooks parse these lines, so they are never wrapped
+        for warning in result.warnings:
+            say(f"Warning: {warning}")
+        shown = page(result)
+        text = "\n".join([*shown.lines, shown.decision])
+        encoding = sys.stdout.encoding or "utf-8"
+        print(text.encode(encoding, "backslashreplace").decode(encoding))
+    if result.findings:
+        raise SystemExit(1)
+
+
+@with_flags(AuditOptions)
+def audit(keywords: Keywords, json: Json = False, report: Report = None) -> None:
+    """Is delegating paying off in your own agent logs?"""
+    out = Output(json, report)
+    out.finish(thinkroom.audit(**keywords))
+
+
+@with_flags(TreeOptions)
+def tree(keywords: Keywords, json: Json = False, report: Report = None) -> None:
+    """How many tiers of agents should a task use, and how wide?"""
+    out = Output(json, report)
+    out.finish(thinkroom.tree(**keywords))
+
+
+@with_flags(LedgerOptions)
+def ledger(keywords: Keywords, json: Json = False, report: Report = None) -> None:
+    """Show what each model has cost, and export the stored calls."""
+    out = Output(json, report)
+    result = thinkroom.ledger(**keywords)
+    for export in (keywords["calls"], keywords["samples"]):
+        if export:
+            say(f"Wrote {export}.")
+    out.finish(result)

@@ -1,0 +1,78 @@
+"""What every forecaster takes, and what it returns."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from thinkroom.core.plan import Basis, CostUnit
+from thinkroom.core.price import Rates
+from thinkroom.forecast.probe import Floats, Probe
+from thinkroom.forecast.vote_forecaster import VoteForecaster
+
+Team = tuple[int, ...]
+"""The variants that a strategy runs on, by their places in the plan."""
+
+
+@dataclass(frozen=True)
+class Cost:
+    """Means per question; NaN is unknown."""
+
+    calls: float = 0.0
+    tokens: float = 0.0
+    usd: float = 0.0
+
+    def __add__(self, other: "Cost") -> "Cost":
+        return Cost(self.calls + other.calls, self.tokens + other.tokens, self.usd + other.usd)
+
+    def in_unit(self, unit: CostUnit) -> float:
+        """Return the cost in calls, tokens or dollars."""
+        return float(getattr(self, unit))
+
+
+@dataclass(frozen=True)
+class ProbedVariant:
+    """What the probe showed of one variant."""
+
+    votes: VoteForecaster
+    prompt_tokens: Floats
+    """Each question's input tokens; zeros where the plan counts output alone."""
+    rates: Rates | None = None
+    cap: int | None = None
+    """The cap under which the probe ran."""
+    lengths_known: bool = True
+    forced: float = 0.0
+    """The share of samples that took a second call to force an answer."""
+
+    @property
+    def probe(self) -> Probe:
+        """Its graded samples."""
+        return self.votes.probe
+
+    def cost(self, calls: Floats, output: Floats, reading: Floats | float = 0.0) -> Cost:
+        """Return the mean cost from each question's calls, what they write, and what they read besides the question."""
+        made = float(calls.mean()) * (1 + self.forced)
+        if not self.lengths_known:
+            return Cost(made, math.nan, math.nan)
+        read = float(np.mean(calls * self.prompt_tokens + reading))
+        written = float(output.mean())
+        usd = (read * self.rates.input + written * self.rates.output) / 1e6 if self.rates else math.nan
+        return Cost(made, read + written, usd)
+
+
+@dataclass(frozen=True)
+class Forecast:
+    """How one strategy is expected to do on one team."""
+
+    team: Team
+    accuracy: float
+    right: Floats
+    """The accuracy on each probe question, unpooled. Its spread shows how much other questions could differ."""
+    cost: Cost
+    rounds: float
+    """The mean number of calls that must wait for one another."""
+    basis: Basis
+    model_error: float = 0.0
+    """The standard error that comes from forecasting past what was sampled."""
+    shares: tuple[float, ...] = ()
+    """The share of questions that each member of the team settles, where they do not work together."""

@@ -1,0 +1,113 @@
+"""The second step of a plan: the forecast of every candidate. It makes no call."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+import numpy as np
+
+from thinkroom.forecast import choice
+from thinkroom.forecast.reading_simulation import Reading
+from thinkroom.forecast.result import Forecast
+from thinkroom.forecast.tables import PRICE_STEP, PRICES
+from thinkroom.planning.candidates import CAPS_WITH_TABLES, Setup, caps_to_try, cascades, fitted_votes, plain_votes
+from thinkroom.planning.forecasters import Given, forecast_strategy
+from thinkroom.planning.probe import Measurements
+from thinkroom.planning.problem import Problem
+from thinkroom.planning.revisions import ReadingKind
+
+Forecasts = dict[Setup, Forecast]
+FINER_PRICES = PRICE_STEP ** np.linspace(1.5, -1.5, 25)
+"""Around the price of the table that looks best, more are fitted at these multiples, to meet a budget closely."""
+
+
+def forecast_candidates(problem: Problem, measured: Measurements) -> Forecasts:
+    """Return the forecasts of the user's candidates, in their order, or else of our own, the cheapest first."""
+    ready = [setup for setup in measured.setups if _was_measured(setup, measured)]
+    forecasts = forecast_each(problem, measured, ready)
+    if problem.strategies:
+        return forecasts
+    forecasts = _votes_and_cascades(problem, measured) | forecasts
+    cheapest_first = sorted(forecasts, key=lambda setup: forecasts[setup].cost.in_unit(measured.unit))
+    return _with_numbered_tables({setup: forecasts[setup] for setup in cheapest_first})
+
+
+def forecast_each(problem: Problem, measured: Measurements, setups: Iterable[Setup]) -> Forecasts:
+    """Return these candidates' forecasts, with the variants shrunk towards one another to take out their luck."""
+    setups = list(setups)
+    by_cap = sorted(setups, key=lambda setup: setup.strategy.cap or 0)  # each cap's votes are then counted once
+    found = {setup: forecast_one(problem, measured, setup, problem.window) for setup in by_cap}
+    return choice.shrink_variants({setup: found[setup] for setup in setups}, measured.variants)
+
+
+def forecast_one(problem: Problem, measured: Measurements, setup: Setup, window: int | None) -> Forecast:
+    """Return one candidate's forecast under a window."""
+    strategy = setup.strategy
+    variants = measured.variants
+    if strategy.finish:  # its own probe has the cap and the forced answers in it already
+        variants = measured.forced[strategy.cap, strategy.finish]
+        strategy = strategy.but(cap=None, finish=None)
+    measured_reading = measured.readings.get(ReadingKind.of(setup))
+    given = Given(
+        variants=variants,
+        team=setup.team,
+        table=setup.table,
+        reading=measured_reading.reading if measured_reading else Reading(),
+        window=window,
+        seed=problem.seed,
+    )
+    return _with_forcing_rounds(forecast_strategy(strategy, given), variants[setup.team[0]].forced)
+
+
+def _was_measured(setup: Setup, measured: Measurements) -> bool:
+    """Say whether a candidate can be forecast, as it cannot if the limit on spending stopped its own probe."""
+    strategy = setup.strategy
+    return not strategy.finish or (strategy.cap, strategy.finish) in measured.forced
+
+
+def _with_forcing_rounds(forecast: Forecast, forced: float) -> Forecast:
+    """Add a round after each in which some reply needs its answer forced. `forced` is the share of replies that do."""
+    replies_a_round = forecast.cost.calls / (1 + forced) / forecast.rounds
+    chance_of_forcing = 1 - (1 - forced) ** replies_a_round
+    return replace(forecast, rounds=forecast.rounds * (1 + chance_of_forcing))
+
+
+def _votes_and_cascades(problem: Problem, measured: Measurements) -> Forecasts:
+    """Return single calls and votes at several caps, and cascades. Of the fitted tables, only the best are kept."""
+    unit = measured.unit
+    forecasts: Forecasts = {}
+    prices: dict[Setup, float] = {}
+
+    def add(setups: Iterable[Setup]) -> None:
+        forecasts.update((setup, forecast_one(problem, measured, setup, problem.window)) for setup in setups)
+
+    for index, variant in enumerate(measured.variants):
+        for rank, cap in enumerate(caps_to_try(variant)):
+            add(plain_votes(index, cap, problem.max_calls, at_probes_cap=rank == 0))
+            if rank < CAPS_WITH_TABLES and problem.max_calls > 1:
+                fitted = fitted_votes(variant, index, cap, unit, PRICES)
+                prices |= fitted
+                add(fitted)
+    add(cascades(measured.variants, problem.max_calls, unit))
+    forecasts = choice.shrink_variants(forecasts, measured.variants)
+
+    with_tables = choice.within_budget({setup: forecasts[setup] for setup in prices}, problem.budget)
+    if likeliest := choice.cheapest_near_best(with_tables, problem.tolerance, unit):
+        (index,) = likeliest.team
+        near = prices[likeliest] * FINER_PRICES
+        finer = fitted_votes(measured.variants[index], index, likeliest.strategy.cap, unit, near)
+        forecasts |= forecast_each(problem, measured, finer)
+
+    useful = choice.frontier(forecasts, unit)
+    return {setup: forecast for setup, forecast in forecasts.items() if setup.table is None or setup in useful}
+
+
+def _with_numbered_tables(forecasts: Forecasts) -> Forecasts:
+    """Give each stopping table a number, by which a spec can name it."""
+    numbered = {}
+    tables = 0
+    for setup, forecast in forecasts.items():
+        if setup.table:
+            tables += 1
+            setup = replace(setup, strategy=setup.strategy.but(rule=tables))
+        numbered[setup] = forecast
+    return numbered

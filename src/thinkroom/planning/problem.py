@@ -1,0 +1,118 @@
+"""What a plan is asked for: its options, read and checked before anything is paid for."""
+
+import math
+from dataclasses import dataclass
+
+from thinkroom.core.amount import Amount, parse_amount, parse_tokens
+from thinkroom.core.errors import InputError
+from thinkroom.core.question import Question
+from thinkroom.planning.options import MAX_CALLS, REVISED_QUESTIONS, PlanOptions
+from thinkroom.runtime.inputs import Inputs, load, select
+from thinkroom.runtime.scope import call_mode
+from thinkroom.strategies import Strategy, parse_spec
+
+PROBED_QUESTIONS = 200
+"""The default probe. More questions narrow the intervals far faster than more samples do."""
+PROBE_SHARE = 0.4
+"""With --confirm, the most of the questions that the probe takes. It is the split of the paper on token budgets."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Problem:
+    """The inputs and the limits of one plan."""
+
+    inputs: Inputs
+    questions: list[Question]
+    """Those that the probe uses."""
+    held_back: list[Question]
+    """Those that --confirm uses. Without it, there are none."""
+    strategies: list[Strategy]
+    """Those that the user named. With none, the plan lists its own."""
+    budget: Amount | None
+    tolerance: float
+    """In points."""
+    max_calls: int
+    window: int | None
+    samples: int | None
+    """The probe's samples of each question, where the user has fixed them."""
+    cap: int | None
+    """The probe's cap. None leaves each model its own."""
+    revised_questions: int
+    seed: int
+
+
+async def read_problem(options: PlanOptions) -> Problem:
+    """Read the files and the options. Anything wrong with them raises InputError."""
+    inputs = await load(options.questions, options)
+    inputs.require_models()
+    inputs.require_gold("a plan needs answers to grade its probe")
+    strategies = _named_strategies(options, len(inputs.variants))
+    questions = _probe_questions(inputs, options)
+    held_back = _held_back(inputs, questions) if options.confirm else []
+    return Problem(
+        inputs=inputs,
+        questions=questions,
+        held_back=held_back,
+        strategies=strategies,
+        budget=None if options.budget is None else parse_amount(options.budget, "--budget"),
+        tolerance=options.tolerance,
+        max_calls=_max_calls(inputs, options, strategies, held_back),
+        window=call_mode(options).window,
+        samples=options.samples,
+        cap=_probe_cap(inputs, options, strategies),
+        revised_questions=REVISED_QUESTIONS if options.revisions is None else options.revisions,
+        seed=options.seed or 0,
+    )
+
+
+def _named_strategies(options: PlanOptions, models: int) -> list[Strategy]:
+    """Return the strategies of --strategy that stay within --max-calls, each once."""
+    named = list(dict.fromkeys(map(parse_spec, options.strategies)))
+    for strategy in named:
+        if strategy.needs_stopping_table:
+            raise InputError(f"{strategy} names a table in another plan. Leave out --strategy to fit new tables.")
+        if not strategy.takes_one_model:  # one that does is forecast for each model in turn
+            strategy.check_models(models)
+    kept = [strategy for strategy in named if strategy.most_calls(models) <= (options.max_calls or math.inf)]
+    if named and not kept:
+        raise InputError(f"Every --strategy can take more than --max-calls {options.max_calls}. Raise or drop it.")
+    return kept
+
+
+def _probe_questions(inputs: Inputs, options: PlanOptions) -> list[Question]:
+    """Return those of --limit, or all of a recorded file, which cost nothing, or else a random draw."""
+    if options.limit or (inputs.are_recorded and not options.confirm):
+        return inputs.questions
+    available = len(inputs.questions)
+    if options.confirm:
+        available = math.ceil(available * PROBE_SHARE)
+    return select(inputs.questions, min(PROBED_QUESTIONS, available), options.seed or 0)
+
+
+def _held_back(inputs: Inputs, probed: list[Question]) -> list[Question]:
+    seen = {question.fingerprint for question in probed}
+    rest = [question for question in inputs.unlimited if question.fingerprint not in seen]
+    if not rest:
+        raise InputError("--confirm needs questions that the probe does not use. Lower --limit, or add questions.")
+    return rest
+
+
+def _max_calls(inputs: Inputs, options: PlanOptions, strategies: list[Strategy], held_back: list[Question]) -> int:
+    """Return the most calls that any candidate may make for one question."""
+    if strategies:
+        return max(strategy.most_calls(len(inputs.variants)) for strategy in strategies)
+    if options.max_calls:
+        return options.max_calls
+    if held_back and inputs.are_recorded:  # the confirmation is replayed, so it cannot need more than was recorded
+        recorded = min(model.recorded_samples(question) for model in inputs.models for question in held_back)
+        return min(MAX_CALLS, max(1, recorded))
+    return MAX_CALLS
+
+
+def _probe_cap(inputs: Inputs, options: PlanOptions, strategies: list[Strategy]) -> int | None:
+    """Return the user's cap, else one that covers the named strategies, else None for each model's own."""
+    if options.cap is not None:
+        return parse_tokens(options.cap, "--cap")
+    if inputs.are_recorded or not any(strategy.cap for strategy in strategies):
+        return None
+    return max(strategy.cap or model.default_cap for strategy in strategies for model in inputs.models)

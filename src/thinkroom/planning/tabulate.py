@@ -1,0 +1,141 @@
+"""From graded samples to the numbers that the forecaster takes, and to the summary that the user reads."""
+
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from thinkroom.core.errors import InputError, ThinkroomError
+from thinkroom.core.plan import ProbeSummary, TokensBasis
+from thinkroom.core.price import Price
+from thinkroom.core.room import MESSAGE
+from thinkroom.forecast.error_shares import error_correlation, strongest_error_share
+from thinkroom.forecast.probe import RIGHT, Probe
+from thinkroom.forecast.result import ProbedVariant
+from thinkroom.forecast.vote_forecaster import VoteForecaster
+from thinkroom.planning.problem import Problem
+from thinkroom.planning.samples import Sample, SampledQuestion
+from thinkroom.strategies.context import why_no_answer
+
+Rows = list[list[Sample]]
+"""One variant's samples: a row for each question."""
+CURVE_POINTS = 21
+"""The caps at which one call's accuracy is reported: every twentieth of the replies' lengths."""
+
+
+def rows_of(questions: Sequence[SampledQuestion], variant: int) -> Rows:
+    """Return the samples of the variant at this place in the plan."""
+    return [question.by_variant[variant] for question in questions]
+
+
+def tokens_basis(questions: Sequence[SampledQuestion]) -> TokensBasis | None:
+    """Return which tokens every variant reported, so that the plan counts the same ones for all."""
+    usages = [
+        [sample.turn.reply.usage for row in rows_of(questions, variant) for sample in row]
+        for variant in range(len(questions[0].by_variant))
+    ]
+    if not all(any(usage.output for usage in own) for own in usages):
+        return None
+    return "input+output" if all(any(usage.input for usage in own) for own in usages) else "output"
+
+
+def probed_variant(
+    problem: Problem, rows: Rows, basis: TokensBasis | None, price: Price | None, warn: Callable[[str], None]
+) -> ProbedVariant:
+    """Return one variant's samples as the forecaster takes them. With no token counts, every reply has length 1."""
+    lengths = [[sample.turn.output_tokens if basis else 1 for sample in row] for row in rows]
+    if unknown := sum(row.count(None) for row in lengths):
+        label = rows[0][0].turn.variant.label
+        warn(f"{unknown} samples of {label} have no token count; their question's mean stands in.")
+    probe = Probe.of([[sample.code for sample in row] for row in rows], _filled(lengths))
+
+    prompt_tokens = np.zeros(len(rows))
+    if basis == "input+output":
+        read = _filled([[sample.turn.input_tokens for sample in row] for row in rows])
+        prompt_tokens = np.array([np.mean(row) for row in read])
+    return ProbedVariant(
+        votes=VoteForecaster(probe, problem.max_calls, problem.seed),
+        prompt_tokens=prompt_tokens,
+        rates=price.at(float(prompt_tokens.mean())) if price else None,
+        cap=_cap_of(rows, lengths_known=basis is not None),
+        lengths_known=basis is not None,
+        forced=float(np.mean([sample.turn.forced is not None for row in rows for sample in row])),
+    )
+
+
+def _cap_of(rows: Rows, lengths_known: bool) -> int | None:
+    """Return the cap under which the samples were drawn, if they had one."""
+    turns = [sample.turn for row in rows for sample in row]
+    caps = [turn.reply.cap for turn in turns if turn.reply.cap]
+    if lengths_known and (turns[0].variant.model.is_recorded or not caps):
+        # A file does not state its cap, but shows it where all cut-off replies are as long as the longest.
+        longest = max(turn.output_tokens or 0 for turn in turns)
+        cut_off_at = {turn.reply.usage.output for turn in turns if turn.reply.finish == "length"}
+        if cut_off_at == {longest}:
+            return longest
+    return max(caps, default=None)
+
+
+def _filled(rows: list[list[int | None]]) -> list[list[float]]:
+    """Return the counts, with each unknown one replaced by its question's mean, or by the mean of all."""
+    known = [[count for count in row if count is not None] for row in rows]
+    overall = sum(map(sum, known)) / max(1, sum(map(len, known)))
+    means = [sum(row) / len(row) if row else overall for row in known]
+    return [[mean if count is None else count for count in row] for row, mean in zip(rows, means, strict=True)]
+
+
+def summarise(rows: Rows, variant: ProbedVariant) -> ProbeSummary:
+    """Return what one variant did on the probe. Raises where every call failed, as nothing follows from that."""
+    _require_a_reply(rows)
+    shares = _outcome_shares(rows)
+    probe = variant.probe
+    caps = []
+    if variant.lengths_known:
+        lengths = np.ceil(np.quantile(probe.tokens[probe.present], np.linspace(0, 1, CURVE_POINTS)))
+        caps = sorted({max(1, int(length)) for length in lengths})
+    return ProbeSummary(
+        model=rows[0][0].turn.variant.label,
+        samples=variant.votes.sampled,
+        cap=variant.cap,
+        longest=int(probe.tokens.max()) if variant.lengths_known else None,
+        accuracy=float(probe.accuracy().mean()),
+        wrong=shares["wrong"],
+        cut_off=shares["cut_off"],
+        unparsed=shares["unparsed"],
+        failed=shares["failed"],
+        repeated_errors=_repeated_errors(probe),
+        by_cap=[(cap, float(probe.accuracy(cap).mean())) for cap in caps],
+        error_correlation=error_correlation(probe.answers),
+        strongest_error_share=strongest_error_share(probe.answers),
+        prompt_tokens=float(variant.prompt_tokens.mean()) or None,
+        message_tokens=float(probe.cost(MESSAGE).mean()) if variant.lengths_known else None,
+    )
+
+
+def _require_a_reply(rows: Rows) -> None:
+    if any(why_no_answer(sample.turn.reply) != "failed" for row in rows for sample in row):
+        return
+    first = rows[0][0].turn
+    if first.reply.finish == "no_room":
+        raise InputError("The questions alone fill --window, so no call was sent. Raise it.")
+    raise ThinkroomError(f"Every call to {first.variant.label} failed: {first.reply.error or first.reply.finish}")
+
+
+def _outcome_shares(rows: Rows) -> dict[str, float]:
+    """Return the share of samples with each outcome. Every question weighs the same, however many samples it has."""
+    shares: dict[str, float] = defaultdict(float)
+    for row in rows:
+        for sample in row:
+            outcome = "right" if sample.is_right else "wrong"
+            if sample.group is None:
+                outcome = why_no_answer(sample.turn.reply)
+            shares[outcome] += 1 / len(row) / len(rows)
+    return shares
+
+
+def _repeated_errors(probe: Probe) -> float | None:
+    """Return the chance that two wrong samples of one question give the same answer, or None with no such pair."""
+    wrong = probe.counts()[:, RIGHT + 1 :]
+    errors = wrong.sum(1)
+    pairs = float((errors * (errors - 1)).sum())
+    return float((wrong * (wrong - 1)).sum()) / pairs if pairs else None

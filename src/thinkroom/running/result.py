@@ -1,0 +1,52 @@
+"""The result of `run`."""
+
+from typing import Any
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from thinkroom.core.plan import Candidate, TokensBasis
+from thinkroom.core.result import Billed, Interval
+from thinkroom.runtime.answers import Answer
+
+
+class Outcomes(Struct, frozen=True):
+    """Counts of questions. `right` and `wrong` are None where no question has a gold answer."""
+
+    right: int | None = 0
+    wrong: int | None = 0
+    cut_off: int = 0
+    unparsed: int = 0
+    failed: int = 0
+    ungraded: int = 0
+
+
+class RunResult(Billed, kw_only=True):
+    """How a strategy did on a file of questions. Tokens, dollars and calls are means per question."""
+
+    strategy: str
+    models: list[str]
+    questions: int = 0
+    accuracy: float | None = None
+    """Right answers over the questions that have a gold answer; those left without an answer count against it."""
+    interval: Interval | None = None
+    tokens: float | None = None
+    tokens_basis: TokensBasis | None = None
+    usd: float | None = None
+    calls: float | None = None
+    outcomes: Outcomes = Outcomes()
+    silent_calls: dict[str, int] = {}
+    """Calls that gave no answer, by how they ended."""
+    forecast: Candidate | None = None
+    probed_questions: int = 0
+    """Questions that the plan was fitted on. They cannot confirm it."""
+    fresh_accuracy: float | None = None
+    """Accuracy on the other questions."""
+    answers: list[Answer] = []
+    """A row for each question. They are not part of the JSON."""
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return the object that the command prints with `--json`, which leaves the answers out."""
+        plain = Billed.to_dict(replace(self, answers=[]))
+        del plain["answers"]
+        return plain

@@ -1,0 +1,178 @@
+"""One question through one solver, graded and costed."""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Literal
+
+from msgspec import Struct
+
+from thinkroom.core.call import Usage
+from thinkroom.core.plan import TokensBasis
+from thinkroom.core.question import Question
+from thinkroom.core.unknowns import total
+from thinkroom.runtime.scope import Scope
+from thinkroom.strategies.context import Solver, StrategyContext, Turn, why_no_answer
+from thinkroom.strategies.vote_count import VoteCount
+
+Outcome = Literal["right", "wrong", "ungraded", "cut_off", "unparsed", "failed"]
+_ERRORS = {
+    "refused": "the model refused",
+    "no_room": "the prompt left no room in the window, so it was not sent",
+    "cut_input": "the server cut the prompt",
+}
+"""The error of an answer whose call ended so, and gave no message of its own."""
+
+
+class Call(Struct, frozen=True, gc=False):
+    """One of the calls behind an answer."""
+
+    model: str
+    sample: int
+    cap: int | None
+
+
+class Answer(Struct, frozen=True, gc=False):
+    """What a strategy made of one question: a row of `run -o`. Tokens and dollars are None where they are unknown."""
+
+    id: str | int
+    answer: str | None
+    """None where no call gave one. `outcome` then says why."""
+    agreement: float | None
+    """The share of the deciding calls that gave this answer."""
+    outcome: Outcome
+    input_tokens: int | None
+    output_tokens: int | None
+    usd: float | None
+    calls: list[Call]
+    error: str | None = None
+    fingerprint: str | None = None
+    """Of the question's text, since ids that are row numbers say nothing of which question it was."""
+
+
+async def answer_question(
+    scope: Scope, solver: Solver, question: Question, repeat: int = 0, silent_calls: Counter[str] | None = None
+) -> Answer:
+    """Run the solver's strategy on a question, and score its answer if the question has a gold one.
+
+    Each `repeat` takes samples of its own. The calls that gave no answer are added to `silent_calls`, by cause.
+    """
+    context = StrategyContext(solver, question, scope, repeat)
+    votes = await solver.strategy.run(context)
+    turns = context.turns
+    if silent_calls is not None:
+        silent_calls.update(_silences(turns, votes))
+    winner = votes.winner
+    return Answer(
+        id=question.id,
+        answer=winner.answer if winner else None,
+        agreement=votes.agreement,
+        outcome=await _outcome(solver, question, votes),
+        input_tokens=total(turn.reply.usage.input for turn in turns),
+        output_tokens=total(turn.reply.usage.output for turn in turns),
+        usd=await _cost(scope, solver, turns),
+        calls=[
+            Call(turn.variant.label, turn.sample, turn.reply.cap) for turn in turns if turn.reply.finish != "no_room"
+        ],
+        error=None if winner else _first_error(votes.turns),
+        fingerprint=question.fingerprint if question.text else None,
+    )
+
+
+async def _outcome(solver: Solver, question: Question, votes: VoteCount) -> Outcome:
+    winner = votes.winner
+    if winner is None:
+        causes = Counter(why_no_answer(turn.reply) for turn in votes.turns)
+        return causes.most_common(1)[0][0]
+    if question.gold is None:
+        return "ungraded"
+    return "right" if await solver.grader.score(question, winner.answer) else "wrong"
+
+
+async def _cost(scope: Scope, solver: Solver, turns: list[Turn]) -> float | None:
+    """Return what the turns cost, whether or not the ledger served them."""
+    prices = {model: await scope.price(model) for model in solver.models}
+    costs = []
+    for turn in turns:
+        model = turn.variant.model
+        usage = turn.reply.usage
+        if usage.input is None and model.is_recorded:  # it is costed on its output alone, as `tokens_basis` says
+            usage = Usage(0, usage.output)
+        price = prices[model]
+        costs.append(price.of(usage) if price else None)
+    return total(costs)
+
+
+def _silences(turns: list[Turn], votes: VoteCount) -> list[str]:
+    """Return the cause for each call that gave no answer. Only a call that votes is expected to state one."""
+    unfinished = [turn.reply.finish for turn in turns if turn.reply.finish != "stop"]
+    causes = ["cut_off" if finish == "length" else finish for finish in unfinished]
+    return causes + ["unparsed" for turn in votes.turns if turn.answer is None and turn.reply.finish == "stop"]
+
+
+def _first_error(turns: list[Turn]) -> str | None:
+    for turn in turns:
+        if error := turn.reply.error or _ERRORS.get(turn.reply.finish):
+            return error
+    return None
+
+
+@dataclass
+class AnswerTotals:
+    """Running totals of answers, so that means can be had without keeping the answers."""
+
+    answers: int = 0
+    calls: int = 0
+    outcomes: Counter[str] = field(default_factory=Counter)
+    uncounted: int = 0
+    """The answers whose output tokens are unknown."""
+    _input_tokens: int | None = 0
+    _output_tokens: int = 0
+    _priced: int = 0
+    _usd: float = 0.0
+
+    @classmethod
+    def of(cls, answers: Iterable[Answer]) -> "AnswerTotals":
+        """Return the totals of these answers."""
+        totals = cls()
+        for answer in answers:
+            totals.add(answer)
+        return totals
+
+    def add(self, answer: Answer) -> None:
+        """Count one more answer."""
+        self.answers += 1
+        self.calls += len(answer.calls)
+        self.outcomes[answer.outcome] += 1
+        if answer.output_tokens is None:
+            self.uncounted += 1
+        else:
+            self._output_tokens += answer.output_tokens
+            self._input_tokens = total([self._input_tokens, answer.input_tokens])
+        if answer.usd is not None:
+            self._priced += 1
+            self._usd += answer.usd
+
+    @property
+    def tokens_basis(self) -> TokensBasis | None:
+        """Which tokens `mean_tokens` counts, or None where they are unknown."""
+        if self.uncounted and not self._output_tokens:  # only failures, which used nothing, are known
+            return None
+        return "output" if self._input_tokens is None else "input+output"
+
+    @property
+    def mean_tokens(self) -> float | None:
+        """Tokens per answer, over those whose usage is known."""
+        if self.tokens_basis is None:
+            return None
+        return (self._output_tokens + (self._input_tokens or 0)) / (self.answers - self.uncounted)
+
+    @property
+    def mean_usd(self) -> float | None:
+        """Dollars per answer, over those whose cost is known."""
+        return self._usd / self._priced if self._priced else None
+
+    @property
+    def mean_calls(self) -> float:
+        """Calls per answer."""
+        return self.calls / self.answers

@@ -1,0 +1,95 @@
+"""Several files of questions as one list: recorded files are joined on id, and others are put end to end."""
+
+import os
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+
+from msgspec.structs import replace
+
+from thinkroom.core.errors import InputError
+from thinkroom.core.question import Question
+from thinkroom.grading import Grader
+from thinkroom.questions import read_questions
+from thinkroom.questions.address import short_name
+from thinkroom.runtime.options import Source
+
+LOOKED_AT_QUESTIONS = 30
+LOOKED_AT_SAMPLES = 3
+"""A few samples of a few questions are enough to tell how a file was graded."""
+OFTEN_UNREAD = 0.25
+"""Our grader misses far fewer right replies than this, so a higher share means that another kind of judge was used."""
+
+
+@dataclass(frozen=True)
+class QuestionFile:
+    """The questions of one source."""
+
+    name: str
+    questions: list[Question]
+
+    @property
+    def is_recorded(self) -> bool:
+        """Whether it holds a model's samples too."""
+        return self.questions[0].recording is not None
+
+
+def read_file(source: Source, columns: Mapping[str, str] | None) -> QuestionFile:
+    """Read a file, or rows that are in memory."""
+    name = short_name(os.fspath(source)) if isinstance(source, str | os.PathLike) else "rows"
+    return QuestionFile(name, read_questions(source, columns))
+
+
+def join(files: list[QuestionFile], grader: Grader, warn: Callable[[str], None]) -> list[Question]:
+    """Return the questions that every recorded file holds, and warn of those that are left out."""
+    joined = files[0].questions
+    for file in files[1:]:
+        by_id = {str(question.id): question for question in file.questions}
+        joined = [_merged(ours, by_id[str(ours.id)], grader) for ours in joined if str(ours.id) in by_id]
+        if not joined:
+            raise InputError(
+                f"{file.name} has no id in common with the files before it. Recorded files are joined on id."
+            )
+    all_ids = {str(question.id) for file in files for question in file.questions}
+    if left_out := len(all_ids) - len(joined):
+        warn(f"{left_out} questions are missing from some of the recorded files, and were left out.")
+    return joined
+
+
+def _merged(ours: Question, theirs: Question, grader: Grader) -> Question:
+    """Return our question, with its text or gold answer from theirs if it lacks one."""
+    if ours.gold and theirs.gold and not grader.same(ours.gold, theirs.gold, ours.choices):
+        raise InputError(
+            f"{ours.source} and {theirs.source} share an id but not a gold answer. "
+            "Recorded files are joined on id, so they must hold the same questions."
+        )
+    return replace(ours, gold=ours.gold or theirs.gold, text=ours.text or theirs.text)
+
+
+def concatenate(files: list[QuestionFile]) -> list[Question]:
+    """Return all the questions. Where ids would collide, each gets its file's place in front: `2:17`."""
+    questions = [question for file in files for question in file.questions]
+    if len({str(question.id) for question in questions}) == len(questions):
+        return questions
+    return [
+        replace(question, id=f"{place}:{question.id}")
+        for place, file in enumerate(files, 1)
+        for question in file.questions
+    ]
+
+
+def was_judged_by_meaning(file: QuestionFile, grader: Grader) -> bool:
+    """Say whether replies that the file records as right often do not state the gold, as when a model scored them."""
+    if grader.name == "custom":  # the user's own function may well accept them
+        return False
+    right = unread = 0
+    for question in file.questions[:LOOKED_AT_QUESTIONS]:
+        recording = question.recording
+        if not recording or not recording.answers or not recording.texts:
+            continue
+        for answer, text in zip(recording.answers[:LOOKED_AT_SAMPLES], recording.texts, strict=False):
+            if text and answer == question.gold:
+                stated = grader.extract(text, question.choices) or ""
+                right += 1
+                if not grader.same(stated, question.gold or "", question.choices):
+                    unread += 1
+    return unread > OFTEN_UNREAD * right

@@ -1,0 +1,214 @@
+"""A strategy's view of one question: it can ask models, and it cannot see the gold answer."""
+
+from bisect import bisect_left
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Literal, Protocol
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from thinkroom.core.call import Message, Reply, Request
+from thinkroom.core.errors import InputError
+from thinkroom.core.question import Question
+from thinkroom.core.stopping import StopRule
+from thinkroom.core.template import fill
+from thinkroom.core.unknowns import total
+from thinkroom.grading import Grader, visible
+from thinkroom.models import Model
+from thinkroom.models.variant import Variant
+from thinkroom.strategies.base import Strategy
+from thinkroom.strategies.prompts import TEMPLATES
+
+LONGEST_ANSWER = 200
+"""The characters of an answer that are repeated at the end of a shortened message."""
+MOST_TOKENS_A_CHARACTER = 4
+"""A character is at most four bytes, and a byte at most one token."""
+JOINING_TOKENS = 4
+"""What a text may gain in tokens by being put into a template, where it joins the words around it."""
+
+
+class CanCall(Protocol):
+    """What a strategy needs of the runtime."""
+
+    async def calls(self, asked: Sequence[tuple[Model, Request]]) -> list[Reply]: ...
+
+    async def room(self, model: Model, messages: tuple[Message, ...]) -> int | None: ...
+
+
+class Turn(Struct, frozen=True, gc=False):
+    """One reply, with the answer that was extracted from it."""
+
+    variant: Variant
+    sample: int
+    reply: Reply
+    answer: str | None
+    forced: Reply | None = None
+    """The short call that got `answer` out of a reply that was cut off."""
+
+    @property
+    def input_tokens(self) -> int | None:
+        """What it read, with the call that forced an answer."""
+        return total(reply.usage.input for reply in (self.reply, self.forced) if reply)
+
+    @property
+    def output_tokens(self) -> int | None:
+        """What it wrote, with the call that forced an answer."""
+        return total(reply.usage.output for reply in (self.reply, self.forced) if reply)
+
+
+def why_no_answer(reply: Reply) -> Literal["cut_off", "unparsed", "failed"]:
+    """Return the outcome of a reply from which no answer was taken."""
+    if reply.finish == "length":
+        return "cut_off"
+    return "unparsed" if reply.finish == "stop" else "failed"
+
+
+@dataclass(frozen=True)
+class Solver:
+    """A strategy with all that it needs to answer questions."""
+
+    strategy: Strategy
+    variants: Sequence[Variant]
+    grader: Grader
+    templates: Mapping[str, str] = field(default_factory=dict)
+    """The user's replacements for the strategies' own prompts."""
+    stopping_table: StopRule | None = None
+    """The plan's table, for a strategy that names one."""
+
+    @property
+    def models(self) -> list[Model]:
+        """Its variants' models, in order."""
+        return [variant.model for variant in self.variants]
+
+    def checked(self) -> "Solver":
+        """Return this solver, or raise InputError if its strategy cannot run as it is set up."""
+        self.strategy.check_models(len(self.variants))
+        if self.strategy.needs_stopping_table and self.stopping_table is None:
+            raise InputError(f"The stopping table of {self.strategy} lives in its plan file. Pass that with --plan.")
+        return self
+
+
+class StrategyContext:
+    """One question on its way through one solver. With `repeat`, a repeated run takes samples of its own."""
+
+    def __init__(self, solver: Solver, question: Question, scope: CanCall, repeat: int = 0) -> None:
+        self.question = replace(question, gold=None, recording=None)
+        self.variants = solver.variants
+        self.grader = solver.grader
+        self.templates = solver.templates
+        self.stopping_table = solver.stopping_table
+        self.turns: list[Turn] = []
+        """Every call made, in order."""
+        self._scope = scope
+        self._cap = solver.strategy.cap
+        self._finish = solver.strategy.finish
+        self._first_sample = repeat * solver.strategy.most_calls(len(self.variants)) if repeat else 0
+        self._whole_question = question
+        """With its gold answer, which the ledger files beside each draft. It is never sent."""
+        self._first_messages = {
+            variant: variant.prompt.messages(variant.prompt.asking(question)) for variant in self.variants
+        }
+
+    def variant_for(self, place: int) -> Variant:
+        """Return the variant of an agent or a stage. These take the variants in turn."""
+        return self.variants[place % len(self.variants)]
+
+    async def drafts(self, wanted: Iterable[tuple[Variant, int]]) -> list[Turn]:
+        """Return these numbered, independent replies to the bare question. Strategies share them with the probe."""
+        asked = []
+        for variant, sample in wanted:
+            messages = self._first_messages[variant]
+            asked.append((variant, Request(messages, self._first_sample + sample, self._cap, self._whole_question)))
+        return await self._answer(asked)
+
+    async def first_draft(self) -> Turn:
+        """Return the first variant's first reply to the bare question."""
+        (draft,) = await self.drafts([(self.variants[0], 0)])
+        return draft
+
+    async def ask(self, wanted: Iterable[tuple[Variant, int, str]]) -> list[Turn]:
+        """Return these numbered replies to prompts of the strategy's own."""
+        asked = [
+            (variant, Request(variant.prompt.messages(prompt), self._first_sample + sample, self._cap))
+            for variant, sample, prompt in wanted
+        ]
+        return await self._answer(asked)
+
+    async def comment(self, variant: Variant, prompt: str) -> Turn:
+        """Return a reply that is to be read, and holds no answer."""
+        request = Request(variant.prompt.messages(prompt), self._first_sample, self._cap)
+        (turn,) = await self._send([(variant, request)])
+        return replace(turn, answer=None)
+
+    def prompt(self, template: str, reader: Variant, **fields: str) -> str:
+        """Fill the template of this name. Its `{question}` is the reader's whole first prompt."""
+        question = self._first_messages[reader][-1].content
+        return fill(self.templates.get(template, TEMPLATES[template]), question=question, **fields)
+
+    def message(self, turn: Turn, reader: Variant, tokens: int) -> str:
+        """Return a reply as another call reads it: its last tokens, ending on its answer if those would lose it."""
+        text = visible(turn.reply.text)
+        shown = _ending(text, "", reader.model, tokens)
+        if turn.answer is None or self.grader.extract(shown, self.question.choices) == turn.answer:
+            return shown
+        return _ending(text, f"\nAnswer: {turn.answer[:LONGEST_ANSWER]}", reader.model, tokens)
+
+    async def _answer(self, asked: list[tuple[Variant, Request]]) -> list[Turn]:
+        """Send the requests. With `finish`, part of each cap is held back to force answers from cut-off replies."""
+        finish = self._finish
+        if not finish:
+            return await self._send(asked)
+        shortened = [(variant, await self._holding_back(variant, request, finish)) for variant, request in asked]
+        turns = await self._send(shortened)
+        cut_off = [index for index, turn in enumerate(turns) if turn.reply.finish == "length"]
+        forcing = [(turns[index].variant, await self._forcing(turns[index], finish)) for index in cut_off]
+        for index, forced in zip(cut_off, await self._send(forcing), strict=True):
+            turns[index] = replace(turns[index], answer=forced.answer, forced=forced.reply)
+        return turns
+
+    async def _holding_back(self, variant: Variant, request: Request, finish: int) -> Request:
+        """Return the request with `finish` tokens less than the room that it would have had."""
+        cap = self._cap or variant.model.default_cap
+        room = await self._scope.room(variant.model, request.messages)
+        if room is not None and room > finish:
+            cap = min(cap, room)
+        return replace(request, cap=cap - finish)
+
+    async def _forcing(self, turn: Turn, finish: int) -> Request:
+        """Return the request that shows a model its cut-off working, and asks for its answer at once."""
+        variant = turn.variant
+        working = turn.reply.text.replace("<think>", "")  # unfinished reasoning is just what the answer must come from
+        bare_prompt = self.prompt("finish", variant, draft="")
+        room = await self._scope.room(variant.model, variant.prompt.messages(bare_prompt))
+        tokens = MOST_TOKENS_A_CHARACTER * len(working) if room is None else max(0, room - finish - JOINING_TOKENS)
+        draft = _ending(visible(working), "", variant.model, tokens)
+        return Request(variant.prompt.messages(self.prompt("finish", variant, draft=draft)), turn.sample, finish)
+
+    async def _send(self, asked: Sequence[tuple[Variant, Request]]) -> list[Turn]:
+        replies = await self._scope.calls([(variant.model, request) for variant, request in asked])
+        turns = [
+            Turn(variant, request.sample, reply, self._extract(reply))
+            for (variant, request), reply in zip(asked, replies, strict=True)
+        ]
+        self.turns += turns
+        return turns
+
+    def _extract(self, reply: Reply) -> str | None:
+        if reply.finish != "stop":
+            return None
+        if reply.answer is not None:  # a recorded file gave it ready extracted
+            return reply.answer or None
+        return self.grader.extract(reply.text, self.question.choices)
+
+
+def _ending(text: str, suffix: str, reader: Model, tokens: int) -> str:
+    """Return as much of the end of the text as fits so many of the reader's tokens, together with the suffix."""
+    if reader.count(text + suffix) <= tokens:
+        return text + suffix
+
+    def fits_from(start: int) -> bool:
+        return reader.count(f"…{text[start:]}{suffix}") <= tokens
+
+    start = bisect_left(range(len(text)), True, key=fits_from)
+    return f"…{text[start:]}{suffix}"
