@@ -14,53 +14,74 @@ from pathlib import Path
 
 import banks
 
-SIZE, RUNS = 10**9, 3
+TOTAL_BYTES = 10**9
+"""Enough logs that reading them takes far longer than starting either program."""
+REPEATS = 3
+"""How many times each program is timed, in turn with the other, to show how much the times vary."""
+POLL_SECONDS = 0.03
+"""How often memory is sampled. A shorter wait would catch briefer peaks, and take more time from the program."""
+ID_PREFIXES = (b'"msg_', b'"req_', b'"sessionId":"')
+"""How the ids begin by which both programs recognise a copy."""
 
 
-def fill(folder):
-    logs = [gzip.decompress(path.read_bytes()) for path in sorted(banks.DATA.glob("traces/claude-code/entire-*/*.gz"))]
-    for copy in range(SIZE // sum(map(len, logs)) + 1):
-        (project := folder / "projects" / f"copy{copy}").mkdir(parents=True)
-        for at, log in enumerate(logs):
-            own = log.replace(b'"msg_', b'"msg_%d' % copy).replace(b'"req_', b'"req_%d' % copy)
-            (project / f"{at}.jsonl").write_bytes(own.replace(b'"sessionId":"', b'"sessionId":"%d' % copy))
+def write_logs(folder):
+    """Fill a folder, laid out as Claude Code's own, with copies of the real logs."""
+    paths = sorted(banks.DATA.glob("traces/claude-code/entire-*/*.gz"))
+    logs = [gzip.decompress(path.read_bytes()) for path in paths]
+    copies = TOTAL_BYTES // sum(len(log) for log in logs) + 1
+    for copy in range(copies):
+        project = folder / "projects" / f"copy{copy}"
+        project.mkdir(parents=True)
+        for index, log in enumerate(logs):
+            (project / f"{index}.jsonl").write_bytes(with_own_ids(log, copy))
 
 
-def resident(pid):
-    """Megabytes now held by a process and all below it."""
+def with_own_ids(log, copy):
+    """Return a log with the number of its copy put into each id."""
+    for prefix in ID_PREFIXES:
+        log = log.replace(prefix, prefix + str(copy).encode())
+    return log
+
+
+def resident_megabytes(pid):
+    """Return the memory now held by a process and all below it, or 0 if it has ended."""
+    process = Path(f"/proc/{pid}")
     try:
-        children = [
-            int(c) for task in Path(f"/proc/{pid}/task").iterdir() for c in (task / "children").read_text().split()
-        ]
-        return int(Path(f"/proc/{pid}/statm").read_text().split()[1]) * 4096 / 1e6 + sum(map(resident, children))
+        children = []
+        for task in (process / "task").iterdir():
+            children += (task / "children").read_text().split()
+        pages = int((process / "statm").read_text().split()[1])
     except OSError:
         return 0
+    return pages * os.sysconf("SC_PAGE_SIZE") / 1e6 + sum(resident_megabytes(child) for child in children)
 
 
 def measure(command, folder):
-    with tempfile.TemporaryFile() as out:
-        began, peak = time.perf_counter(), 0
-        process = subprocess.Popen(
-            command, stdout=out, stderr=subprocess.DEVNULL, env=os.environ | {"CLAUDE_CONFIG_DIR": folder}
-        )
+    """Run a command, and return its seconds, its peak megabytes and the totals that it printed."""
+    environment = os.environ | {"CLAUDE_CONFIG_DIR": folder}
+    peak = 0
+    with tempfile.TemporaryFile() as output:
+        start = time.perf_counter()
+        process = subprocess.Popen(command, stdout=output, stderr=subprocess.DEVNULL, env=environment)
         while process.poll() is None:
-            peak = max(peak, resident(process.pid))
-            time.sleep(0.03)
-        seconds = time.perf_counter() - began
-        out.seek(0)
-        return seconds, peak, json.load(out)["totals"]
+            peak = max(peak, resident_megabytes(process.pid))
+            time.sleep(POLL_SECONDS)
+        seconds = time.perf_counter() - start
+        output.seek(0)
+        return seconds, peak, json.load(output)["totals"]
 
 
 def main():
     with tempfile.TemporaryDirectory() as folder:
-        fill(Path(folder))
-        ours = [sys.executable, "-m", "thinkroom", "audit", folder, "--json"]
-        for _ in range(RUNS):
-            for name, command in (
-                ("ccusage", [sys.argv[1], "claude", "daily", "--offline", "--json"]),
-                ("thinkroom", ours),
-            ):
-                print("{}: {:.2f} s, {:.0f} MB, {}".format(name, *measure(command, folder)))
+        write_logs(Path(folder))
+        commands = {
+            "ccusage": [sys.argv[1], "claude", "daily", "--offline", "--json"],
+            "thinkroom": [sys.executable, "-m", "thinkroom", "audit", folder, "--json"],
+        }
+        for _ in range(REPEATS):
+            for name, command in commands.items():
+                seconds, megabytes, totals = measure(command, folder)
+                print(f"{name}: {seconds:.2f} s, {megabytes:.0f} MB, {totals}")
 
 
 if __name__ == "__main__":

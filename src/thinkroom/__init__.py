@@ -8,8 +8,8 @@ from thinkroom.core.version import VERSION
 
 if TYPE_CHECKING:
     from thinkroom.accounting.result import LedgerResult
-    from thinkroom.agents.audit.command import AuditResult
-    from thinkroom.agents.tree.command import TreeResult
+    from thinkroom.agents.audit.result import AuditResult
+    from thinkroom.agents.tree.result import TreeResult
     from thinkroom.api import (
         acheck_referents,
         acheck_retention,
@@ -84,7 +84,7 @@ __all__ = [
 ]
 _CLASSES = {
     "Answer": "thinkroom.runtime.answers",
-    "AuditResult": "thinkroom.agents.audit.command",
+    "AuditResult": "thinkroom.agents.audit.result",
     "Candidate": "thinkroom.core.plan",
     "Client": "thinkroom.runtime.client",
     "CompareResult": "thinkroom.comparison.result",
@@ -97,7 +97,7 @@ _CLASSES = {
     "RetentionResult": "thinkroom.checks.retention.command",
     "RunResult": "thinkroom.running.result",
     "StepsResult": "thinkroom.checks.steps.command",
-    "TreeResult": "thinkroom.agents.tree.command",
+    "TreeResult": "thinkroom.agents.tree.result",
 }
 """The module of each class. The functions are all in `api`."""
 

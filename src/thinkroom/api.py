@@ -29,8 +29,8 @@ from thinkroom.runtime.keywords import takes
 
 if TYPE_CHECKING:
     from thinkroom.accounting.result import LedgerResult
-    from thinkroom.agents.audit.command import AuditResult
-    from thinkroom.agents.tree.command import TreeResult
+    from thinkroom.agents.audit.result import AuditResult
+    from thinkroom.agents.tree.result import TreeResult
     from thinkroom.checks.lint.command import LintResult
     from thinkroom.checks.referents.result import ReferentsResult
     from thinkroom.checks.retention.command import RetentionResult

@@ -14,7 +14,8 @@ import thinkroom
 from tests.support.data import write_rows
 from tests.support.logs import assistant, result, use
 from thinkroom.agents.collect import read_logs
-from thinkroom.agents.items import Index, results_of
+from thinkroom.agents.items.extraction import items_in_result
+from thinkroom.agents.items.matching import ItemIndex
 from thinkroom.agents.readers import read_log
 
 COUNTS = ("model_calls", "input_tokens", "output_tokens", "tool_calls", "tool_errors", "delegations", "compactions")
@@ -85,7 +86,7 @@ def test_packings(pack):
 
 
 def test_broken_lines_and_unknown_files_are_named(cli, monkeypatch):
-    monkeypatch.setattr("thinkroom.agents.readers.LARGEST", 1000)
+    monkeypatch.setattr("thinkroom.agents.readers.streams.MAX_DOCUMENT_BYTES", 1000)
     data = Path(write_rows("a.jsonl", SESSION)).read_bytes()
     Path("a.jsonl").write_bytes(b'{"cut\n' + data + b"[1]\n")
     Path("b.gz").write_bytes(gzip.compress(data.replace(b'"m', b'"n'))[:-8])
@@ -135,15 +136,15 @@ def test_copies_count_once():
 
 @pytest.mark.parametrize("place", ["inline", "unnamed", "beside", "folder", "progress"])
 def test_the_subagent_hop_wherever_the_child_is_logged(place):
-    for at in range(5):
+    for index in range(5):
         child = [
             {"type": "user", "message": {"content": "Find it"}},
-            assistant(f"c{at}", use("g", "Glob", pattern="*")),
+            assistant(f"c{index}", use("g", "Glob", pattern="*")),
             result("g", "src/a.py\nsrc/b.py\nlib/a.py\nsrc/c.py"),
         ]
-        named = {} if place == "unnamed" else {"agentId": f"k{at}"}
+        named = {} if place == "unnamed" else {"agentId": f"k{index}"}
         rows = [
-            r | named | {"isSidechain": True, "uuid": f"{at}{n}", "parentUuid": f"{at}{n - 1}"}
+            r | named | {"isSidechain": True, "uuid": f"{index}{n}", "parentUuid": f"{index}{n - 1}"}
             for n, r in enumerate(child)
         ]
         if place == "progress":
@@ -152,14 +153,14 @@ def test_the_subagent_hop_wherever_the_child_is_logged(place):
                 for r in child
             ]
         if place in ("beside", "folder"):
-            folder = Path(f"s{at}/subagents" if place == "folder" else ".")
+            folder = Path(f"s{index}/subagents" if place == "folder" else ".")
             folder.mkdir(parents=True, exist_ok=True)
-            write_rows(folder / f"agent-k{at}.jsonl", rows)
+            write_rows(folder / f"agent-k{index}.jsonl", rows)
             rows = []
         report = result("d", "See /repo/src/a.py and b.py.", toolUseResult=named)
-        parent = [assistant(f"p{at}", use("d", "Task", prompt="Find it")), *rows, report]
-        write_rows(f"s{at}.jsonl", [*parent, assistant(f"q{at}", use("r", "Read", file_path="/repo/src/a.py"))])
-    found = thinkroom.audit([f"s{at}.jsonl" for at in range(5)])
+        parent = [assistant(f"p{index}", use("d", "Task", prompt="Find it")), *rows, report]
+        write_rows(f"s{index}.jsonl", [*parent, assistant(f"q{index}", use("r", "Read", file_path="/repo/src/a.py"))])
+    found = thinkroom.audit([f"s{index}.jsonl" for index in range(5)])
     assert (found.runs, found.totals.model_calls, found.totals.delegations) == (5, 15, 5)
     hop = [found.estimates[f"subagent_{name}"].value for name in ("found_named", "found_used", "named_used")]
     assert (hop, found.constants["delegation_size"].value) == ([0.5, 0.25, 0.5], pytest.approx(35))
@@ -213,18 +214,22 @@ def test_inspect_subagents_scorers_and_compactions():
         json.dumps({"samples": [{"epoch": 1, "events": events, "attachments": {"x": "So."}}]}, indent=1)
     )
     parent, child = read_log("log.json").agents
-    assert (totals("log.json"), parent.survivals) == ((3, 150, 3, 1, 0, 1, 1), [0.3])
-    assert [(h.brief, h.report, h.child) for h in parent.handoffs] == [(4, 3, child.id)]
+    assert (totals("log.json"), parent.compactions) == ((3, 150, 3, 1, 0, 1, 1), [0.3])
+    assert [(h.brief_size, h.report_size, h.child_id) for h in parent.handoffs] == [(4, 3, child.id)]
 
 
 def test_items():
     listed = b"1. [Santa Claus (horse) - Wikipedia](https://en.example.org/wiki/Santa_Claus_(horse))\n"
-    (item,) = results_of("web", listed, b"which horse")
-    assert item.title == {b"santa", b"claus"}
-    assert Index([item]).named(b"(see http://en.example.org/wiki/Santa_Claus_%28horse%29/).") == {item.key}
-    files = Index(results_of("files", b"Found 3\n./a/x.go:1:y.Z()\nb/x.go\nREADME.md\n12:os.Exit\nv1.2", b""))
+    (item,) = items_in_result("web", listed, b"which horse")
+    assert item.title_words == {b"santa", b"claus"}
+    assert ItemIndex([item]).named_in(b"(see http://en.example.org/wiki/Santa_Claus_%28horse%29/).") == {item.key}
+    files = ItemIndex(items_in_result("files", b"Found 3\n./a/x.go:1:y.Z()\nb/x.go\nREADME.md\n12:os.Exit\nv1.2", b""))
     assert list(files.rank) == [b"a/x.go", b"b/x.go", b"README.md"]
-    assert [files.named(text) for text in (b"/r/a/x.go", b"In x.go.", b"c/x.go")] == [{b"a/x.go"}, {b"b/x.go"}, set()]
+    assert [files.named_in(text) for text in (b"/r/a/x.go", b"In x.go.", b"c/x.go")] == [
+        {b"a/x.go"},
+        {b"b/x.go"},
+        set(),
+    ]
 
 
 KEYS = "type sessionId message content usage payload info role tool_calls spanId attributes steps schema_version"

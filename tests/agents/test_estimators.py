@@ -3,10 +3,10 @@ import pytest
 import statsmodels.api as sm
 
 from tests.support.logs import PLANTED, all_estimates, coder, labelled, researcher, simulated
-from thinkroom.agents.collect import runs_of
-from thinkroom.agents.estimators import findings, habits, spending
-from thinkroom.agents.estimators.alignment import Labelled, alignment
-from thinkroom.agents.record import Agent, Handoff
+from thinkroom.agents.estimators import crowding, habits, spending
+from thinkroom.agents.estimators.alignment import LabelledRun, estimate_alignment
+from thinkroom.agents.records import AgentRecord, Handoff
+from thinkroom.agents.runs import group_into_runs
 
 
 @pytest.fixture(scope="module")
@@ -14,10 +14,10 @@ def coders():
     return simulated(coder, 200, np.random.default_rng(1))
 
 
-def agrees(estimate, fit, at=1, change=lambda x: x):
+def agrees(estimate, fit, column=1, change=lambda x: x):
     """Our value, and the width of our interval, against a model with errors clustered by run."""
-    assert estimate.value == pytest.approx(change(fit.params[at]), abs=0.01)
-    assert np.ptp(estimate.interval) == pytest.approx(np.ptp(change(fit.conf_int()[at])), rel=0.25)
+    assert estimate.value == pytest.approx(change(fit.params[column]), abs=0.01)
+    assert np.ptp(estimate.interval) == pytest.approx(np.ptp(change(fit.conf_int()[column])), rel=0.25)
 
 
 def test_planted_values_are_recovered():
@@ -35,7 +35,7 @@ def test_intervals_hold():
 
 
 def test_the_cost_fit_agrees_with_statsmodels(coders):
-    run, _, calls, tokens = zip(*spending.bills(coders), strict=True)
+    run, _, calls, tokens = zip(*spending.context_bills(coders), strict=True)
     fit = sm.OLS(np.log(tokens), sm.add_constant(np.log(calls))).fit(cov_type="cluster", cov_kwds={"groups": run})
     agrees(spending.cost_exponent(coders), fit)
 
@@ -43,16 +43,24 @@ def test_the_cost_fit_agrees_with_statsmodels(coders):
 def test_the_item_hazard_agrees_with_statsmodels():
     runs = simulated(researcher, 150, np.random.default_rng(4))
     run, crowd, used, items = np.array(
-        [(at, a.crowd, a.used, a.items) for at, r in enumerate(runs) for a in r.root.arrivals]
+        [
+            (index, arrival.crowd, arrival.used, arrival.items)
+            for index, run in enumerate(runs)
+            for arrival in run.root.arrivals
+        ]
     ).T
     model = sm.GLM(used, sm.add_constant(np.log(crowd)), sm.families.Poisson(), exposure=items)
-    agrees(findings.hazard(runs, "used"), model.fit(cov_type="cluster", cov_kwds={"groups": run}), change=np.negative)
+    agrees(
+        crowding.from_arrivals(runs, "used"),
+        model.fit(cov_type="cluster", cov_kwds={"groups": run}),
+        change=np.negative,
+    )
 
 
 def test_the_delegation_hazard_agrees_with_statsmodels(coders):
     rows = [
-        (at, np.log1p(load), np.log(turn), turn == first)
-        for at, run in enumerate(coders)
+        (index, np.log1p(load), np.log(turn), turn == first)
+        for index, run in enumerate(coders)
         for first in [run.root.handoffs[0].turn if run.root.handoffs else 10**6]
         for turn, load in enumerate(run.root.loads, 1)
         if turn <= first
@@ -64,12 +72,12 @@ def test_the_delegation_hazard_agrees_with_statsmodels(coders):
 
 def test_the_compaction_gap_is_not_fooled_by_size():
     rng, agents = np.random.default_rng(7), []
-    for at, large in enumerate(rng.random(8000) < 0.5):
+    for index, large in enumerate(rng.random(8000) < 0.5):
         compacts = rng.random() < 0.1 + 0.7 * large
         handoffs = [Handoff(1, 1)] * int(rng.random() < 0.1 + 0.4 * large + 0.15 * compacts)
-        sized = {"results": 10 + 190 * int(large), "survivals": [None] * int(compacts), "handoffs": handoffs}
-        agents.append(Agent(id=str(at), format="codex", **sized))
-    low, high = habits.compaction_gap(runs_of(agents))[0].interval
+        sized = {"results": 10 + 190 * int(large), "compactions": [None] * int(compacts), "handoffs": handoffs}
+        agents.append(AgentRecord(id=str(index), format="codex", **sized))
+    low, high = habits.compaction_gap(group_into_runs(agents)).interval
     assert 0.05 < low < 0.15 < high < 0.25
 
 
@@ -77,14 +85,14 @@ def test_alignment_agrees_with_statsmodels_and_is_not_fooled_by_baselines():
     rng = np.random.default_rng(5)
     rows = [row for row in labelled(1500, rng) if row.framework != "a"]  # whose baseline lies on the boundary
     counts, failed, other = np.array([(r.handoffs, r.failed, r.framework == "b") for r in rows], float).T
-    found, x = alignment(rows), np.c_[np.ones(len(rows)), counts, other]
+    found, x = estimate_alignment(rows), np.c_[np.ones(len(rows)), counts, other]
     with pytest.warns(Warning, match="link function"):
         fit = sm.GLM(1 - failed, x, sm.families.Binomial(sm.families.links.Log())).fit(start_params=[-0.3, -0.05, -0.3])
     agrees(found["alignment"], fit, change=np.exp)
     agrees(found["failure_slope"], sm.Logit(failed, np.c_[x[:, 0], np.log(counts), other]).fit(disp=0))
-    assert alignment(labelled(500, rng, understood=1))["alignment"].value is None
-    confounded = [Labelled(h, bool(rng.random() < h / 25), str(h)) for h in (4, 20) * 200]
-    assert alignment(confounded)["alignment"].value is None
+    assert estimate_alignment(labelled(500, rng, understood=1))["alignment"].value is None
+    confounded = [LabelledRun(h, bool(rng.random() < h / 25), str(h)) for h in (4, 20) * 200]
+    assert estimate_alignment(confounded)["alignment"].value is None
 
 
 def test_too_little_data_gives_no_estimate():

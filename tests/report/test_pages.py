@@ -22,13 +22,14 @@ def model(reply, name=MARKUP):
 
 
 def logs():
-    for at in range(12):
+    for index in range(12):
         turns = [
-            (assistant(f"{at} {n}", use(str(n), "Bash"), read=99 + n), result(str(n), "x")) for n in range(3 + 90 * at)
+            (assistant(f"{index} {n}", use(str(n), "Bash"), read=99 + n), result(str(n), "x"))
+            for n in range(3 + 90 * index)
         ]
-        turns += [(assistant(f"d{at}", use("d", "Task")), result("d", "", toolUseResult={"totalToolUseCount": 9}))]
-        opening = {"type": "user", "sessionId": str(at), "message": {"content": f"Do {MARKUP}"}}
-        write_rows(f"{at}.jsonl", [opening, *(row | {"sessionId": str(at)} for turn in turns for row in turn)])
+        turns += [(assistant(f"d{index}", use("d", "Task")), result("d", "", toolUseResult={"totalToolUseCount": 9}))]
+        opening = {"type": "user", "sessionId": str(index), "message": {"content": f"Do {MARKUP}"}}
+        write_rows(f"{index}.jsonl", [opening, *(row | {"sessionId": str(index)} for turn in turns for row in turn)])
     return "."
 
 

@@ -1,129 +1,149 @@
-"""Paths -> runs: find the files, read them on all cores, count copies once and join subagents to their parents."""
+"""Paths -> logs: find the files, read them on all cores, and count once what several of them repeat.
+
+Paths are tested with `os.path`, which answers False where `Path` would raise, as for a name that is too long.
+"""
 
 import os
 import subprocess
 import sys
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import msgspec
-from msgspec import Struct
 
 from thinkroom.agents.readers import otel, read_log
-from thinkroom.agents.record import Agent, Handoff, Log
+from thinkroom.agents.records import AgentRecord, LogFile
 from thinkroom.core.errors import InputError
 
-_BYTES_A_PROCESS = 8 * 2**20
-_SKIPPED = {".git", "node_modules", "__pycache__"}
+_BYTES_PER_WORKER = 8 * 2**20
+"""The least log that is worth a process of its own, which must first start Python and import the readers."""
+_COMPRESSION_RATIO = 5
+"""A guess at how much a compressed log grows. It serves only to share out the work."""
+_SKIPPED_FOLDERS = {".git", "node_modules", "__pycache__"}
+"""Folders that hold many files and no logs."""
+_SIDECAR_SUFFIX = ".meta.json"
+"""Claude Code describes each subagent in such a file beside its log."""
 
 
-class Run(Struct):
-    """An agent that nothing in the logs started, with all that it started."""
-
-    root: Agent
-    agents: list[Agent]
-    tiers: int
-
-    @property
-    def unlogged(self) -> list[Handoff]:
-        """The delegations whose subagent's log is not at hand."""
-        ids = {agent.id for agent in self.agents}
-        handoffs = [handoff for agent in self.agents for handoff in agent.handoffs]
-        # A delegation that names no one child, such as a workflow, is taken to account for any that are left over.
-        left_over = ids - {self.root.id, *(handoff.child for handoff in handoffs)}
-        return [h for h in handoffs if h.child not in ids and not (left_over and None in (h.child, h.brief))]
-
-    @property
-    def results(self) -> int:
-        return sum(agent.results for agent in self.agents) + sum(one.tool_calls or 0 for one in self.unlogged)
-
-
-def each_agent(runs: Sequence[Run]) -> Iterator[tuple[int, Agent]]:
-    """Each with the number of its run."""
-    return ((at, agent) for at, run in enumerate(runs) for agent in run.agents)
-
-
-def read_logs(paths: Sequence[str]) -> list[Log]:
-    logs: list[Log] = []
+def read_logs(paths: Sequence[str]) -> list[LogFile]:
+    """Read the given files, those in the given folders, and any other files that hold parts of their runs."""
+    logs: list[LogFile] = []
     seen: set[Path] = set()
-    waiting = [file for path in paths for file in _files(path)]
+    waiting = [file for path in paths for file in _files_under(path)]
     while waiting:
-        new = {real: file for file in reversed(waiting) if (real := Path(file).resolve()) not in seen}
-        seen |= new.keys()
-        logs += (read := _read_all(sorted(new.values())))
-        waiting = [file for log in read for file in log.companions if os.path.isfile(file)]  # noqa: PTH113 (never raises)
-    otel.join(logs)
-    return _without_copies(logs)
-
-
-def runs_of(agents: Sequence[Agent]) -> list[Run]:
-    by_id: dict[str, Agent] = {}
-    for agent in sorted(agents, key=lambda agent: -len(agent.calls)):
-        by_id.setdefault(agent.id, agent)
-    parents = {id(agent): by_id[agent.parent] for agent in agents if agent.parent and agent.parent in by_id}
-    parents |= {id(by_id[h.child]): agent for agent in agents for h in agent.handoffs if h.child and h.child in by_id}
-    runs: dict[int, Run] = {}
-    for agent in agents:
-        line = [agent]
-        while (above := parents.get(id(line[-1]))) and not any(above is one for one in line):
-            line.append(above)
-        run = runs.setdefault(id(line[-1]), Run(line[-1], [], 1))
-        run.agents.append(agent)
-        run.tiers = max(run.tiers, len(line) + 1 if agent.handoffs else 1)
-    return list(runs.values())
-
-
-def _files(path: str) -> Iterator[str]:
-    if os.path.isdir(path):  # noqa: PTH112 (never raises)
-        for folder, inner, names in os.walk(path):
-            inner[:] = set(inner) - _SKIPPED
-            files = (str(Path(folder, name)) for name in names if not name.endswith(".meta.json"))
-            yield from filter(os.path.isfile, files)
-    elif os.path.isfile(path):  # noqa: PTH113
-        yield path
-    else:
-        raise InputError(f"{path} is not a file or a folder. Check the path.")
-
-
-def _read_all(files: list[str]) -> list[Log]:
-    sizes = {file: Path(file).stat().st_size * (1 if file.endswith((".jsonl", ".json")) else 5) for file in files}
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    count = min(cores, len(files), sum(sizes.values()) // _BYTES_A_PROCESS)
-    if count < 2:
-        return [read_log(file) for file in files]
-    shares: list[list[str]] = [[] for _ in range(count)]
-    loads = [0] * count
-    for file in sorted(files, key=sizes.__getitem__, reverse=True):
-        least = loads.index(min(loads))
-        shares[least].append(file)
-        loads[least] += sizes[file]
-    with ThreadPoolExecutor(count) as pool:
-        return sorted((log for logs in pool.map(_read_apart, shares) for log in logs), key=lambda log: log.path)
-
-
-def _read_apart(files: Iterable[str]) -> list[Log]:
-    """A plain subprocess, since multiprocessing would run the caller's script again. If it fails, read here."""
-    command = [sys.executable, "-P", "-m", "thinkroom.agents.worker"]
-    done = subprocess.run(command, input=msgspec.msgpack.encode(list(map(os.fsencode, files))), capture_output=True)
-    return (
-        [read_log(file) for file in files] if done.returncode else msgspec.msgpack.decode(done.stdout, type=list[Log])
-    )
-
-
-def _without_copies(logs: list[Log]) -> list[Log]:
-    """Resumed, forked and side logs repeat calls. They count in the main agent that has most, and nowhere else."""
-    seen: set[str] = set()
-    copies: dict[str, dict[str, set[str]]] = {}
-    for agent in sorted(
-        (a for log in logs for a in log.agents),
-        key=lambda a: (a.parent is not None, -len(a.calls), -sum(call.output or 0 for call in a.calls)),
-    ):
-        if repeated := seen.intersection(agent.keys):
-            copies.setdefault(agent.path, {}).setdefault(agent.id, set()).update(repeated)
-        seen.update(agent.keys)
-    for log in logs:
-        if skip := copies.get(log.path):
-            log.copy = all(skip.get(agent.id, set()).issuperset(agent.keys) for agent in log.agents)
-            log.agents = [] if log.copy else read_log(log.path, skip).agents
+        new_logs = _read_files(_take_unseen(waiting, seen))
+        logs += new_logs
+        waiting = [file for log in new_logs for file in log.companions if os.path.isfile(file)]  # noqa: PTH113
+    otel.turn_spans_into_agents(logs)
+    _drop_copies(logs)
     return logs
+
+
+def _files_under(path: str) -> Iterator[str]:
+    """Yield the path if it is a file, or else the files at any depth in that folder."""
+    if os.path.isfile(path):  # noqa: PTH113
+        yield path
+        return
+    if not os.path.isdir(path):  # noqa: PTH112
+        raise InputError(f"{path} is not a file or a folder. Check the path.")
+    for folder, subfolders, names in os.walk(path):
+        subfolders[:] = [name for name in subfolders if name not in _SKIPPED_FOLDERS]
+        for name in names:
+            file = str(Path(folder, name))
+            if not name.endswith(_SIDECAR_SUFFIX) and os.path.isfile(file):  # noqa: PTH113
+                yield file
+
+
+def _take_unseen(files: list[str], seen: set[Path]) -> list[str]:
+    """Return the files whose real paths are not in `seen`, sorted, and add their real paths to it."""
+    unseen = []
+    for file in files:
+        real_path = Path(file).resolve()
+        if real_path not in seen:
+            seen.add(real_path)
+            unseen.append(file)
+    return sorted(unseen)
+
+
+def _read_files(files: list[str]) -> list[LogFile]:
+    """Return the logs of sorted files in that order. Worker processes read them if there is enough to read."""
+    sizes = {file: _unpacked_size(file) for file in files}
+    workers = min(_usable_cores(), len(files), sum(sizes.values()) // _BYTES_PER_WORKER)
+    if workers < 2:
+        return [read_log(file) for file in files]
+    with ThreadPoolExecutor(workers) as pool:
+        batches = pool.map(_read_in_worker, _share_out(sizes, workers))
+        logs = [log for batch in batches for log in batch]
+    return sorted(logs, key=lambda log: log.path)
+
+
+def _unpacked_size(file: str) -> int:
+    """Return about how many bytes of text a file holds."""
+    size = Path(file).stat().st_size
+    return size if file.endswith((".jsonl", ".json")) else size * _COMPRESSION_RATIO
+
+
+def _usable_cores() -> int:
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+def _share_out(sizes: dict[str, int], workers: int) -> list[list[str]]:
+    """Return a batch of files for each worker. Each file in turn, from the largest, joins the lightest batch."""
+    batches: list[list[str]] = [[] for _ in range(workers)]
+    batch_sizes = [0] * workers
+    for file in sorted(sizes, key=lambda file: sizes[file], reverse=True):
+        lightest = batch_sizes.index(min(batch_sizes))
+        batches[lightest].append(file)
+        batch_sizes[lightest] += sizes[file]
+    return batches
+
+
+def _read_in_worker(files: list[str]) -> list[LogFile]:
+    """Read files in another process, or here if that fails.
+
+    It is a plain subprocess, since `multiprocessing` would run the caller's script again.
+    """
+    command = [sys.executable, "-P", "-m", "thinkroom.agents.worker"]  # -P: import nothing from the current folder
+    request = msgspec.msgpack.encode([os.fsencode(file) for file in files])
+    worker = subprocess.run(command, input=request, capture_output=True)
+    if worker.returncode != 0:
+        return [read_log(file) for file in files]
+    return msgspec.msgpack.decode(worker.stdout, type=list[LogFile])
+
+
+def _drop_copies(logs: list[LogFile]) -> None:
+    """Take out of each log the calls that count in another. Resumed, forked and side logs repeat calls."""
+    copied_by_path = _find_copied_keys(logs)
+    for log in logs:
+        copied = copied_by_path.get(log.path)
+        if not copied:
+            continue
+        log.is_copy = all(copied.get(agent.id, set()).issuperset(agent.copy_keys) for agent in log.agents)
+        if log.is_copy:
+            log.agents = []
+        else:  # a record holds only sums, so the file is read again without those calls
+            log.agents = read_log(log.path, copied).agents
+
+
+def _find_copied_keys(logs: list[LogFile]) -> dict[str, dict[str, set[str]]]:
+    """Return the keys that belong to an agent with a better claim, by the path and id of the agent that has a copy."""
+    agents = [agent for log in logs for agent in log.agents]
+    claimed: set[str] = set()
+    copied: dict[str, dict[str, set[str]]] = {}
+    for agent in sorted(agents, key=_claim_order):
+        repeated = claimed.intersection(agent.copy_keys)
+        if repeated:
+            copied_in_file = copied.setdefault(agent.path, {})
+            copied_in_file.setdefault(agent.id, set()).update(repeated)
+        claimed.update(agent.copy_keys)
+    return copied
+
+
+def _claim_order(agent: AgentRecord) -> tuple[bool, int, int]:
+    """Sort main agents before subagents, then by the most calls, then by the most output."""
+    is_subagent = agent.parent_id is not None
+    output_tokens = sum(call.output_tokens or 0 for call in agent.calls)
+    return is_subagent, -len(agent.calls), -output_tokens

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from thinkroom.agents.estimators.resampling import Estimate
+from thinkroom.agents.estimators.bootstrap import Estimate
 from thinkroom.core.words import figure
 from thinkroom.delegation.constants import Constant
 from thinkroom.report.page import Table
@@ -16,31 +16,39 @@ _MEANINGS = {
     "result_size": "characters",
     "delegation_size": "characters out and back",
 }
+"""The few words that explain each constant beside its name."""
 _SOURCES = {"paper": "the paper's", "measured": "measured", "given": "given"}
+"""The words for each source of a constant."""
 
 
-def estimate(constant: Constant | Estimate) -> str:
-    if constant.value is None:
+def value_with_interval(estimate: Constant | Estimate) -> str:
+    """Return a value as a table shows it, such as `0.571 (0.527 to 0.615)`, or `none` if there is no value."""
+    if estimate.value is None:
         return "none"
-    ends = f" ({figure(constant.interval[0])} to {figure(constant.interval[1])})" if constant.interval else ""
-    return figure(constant.value) + ends
+    if estimate.interval is None:
+        return figure(estimate.value)
+    low, high = estimate.interval
+    return f"{figure(estimate.value)} ({figure(low)} to {figure(high)})"
 
 
 def constants_table(constants: Mapping[str, Constant], title: str = "", detail: bool = False) -> Table:
-    rows = [
-        [
-            f"{name.replace('_', ' ')} ({_MEANINGS[name]})",
-            ": ".join(filter(None, (_SOURCES[constant.source], constant.basis))),
-            estimate(constant),
-        ]
-        for name, constant in constants.items()
-    ]
+    """Return a table of each constant's meaning, source and value."""
+    rows = []
+    for name, constant in constants.items():
+        label = f"{name.replace('_', ' ')} ({_MEANINGS[name]})"
+        source = _SOURCES[constant.source]
+        if constant.basis:
+            source += f": {constant.basis}"
+        rows.append([label, source, value_with_interval(constant)])
     return Table(["constant", "source", "value"], rows, title, text_columns=2, detail=detail)
 
 
 def crossover_in_words(crossover: float | None, interval: tuple[float | None, float | None]) -> str:
+    """Return a sentence on the size of task from which two tiers beat one agent. None stands for never."""
     low, high = ("never" if end is None else figure(end) for end in interval)
-    if crossover is None:
-        doubt = f", though the constants' intervals allow it from {low} findings" * (interval[0] is not None)
-        return f"At equal spend, two tiers never overtake one agent{doubt}."
-    return f"At equal spend, two tiers overtake one agent at {figure(crossover)} findings ({low} to {high})."
+    if crossover is not None:
+        return f"At equal spend, two tiers overtake one agent at {figure(crossover)} findings ({low} to {high})."
+    never = "At equal spend, two tiers never overtake one agent"
+    if interval[0] is None:
+        return f"{never}."
+    return f"{never}, though the constants' intervals allow it from {low} findings."

@@ -1,4 +1,4 @@
-"""A process that reads the files named on its input, and writes their logs to its output."""
+"""The process in which `collect` reads a batch of files."""
 
 import gc
 import os
@@ -8,7 +8,14 @@ import msgspec
 
 from thinkroom.agents.readers import read_log
 
-if __name__ == "__main__":
-    gc.disable()  # the records hold no cycles
+
+def main() -> None:
+    """Read a list of paths from standard input, and write their logs to standard output, both in MessagePack."""
+    gc.disable()  # the records hold no cycles, so looking for them is wasted time
     paths = msgspec.msgpack.decode(sys.stdin.buffer.read(), type=list[bytes])
-    sys.stdout.buffer.write(msgspec.msgpack.encode([read_log(os.fsdecode(path)) for path in paths]))
+    logs = [read_log(os.fsdecode(path)) for path in paths]
+    sys.stdout.buffer.write(msgspec.msgpack.encode(logs))
+
+
+if __name__ == "__main__":
+    main()

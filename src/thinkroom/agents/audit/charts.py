@@ -1,38 +1,64 @@
 """The plots of an audit."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from typing import TypeVar
 
 import numpy as np
 
-from thinkroom.agents.audit.command import AuditResult
+from thinkroom.agents.audit.result import AuditResult
 from thinkroom.agents.tree.charts import crossover_chart, depth_chart
 from thinkroom.delegation.constants import traits_of
 from thinkroom.report.chart import Axis, Chart, Series
 
+T = TypeVar("T")
+
 _MOST_POINTS = 300
+"""The most points in one series. More would only overlap, and make the page large."""
+_MOST_TIERS = 4
+"""How many depths are drawn for the largest run. Real runs seldom have more than two."""
+_FEWEST_FINDINGS_FOR_TWO_TIERS = 4
+"""Two subagents of two findings each. A smaller run has only one depth, so there is nothing to compare."""
 
 
 def charts(result: AuditResult) -> Iterator[Chart]:
+    """Yield the runs against the crossover, the cost fit if there is one, and the depths of the largest run."""
     traits = traits_of(result.constants)
+    flat_sizes = {size for size, delegated in result.sizes if not delegated}
+    delegating_sizes = {size for size, delegated in result.sizes if delegated}
     tasks = {
-        label: _thinned([size for size, delegated in result.sizes if delegated == own])
-        for label, own in (("runs that stayed flat", False), ("runs that delegated", True))
+        "runs that stayed flat": _thinned(sorted(flat_sizes, reverse=True)),
+        "runs that delegated": _thinned(sorted(delegating_sizes, reverse=True)),
     }
-    yield crossover_chart(traits, dict(tasks))
-    if (exponent := result.estimates["cost_exponent"].value) is not None:
-        points, lines = [], []
-        for name in dict.fromkeys(bill[0] for bill in result.bills):
-            calls, tokens = np.array([bill[1:] for bill in result.bills if bill[0] == name], float).T
-            ends, step = np.array([calls.min(), calls.max()]), 1 + len(calls) // _MOST_POINTS
-            points.append(Series(name, calls[::step].tolist(), tokens[::step].tolist(), "points"))
-            fitted = np.exp(np.log(tokens / calls**exponent).mean()) * ends**exponent
-            lines.append(Series("", ends.tolist(), fitted.tolist(), "line"))
-        caption = f"Each point is one context. The lines have the measured exponent, {exponent:.2f}."
-        yield Chart("The cost fit", caption, Axis("model calls", "log"), Axis("input tokens", "log"), points + lines)
-    if (largest := max((size for size, _ in result.sizes), default=0)) >= 4:
-        yield depth_chart(largest, 4, traits)
+    yield crossover_chart(traits, tasks)
+
+    exponent = result.estimates["cost_exponent"].value
+    if exponent is not None:
+        yield _cost_chart(result.bills, exponent)
+
+    largest = max(flat_sizes | delegating_sizes, default=0)
+    if largest >= _FEWEST_FINDINGS_FOR_TWO_TIERS:
+        yield depth_chart(largest, _MOST_TIERS, traits)
 
 
-def _thinned(sizes: list[int]) -> list[float]:
-    distinct = sorted(set(sizes), reverse=True)
-    return [float(size) for size in distinct[:: 1 + len(distinct) // _MOST_POINTS]]
+def _cost_chart(bills: list[tuple[str, int, int]], exponent: float) -> Chart:
+    """Return each context's input tokens against its calls, with the fitted line of each format."""
+    bills_by_format: dict[str, list[tuple[int, int]]] = {}
+    for log_format, call_count, token_count in bills:
+        bills_by_format.setdefault(log_format, []).append((call_count, token_count))
+
+    points = []
+    lines = []
+    for log_format, format_bills in bills_by_format.items():
+        calls, tokens = np.array(format_bills, float).T
+        points.append(Series(log_format, _thinned(calls.tolist()), _thinned(tokens.tolist()), "points"))
+        tokens_at_one_call = np.exp(np.log(tokens / calls**exponent).mean())
+        ends = np.array([calls.min(), calls.max()])
+        lines.append(Series("", ends.tolist(), (tokens_at_one_call * ends**exponent).tolist(), "line"))
+    caption = f"Each point is one context. The lines have the measured exponent, {exponent:.2f}."
+    return Chart("The cost fit", caption, Axis("model calls", "log"), Axis("input tokens", "log"), points + lines)
+
+
+def _thinned(values: Sequence[T]) -> Sequence[T]:
+    """Return at most `_MOST_POINTS` of the values, evenly spaced from the first."""
+    step = 1 + len(values) // _MOST_POINTS
+    return values[::step]

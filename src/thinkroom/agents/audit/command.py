@@ -1,215 +1,123 @@
 """audit: is delegating paying off in these agent logs?"""
 
-import math
 import os
 from collections import Counter
 from collections.abc import Sequence
-from typing import Literal
+from statistics import fmean
 
-from msgspec import Struct
-
+from thinkroom.agents.audit.gaps import gap_warnings, no_runs_error, unread_files
 from thinkroom.agents.audit.options import AuditOptions
-from thinkroom.agents.collect import Run, read_logs, runs_of
-from thinkroom.agents.estimators import findings, habits, spending
-from thinkroom.agents.estimators.alignment import Labelled, alignment
-from thinkroom.agents.estimators.resampling import Estimate
-from thinkroom.agents.record import Agent, Log
-from thinkroom.core.errors import InputError
-from thinkroom.core.result import Result
+from thinkroom.agents.audit.overpaid import most_overpaid
+from thinkroom.agents.audit.result import AuditResult, AuditTotals
+from thinkroom.agents.collect import read_logs
+from thinkroom.agents.estimators import crowding, habits, hops, spending
+from thinkroom.agents.estimators.alignment import LabelledRun, estimate_alignment
+from thinkroom.agents.estimators.bootstrap import Estimate
+from thinkroom.agents.records import AgentRecord
+from thinkroom.agents.runs import AgentRun, group_into_runs
 from thinkroom.delegation import laws
-from thinkroom.delegation.constants import PAPER, RANGES, Constant, Traits, draws, traits_of
+from thinkroom.delegation.constants import PAPER, RANGES, Constant, draws, traits_of
 from thinkroom.questions import read_records
-
-File = str | os.PathLike[str]
-LISTED = 5
-WORTH_LISTING = 0.02
-
-
-class Totals(Struct, frozen=True, kw_only=True):
-    """Subagents are included, and input includes the cache. A count that no log records is None."""
-
-    model_calls: int
-    input_tokens: int | None
-    output_tokens: int | None
-    tool_calls: int
-    tool_errors: int | None
-    delegations: int
-    compactions: int
-    calls_without_usage: int
-
-
-class Unread(Struct, frozen=True):
-    path: str
-    problem: str | None
-    broken_lines: int
-    first_broken: list[int]
-
-
-class Overpaid(Struct, frozen=True, kw_only=True):
-    path: str
-    run: str
-    findings: int
-    should_have: Literal["delegated", "stayed flat"]
-    certain: bool
-    """Its size is outside the crossover's interval."""
-    share: float
-    """Of its bill, by the model, against the other depth delivering as much."""
-    tokens: int | None
-    """That share of its input tokens, where all are in the logs."""
-    opening: str | None
-
-
-class AuditResult(Result, kw_only=True):
-    files: int
-    runs: int
-    formats: dict[str, int]
-    """Runs by format."""
-    unread: list[Unread]
-    totals: Totals
-    constants: dict[str, Constant]
-    estimates: dict[str, Estimate]
-    concentration: list[findings.Concentration]
-    compacting: list[habits.Compacting]
-    crossover: float | None
-    crossover_interval: tuple[float | None, float | None]
-    share_past_crossover: float | None
-    share_delegating: float | None
-    overpaid: list[Overpaid]
-    bills: list[tuple[str, int, int]]
-    """The format, calls and input tokens of each context in the cost fit."""
-    sizes: list[tuple[int, bool]]
-    """The tool results of each run, and whether it delegated."""
 
 
 def audit(options: AuditOptions) -> AuditResult:
-    paths = [options.paths] if isinstance(options.paths, str | os.PathLike) else options.paths
-    handoffs, quote = options.handoffs, options.quote
-    labelled = read_records(handoffs, Labelled) if handoffs else None
-    logs = read_logs([os.fsdecode(path) for path in paths])
+    """Read the logs, measure the constants of delegation in them, and judge the runs by those constants."""
+    labelled_runs = read_records(options.handoffs, LabelledRun) if options.handoffs else []
+    given_paths = [options.paths] if isinstance(options.paths, str | os.PathLike) else options.paths
+    paths = [os.fsdecode(path) for path in given_paths]
+    logs = read_logs(paths)
     agents = [agent for log in logs for agent in log.agents]
-    unread = [Unread(log.path, log.problem, log.broken_count, log.broken) for log in logs if log.problem or log.broken]
     if not agents:
-        raise InputError(
-            f"Found no agent runs in {', '.join(map(os.fsdecode, paths[:3]))}{_examples(unread)}. "
-            "Give logs of Claude Code, Codex, OpenTelemetry, ATIF or Inspect, or lists of messages."
-        )
-    runs = runs_of(agents)
-    deciding, null = habits.deciding(runs), findings.permutation_null(runs)
-    (picks, concentration), (gap, compacting) = findings.concentration(runs), habits.compaction_gap(deciding)
-    estimates = {
-        "cost_exponent": spending.cost_exponent(runs),
-        **spending.sizes_and_rates(runs),
-        **habits.topology(deciding),
-        "crowding_aggregate": findings.aggregate(runs),
-        "crowding_picks": picks,
-        "crowding_used": findings.hazard(runs, "used"),
-        "crowding_cited": findings.hazard(runs, "cited"),
-        "keep": findings.keep(runs, null.value or 0),
-        "keep_null": null,
-        **findings.subagent_hop(runs),
-        **(alignment(labelled) if labelled else {}),
-        **habits.delegation_hazard(deciding),
-        "compaction_delegation_gap": gap,
-    }
-    constants = {
-        name: _constant(name, estimates.get("crowding_used" if name == "crowding" else name)) for name in PAPER
-    }
+        raise no_runs_error(paths, unread_files(logs))
+    runs = group_into_runs(agents)
+    could_delegate = habits.runs_that_could_delegate(runs)
+    totals = _totals(agents)
+
+    estimates = _estimates(runs, could_delegate, labelled_runs)
+    constants = {name: _constant(name, estimates) for name in PAPER}
     traits = traits_of(constants)
-    crossover, sizes = laws.crossover(traits), [(run.results, bool(run.root.handoffs)) for run in deciding]
-    past = [crossover is not None and size > crossover for size, _ in sizes]
-    totals, interval = _totals(agents), laws.crossover_interval(draws(constants))
+    crossover = laws.crossover(traits)
+    crossover_interval = laws.crossover_interval(draws(constants))
+
+    sizes = [(run.findings, run.delegated) for run in could_delegate]
+    past_crossover = [crossover is not None and findings > crossover for findings, _ in sizes]
     return AuditResult(
         files=len(logs),
         runs=len(runs),
         formats=dict(Counter(run.root.format for run in runs).most_common()),
-        unread=unread,
+        unread=unread_files(logs),
         totals=totals,
         constants=constants,
         estimates=estimates,
-        concentration=concentration,
-        compacting=compacting,
+        concentration=crowding.concentration_table(runs),
+        compacting=habits.compaction_table(could_delegate),
         crossover=crossover,
-        crossover_interval=interval,
-        share_past_crossover=sum(past) / len(sizes) if sizes else None,
-        share_delegating=sum(delegates for _, delegates in sizes) / len(sizes) if sizes else None,
-        overpaid=_overpaid(deciding, traits, (crossover, *interval), quote),
-        bills=[bill[1:] for bill in spending.bills(runs)],
+        crossover_interval=crossover_interval,
+        share_past_crossover=fmean(past_crossover) if sizes else None,
+        share_delegating=fmean(delegated for _, delegated in sizes) if sizes else None,
+        overpaid=most_overpaid(could_delegate, traits, crossover, crossover_interval, options.quote),
+        bills=[(bill.log_format, bill.calls, bill.input_tokens) for bill in spending.context_bills(runs)],
         sizes=sizes,
-        warnings=_warnings(logs, unread, totals, runs),
+        warnings=gap_warnings(logs, runs, totals),
     )
 
 
-def _constant(name: str, estimate: Estimate | None) -> Constant:
-    paper, (low, high) = PAPER[name], RANGES[name]
-    if estimate is None or estimate.value is None:
-        why = estimate.basis if estimate else "needs --handoffs" * (name == "alignment")
-    elif not low <= estimate.value <= high:
-        why = f"the logs give {estimate.value:.3g}, which the model cannot use"
+def _estimates(
+    runs: Sequence[AgentRun], could_delegate: Sequence[AgentRun], labelled_runs: Sequence[LabelledRun]
+) -> dict[str, Estimate]:
+    """Return every estimate under its key in the JSON. Habits are measured only on the runs that could delegate."""
+    chance_match_rate = hops.chance_match_rate(runs)
+    alignment = estimate_alignment(labelled_runs) if labelled_runs else {}
+    return {
+        "cost_exponent": spending.cost_exponent(runs),
+        "result_size": spending.result_size(runs),
+        "delegation_size": spending.delegation_size(runs),
+        "tool_error_rate": spending.tool_error_rate(runs),
+        "compaction_survival": spending.compaction_survival(runs),
+        "delegation_rate": habits.delegation_rate(could_delegate),
+        "fan_out": habits.fan_out(could_delegate),
+        "depth": habits.depth(could_delegate),
+        "crowding_aggregate": crowding.from_totals(runs),
+        "crowding_picks": crowding.from_picks(runs),
+        "crowding_used": crowding.from_arrivals(runs, "used"),
+        "crowding_cited": crowding.from_arrivals(runs, "cited"),
+        "keep": hops.keep(runs, chance_match_rate.value or 0),
+        "keep_null": chance_match_rate,
+        **hops.subagent_hop(runs),
+        **alignment,
+        **habits.delegation_hazard(could_delegate),
+        "compaction_delegation_gap": habits.compaction_gap(could_delegate),
+    }
+
+
+def _constant(name: str, estimates: dict[str, Estimate]) -> Constant:
+    """Return a constant as it was measured. If it was not, or is unusable, return the paper's with the reason."""
+    estimate = estimates.get("crowding_used" if name == "crowding" else name)
+    lowest, highest = RANGES[name]
+    if estimate is None:
+        reason = "needs --handoffs" if name == "alignment" else ""
+    elif estimate.value is None:
+        reason = estimate.basis
+    elif not lowest <= estimate.value <= highest:
+        reason = f"the logs give {estimate.value:.3g}, which the model cannot use"
     else:
         return Constant(estimate.value, estimate.interval, "measured", estimate.basis)
-    return Constant(paper.value, paper.interval, "paper", why)
+    return Constant(PAPER[name].value, PAPER[name].interval, "paper", reason)
 
 
-def _totals(agents: Sequence[Agent]) -> Totals:
+def _totals(agents: Sequence[AgentRecord]) -> AuditTotals:
     calls = [call for agent in agents for call in agent.calls]
-    read, written = [c.input for c in calls if c.input is not None], [c.output for c in calls if c.output is not None]
-    tools = sum(agent.tool_calls for agent in agents)
-    return Totals(
+    inputs = [call.input_tokens for call in calls if call.input_tokens is not None]
+    outputs = [call.output_tokens for call in calls if call.output_tokens is not None]
+    tool_calls = sum(agent.tool_calls for agent in agents)
+    errors_are_known = tool_calls == 0 or any(agent.results_with_status for agent in agents)
+    return AuditTotals(
         model_calls=len(calls),
-        input_tokens=sum(read) if read else None,
-        output_tokens=sum(written) if written else None,
-        tool_calls=tools,
-        tool_errors=sum(agent.errors for agent in agents) if any(a.checked for a in agents) or not tools else None,
+        input_tokens=sum(inputs) if inputs else None,
+        output_tokens=sum(outputs) if outputs else None,
+        tool_calls=tool_calls,
+        tool_errors=sum(agent.errors for agent in agents) if errors_are_known else None,
         delegations=sum(len(agent.handoffs) for agent in agents),
-        compactions=sum(len(agent.survivals) for agent in agents),
-        calls_without_usage=len(calls) - len(read),
+        compactions=sum(len(agent.compactions) for agent in agents),
+        calls_without_usage=len(calls) - len(inputs),
     )
-
-
-def _overpaid(runs: Sequence[Run], traits: Traits, ends: Sequence[float | None], quote: bool) -> list[Overpaid]:
-    """`ends` is the crossover and its interval. A run whose subagents did an unknown amount of work is not judged."""
-    crossover, low, high = (math.inf if end is None else end for end in ends)
-    found = []
-    for run in runs:
-        root, large = run.root, run.results > crossover
-        told = [handoff.tool_calls for handoff in run.unlogged]
-        if None in told or not (large or root.handoffs):
-            continue
-        subagents = [*(agent.results for agent in run.agents if agent is not root), *filter(None, told)]
-        share, amount = laws.overpaid(root.results, subagents, 1 + large, traits)
-        tokens = [call.input for agent in run.agents for call in agent.calls]
-        one = Overpaid(
-            path=root.path,
-            run=root.id.removeprefix(os.path.abspath(root.path)).strip(),  # noqa: PTH100 (as the readers do)
-            findings=run.results,
-            should_have="delegated" if large else "stayed flat",
-            certain=not low <= run.results <= high,
-            share=share,
-            tokens=None if told or None in tokens else round(share * sum(filter(None, tokens))),
-            opening=root.opening if quote else None,
-        )
-        found += [(amount, one)] * (share >= WORTH_LISTING)
-    worst = [one for _, one in sorted(found, key=lambda pair: -pair[0])]
-    return [one for way in ("delegated", "stayed flat") for one in [o for o in worst if o.should_have == way][:LISTED]]
-
-
-def _warnings(logs: Sequence[Log], unread: Sequence[Unread], totals: Totals, runs: Sequence[Run]) -> list[str]:
-    warnings = []
-    if skipped := [one for one in unread if one.problem]:
-        warnings.append(
-            f"{len(skipped):,} of {len(logs):,} files were not read, or not to their end{_examples(skipped)}."
-        )
-    if broken := [one for one in unread if one.broken_lines]:
-        warnings.append(f"{sum(one.broken_lines for one in broken):,} broken lines were left out{_examples(broken)}.")
-    if copies := sum(log.copy for log in logs):
-        warnings.append(f"{copies:,} files only repeat what others hold, and count once.")
-    if totals.calls_without_usage:
-        warnings.append(f"{totals.calls_without_usage:,} model calls have no usage, so token totals leave them out.")
-    if partial := sum(len(run.unlogged) for run in runs):
-        warnings.append(f"The logs of {partial:,} subagents are missing, so the totals leave out their calls.")
-    return warnings
-
-
-def _examples(unread: Sequence[Unread]) -> str:
-    named = [f"{one.path}: {one.problem or f'line {one.first_broken[0]} is broken'}" for one in unread[:3]]
-    return f" ({'; '.join(named)}{'; --json names all' * (len(unread) > 3)})" if named else ""

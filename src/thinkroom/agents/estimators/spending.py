@@ -1,45 +1,94 @@
 """What runs cost: the exponent of the bill, sizes, errors and compaction (sections 6 and 7 of the paper)."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
-from thinkroom.agents.collect import Run, each_agent
-from thinkroom.agents.estimators.fits import least_squares
-from thinkroom.agents.estimators.resampling import FEWEST_RUNS, Estimate, Resamples, median, ratio, too_little
+from thinkroom.agents.estimators.bootstrap import (
+    MIN_RUNS_FOR_FIT,
+    Bootstrap,
+    Estimate,
+    Subtotal,
+    pooled_mean,
+    pooled_median,
+    pooled_share,
+    too_little_data,
+)
+from thinkroom.agents.estimators.regressions import least_squares_slope
+from thinkroom.agents.runs import AgentRun, each_agent
+
+_MIN_RANGE_OF_CALLS = 3
+"""The longest context must have so many times the calls of the shortest. Over less, the slope is mostly noise."""
 
 
-def bills(runs: Sequence[Run]) -> list[tuple[int, str, int, int]]:
-    """The run, format, calls and input tokens of each context that began empty and has all its usage."""
-    return [
-        (at, agent.format, len(agent.calls), tokens)
-        for at, agent in each_agent(runs)
-        if len(agent.calls) > 1 and not agent.inherited and all(call.input is not None for call in agent.calls)
-        if (tokens := sum(call.input or 0 for call in agent.calls))
+class ContextBill(NamedTuple):
+    """All that one agent's calls read."""
+
+    run_index: int
+    log_format: str
+    calls: int
+    input_tokens: int
+
+
+def context_bills(runs: Sequence[AgentRun]) -> list[ContextBill]:
+    """Return the bill of each agent that began with an empty context, made several calls, and has usage for all."""
+    bills = []
+    for run_index, agent in each_agent(runs):
+        if agent.inherited or len(agent.calls) < 2:
+            continue
+        known = [call.input_tokens for call in agent.calls if call.input_tokens is not None]
+        input_tokens = sum(known)
+        if len(known) == len(agent.calls) and input_tokens:
+            bills.append(ContextBill(run_index, agent.format, len(agent.calls), input_tokens))
+    return bills
+
+
+def cost_exponent(runs: Sequence[AgentRun]) -> Estimate:
+    """Return the slope of a context's input tokens on its calls, in logs.
+
+    Each format has its own intercept, since each harness has a system prompt of its own size.
+    """
+    bills = context_bills(runs)
+    run_count = len({bill.run_index for bill in bills})
+    basis = f"{len(bills):,} contexts with usage in {run_count:,} runs"
+    if run_count < MIN_RUNS_FOR_FIT:
+        return too_little_data(basis, f"{MIN_RUNS_FOR_FIT} runs")
+    run_indexes, formats, calls, input_tokens = zip(*bills, strict=True)
+    if max(calls) < _MIN_RANGE_OF_CALLS * min(calls):
+        return too_little_data(f"{basis}, all of {min(calls)} to {max(calls)} calls", "a threefold range")
+
+    bootstrap = Bootstrap(run_indexes)
+    slopes = least_squares_slope(bootstrap, np.log(calls), np.log(input_tokens), formats)
+    return bootstrap.estimate(slopes, basis)
+
+
+def result_size(runs: Sequence[AgentRun]) -> Estimate:
+    """Return the mean characters in a tool result."""
+    subtotals = [Subtotal(run_index, agent.result_characters, agent.results) for run_index, agent in each_agent(runs)]
+    return pooled_mean(subtotals, "results")
+
+
+def delegation_size(runs: Sequence[AgentRun]) -> Estimate:
+    """Return the mean characters in a brief and its report together, where the logs have both."""
+    subtotals = []
+    for run_index, run in enumerate(runs):
+        for handoff in run.handoffs:
+            if handoff.brief_size and handoff.report_size is not None:
+                subtotals.append(Subtotal(run_index, handoff.brief_size + handoff.report_size, 1))
+    return pooled_mean(subtotals, "briefs with reports")
+
+
+def tool_error_rate(runs: Sequence[AgentRun]) -> Estimate:
+    """Return the share of tool results that are errors, leaving out the calls that were refused or cancelled."""
+    subtotals = [
+        Subtotal(run_index, agent.errors - agent.refusals, agent.results_with_status - agent.refusals)
+        for run_index, agent in each_agent(runs)
     ]
+    return pooled_share(subtotals, "results")
 
 
-def cost_exponent(runs: Sequence[Run]) -> Estimate:
-    """Each format has its own intercept, since each harness has a system prompt of its own size."""
-    rows = bills(runs)
-    count = len({row[0] for row in rows})
-    basis = f"{len(rows):,} contexts with usage in {count:,} runs"
-    if count < FEWEST_RUNS:
-        return too_little(basis, f"{FEWEST_RUNS} runs")
-    run, formats, calls, tokens = zip(*rows, strict=True)
-    if max(calls) < 3 * min(calls):
-        return too_little(f"{basis}, all of {min(calls)} to {max(calls)} calls", "a threefold range")
-    again = Resamples(run)
-    return again.estimate(least_squares(again, np.log(calls), np.log(tokens), formats), basis)
-
-
-def sizes_and_rates(runs: Sequence[Run]) -> dict[str, Estimate]:
-    agents = list(each_agent(runs))
-    whole = [(at, h.brief + h.report, 1) for at, a in agents for h in a.handoffs if h.brief and h.report is not None]
-    checked = [(at, a.errors - a.refusals, a.checked - a.refusals) for at, a in agents]
-    return {
-        "result_size": ratio([(at, a.result_characters, a.results) for at, a in agents], "results"),
-        "delegation_size": ratio(whole, "briefs with reports"),
-        "tool_error_rate": ratio(checked, "results", share=True),
-        "compaction_survival": median([(at, s) for at, a in agents for s in a.survivals if s], "compactions"),
-    }
+def compaction_survival(runs: Sequence[AgentRun]) -> Estimate:
+    """Return the median share of a context that a compaction leaves."""
+    shares = [(run_index, share) for run_index, agent in each_agent(runs) for share in agent.compactions if share]
+    return pooled_median(shares, "compactions")

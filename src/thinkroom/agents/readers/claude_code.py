@@ -1,218 +1,256 @@
-"""Claude Code's session files."""
+"""Claude Code's session files.
+
+Depending on the version, a subagent's rows are in the session's own file, are wrapped in its rows of progress, or have
+a file of their own. So one file may hold several conversations, which are called threads here.
+"""
 
 import re
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable
 from pathlib import Path
-from typing import Annotated
+from typing import NamedTuple
 
 import msgspec
-from msgspec import Meta, Raw, Struct
 
-from thinkroom.agents.readers.values import MISSHAPEN, Json, count, rows, text_of
-from thinkroom.agents.record import Call, Handoff, Log
-from thinkroom.agents.recorder import Recorder
+from thinkroom.agents.builder import AgentBuilder
+from thinkroom.agents.readers.claude_code_rows import ClaudeBlock, ClaudeMessage, ClaudeProgress, ClaudeRow, ClaudeUsage
+from thinkroom.agents.readers.values import SHAPE_ERRORS, CopiedKeys, JsonObject, decode_lines, first_count, text_of
+from thinkroom.agents.records import CallUsage, Handoff, LogFile
 
 FORMAT = "claude-code"
-_Count = Annotated[int, Meta(ge=0, lt=10**12)] | None
-_REFUSED = re.compile(r"The user doesn't want|\[Request interrupted|(?:<tool_use_error>)?(?:Cancelled|Sibling tool)")
+_TELLTALE_KEYS = ("sessionId", "parentUuid", "leafUuid", "isSnapshotUpdate")
+"""A row that has a `type` and any of these keys is Claude Code's."""
+_MAIN_THREAD = ""
+"""The name of the main agent's thread. A subagent's thread is named by its id."""
+_REFUSAL = re.compile(r"The user doesn't want|\[Request interrupted|(?:<tool_use_error>)?(?:Cancelled|Sibling tool)")
+"""The start of an error that is no fault of the tool, such as `[Request interrupted by user]`."""
+_TASK_ID = re.compile(r"<task-id>([^<]*)</task-id>")
+"""The subagent that a notification is about, such as `<task-id>a1b2</task-id>`."""
 _TOOL_USES = re.compile(r"<tool_uses>(\d+)")
-_NOTICE = re.compile(r"<task-id>([^<]*)</task-id>")
+"""How many tools that subagent called, such as `<tool_uses>12</tool_uses>`."""
+_ROW_DECODER = msgspec.json.Decoder(ClaudeRow)
+_PROGRESS_DECODER = msgspec.json.Decoder(ClaudeProgress)
 
 
-class _Usage(Struct, gc=False):
-    input_tokens: _Count = None
-    cache_creation_input_tokens: _Count = None
-    cache_read_input_tokens: _Count = None
-    output_tokens: _Count = None
-    type: str | None = None
-    iterations: "list[_Usage] | None" = None
-
-    @property
-    def read(self) -> int:
-        return (self.input_tokens or 0) + (self.cache_creation_input_tokens or 0) + (self.cache_read_input_tokens or 0)
+def detect(row: JsonObject) -> bool:
+    """Return whether a line of a file shows it to be a Claude Code session."""
+    return "type" in row and any(key in row for key in _TELLTALE_KEYS)
 
 
-class _Block(Struct, gc=False):
-    type: str = ""
-    text: str | None = None
-    thinking: str | None = None
-    id: str = ""
-    name: str = ""
-    input: Raw = Raw()
-    tool_use_id: str = ""
-    content: object = None
-    is_error: bool | None = None
-
-
-class _Message(Struct, gc=False):
-    id: str | None = None
-    model: str | None = None
-    content: str | list[_Block] | None = None
-    usage: _Usage | None = None
-
-
-class _Attachment(Struct, gc=False):
-    prompt: object = None
-
-
-class _Row(Struct, rename="camel", gc=False):
-    type: str = ""
-    subtype: str | None = None
-    session_id: str | None = None
-    agent_id: str | None = None
-    is_sidechain: bool | None = None
-    uuid: str | None = None
-    parent_uuid: str | None = None
-    message: _Message | str | None = None
-    tool_use_result: Raw = Raw()
-    attachment: _Attachment | None = None
-    data: Raw = Raw()
-    parent_tool_use: str | None = msgspec.field(default=None, name="parentToolUseID")
-
-
-class _Progress(Struct, rename="camel"):
-    type: str = ""
-    agent_id: str | None = None
-    message: _Row | str | None = None
-
-
-_ROW, _PROGRESS = msgspec.json.Decoder(_Row), msgspec.json.Decoder(_Progress)
-
-
-def detect(row: Json) -> bool:
-    return "type" in row and any(key in row for key in ("sessionId", "parentUuid", "leafUuid", "isSnapshotUpdate"))
-
-
-def read(lines: Iterable[bytes], log: Log, skip: Mapping[str, Collection[str]]) -> None:
-    """`skip` holds, by agent, the replies that were counted in another file."""
-    session = _Session(Path(log.path), skip)
-    for number, row in rows(_ROW, lines, log):
+def read(lines: Iterable[bytes], log: LogFile, copied: CopiedKeys) -> None:
+    """Add the agents of a session to the log, without the replies and compactions that are `copied`."""
+    path = Path(log.path)
+    session = _ClaudeSession(path, copied)
+    for line_number, row in decode_lines(_ROW_DECODER, lines, log):
         try:
-            session.add(row)
-        except MISSHAPEN:
-            log.mark_broken(number)
-    log.keep([thread.recorder.finish() for thread in session.threads.values()])
-    if "" in session.threads:
-        folder, children = session.path.parent, [h.child or "" for agent in log.agents for h in agent.handoffs]
-        found = list((folder / session.path.name.partition(".")[0] / "subagents").glob("**/agent-*.jsonl*"))
-        names = (f"agent-{child}.jsonl{end}" for child in children if child.isalnum() for end in ("", ".gz", ".zst"))
-        log.companions = [str(path) for path in (*found, *(folder / name for name in names))]
+            session.add_row(row)
+        except SHAPE_ERRORS:
+            log.mark_broken(line_number)
+    log.add_agents([thread.builder.finish() for thread in session.threads.values()])
+    if _MAIN_THREAD in session.threads:
+        handoffs = [handoff for agent in log.agents for handoff in agent.handoffs]
+        log.companions = _subagent_files(path, handoffs)
+
+
+def _subagent_files(session_path: Path, handoffs: list[Handoff]) -> list[str]:
+    """Return where a session's subagents may be logged: in the folder named after it, or beside it."""
+    folder = session_path.parent
+    session_name = session_path.name.partition(".")[0]
+    paths = list((folder / session_name / "subagents").glob("**/agent-*.jsonl*"))
+    for handoff in handoffs:
+        if handoff.child_id and handoff.child_id.isalnum():  # any other id could lead out of the folder
+            paths += [folder / f"agent-{handoff.child_id}.jsonl{suffix}" for suffix in ("", ".gz", ".zst")]
+    return [str(path) for path in paths]
 
 
 class _Thread:
-    def __init__(self, id_: str, parent: str | None, skip: Collection[str]) -> None:
-        self.recorder, self.skip = Recorder(id_, FORMAT, parent), skip
-        self.recorder.agent.inherited = bool(skip)
-        self.calls: dict[str, Call] = {}
-        self.tools: dict[str, bool] = {}
-        """By id, whether a result is still due."""
+    """One agent's conversation, while it is being read."""
+
+    def __init__(self, agent_id: str, parent_id: str | None, copied: Collection[str]) -> None:
+        self.builder = AgentBuilder(agent_id, FORMAT, parent_id)
+        self.builder.agent.inherited = bool(copied)
+        self.copied = copied
+        self.usage_by_reply: dict[str, CallUsage] = {}
+        self.awaits_result: dict[str, bool] = {}
+        """For each tool call that was seen, whether its result is still to be counted. Logs repeat both."""
 
 
-class _Session:
-    def __init__(self, path: Path, skip: Mapping[str, Collection[str]]) -> None:
-        self.path, self._skip = path, skip
+class _Spawn(NamedTuple):
+    """A tool call that started a subagent."""
+
+    handoff: Handoff
+    parent: AgentBuilder
+    arguments: bytes
+
+
+class _ClaudeSession:
+    """Sorts the rows of one file into threads."""
+
+    def __init__(self, path: Path, copied: CopiedKeys) -> None:
         self.threads: dict[str, _Thread] = {}
-        self._chains: dict[str | None, str] = {}
-        self._handoffs: dict[str, tuple[Handoff, Recorder, bytes]] = {}
+        self._path = path
+        self._copied = copied
+        self._thread_of_row: dict[str | None, str] = {}
+        """For subagents that have no id, the name of the thread that each row is in, by the row's uuid."""
+        self._spawns: dict[str, _Spawn] = {}
+        """By the id of the tool call."""
 
-    def add(self, row: _Row, name: str | None = None) -> None:
+    def add_row(self, row: ClaudeRow, thread_name: str = _MAIN_THREAD) -> None:
+        """Read one row. The caller names the thread only for a row that was wrapped in another."""
         if row.type == "progress":
-            progress = _PROGRESS.decode(row.data or b"{}")
-            if progress.type == "agent_progress" and isinstance(progress.message, _Row):
-                name = progress.agent_id or row.parent_tool_use or "progress"
-                if started := self._handoffs.get(row.parent_tool_use or ""):
-                    started[0].child = name
-                self.add(msgspec.structs.replace(progress.message, session_id=row.session_id), name)
+            self._add_progress(row)
             return
-        name = name or (self._sidechain(row) if row.is_sidechain else "")
-        if isinstance(row.message, _Message) and row.type == "assistant":
-            self._assistant(self._thread(name, row), row.message, row.uuid)
-        elif isinstance(row.message, _Message) and row.type == "user":
-            self._user(self._thread(name, row), row.message, row)
+        if row.is_sidechain and thread_name == _MAIN_THREAD:
+            thread_name = row.agent_id or self._name_anonymous_thread(row)
+        if isinstance(row.message, ClaudeMessage) and row.type == "assistant":
+            self._add_reply(self._thread(thread_name, row), row.message, row)
+        elif isinstance(row.message, ClaudeMessage) and row.type == "user":
+            self._add_user_message(self._thread(thread_name, row), row.message, row)
         elif row.attachment and row.attachment.prompt:
-            self._notice(text_of(row.attachment.prompt))
-        elif row.subtype == "compact_boundary" and row.uuid not in (thread := self._thread(name, row)).skip:
-            thread.recorder.compaction()
-            thread.recorder.agent.keys += filter(None, [row.uuid])
+            self._add_notifications(text_of(row.attachment.prompt))
+        elif row.subtype == "compact_boundary":
+            self._add_compaction(self._thread(thread_name, row), row)
 
-    def _sidechain(self, row: _Row) -> str:
-        """Old logs do not name their subagents: there a chain of rows is one, and its first message is its brief."""
-        if row.agent_id:
-            return row.agent_id
-        if row.parent_uuid not in self._chains and isinstance(row.message, _Message):
-            brief = _prose(row.message)
-            for handoff, _, arguments in self._handoffs.values():
-                if not handoff.child and msgspec.json.decode(arguments).get("prompt") == brief:
-                    handoff.child = row.uuid
-                    break
-        name = self._chains.get(row.parent_uuid) or row.uuid or "sidechain"
-        return self._chains.setdefault(row.uuid or "", name)
-
-    def _thread(self, name: str, row: _Row) -> _Thread:
+    def _thread(self, name: str, row: ClaudeRow) -> _Thread:
+        """Return the thread of this name, which begins with this row if it is new."""
         if name not in self.threads:
-            id_, parent = (name, row.session_id or "") if name else (row.session_id or str(self.path), None)
-            self.threads[name] = _Thread(id_, parent, self._skip.get(id_, ()))
+            if name == _MAIN_THREAD:
+                agent_id = row.session_id or str(self._path)
+                parent_id = None
+            else:
+                agent_id = name
+                parent_id = row.session_id or ""
+            self.threads[name] = _Thread(agent_id, parent_id, self._copied.get(agent_id, ()))
         return self.threads[name]
 
-    def _assistant(self, thread: _Thread, message: _Message, uuid: str | None) -> None:
-        if message.model == "<synthetic>":
+    def _name_anonymous_thread(self, row: ClaudeRow) -> str:
+        """Return the thread of a row in an old log, where a subagent is a chain of rows, named after the first."""
+        starts_chain = row.parent_uuid not in self._thread_of_row
+        if starts_chain and isinstance(row.message, ClaudeMessage):
+            self._link_by_brief(row.message.prose(), row.uuid)
+        name = self._thread_of_row.get(row.parent_uuid) or row.uuid or "sidechain"
+        return self._thread_of_row.setdefault(row.uuid or "", name)
+
+    def _link_by_brief(self, brief: str, child_id: str | None) -> None:
+        """Make a subagent the child of the first childless handoff that sent this brief."""
+        for spawn in self._spawns.values():
+            if not spawn.handoff.child_id and msgspec.json.decode(spawn.arguments).get("prompt") == brief:
+                spawn.handoff.child_id = child_id
+                return
+
+    def _add_progress(self, row: ClaudeRow) -> None:
+        """Read the subagent's row that a row of progress wraps, if it wraps one."""
+        progress = _PROGRESS_DECODER.decode(row.data or b"{}")
+        if progress.type != "agent_progress" or not isinstance(progress.message, ClaudeRow):
             return
-        recorder, key = thread.recorder, message.id or uuid or f"{self.path} {len(thread.calls)}"
-        copying = key in thread.skip
-        if not copying:
-            if key not in thread.calls:
-                recorder.turn(thread.calls.setdefault(key, Call()))
-                recorder.agent.keys.append(key)
-            if message.usage:
-                _merge(thread.calls[key], message.usage)
-        for block in message.content if isinstance(message.content, list) else [_Block(text=message.content)]:
-            if block.type == "tool_use" and block.id not in thread.tools:
-                thread.tools[block.id] = not copying
-                if not copying and (handoff := recorder.tool(block.id, block.name, bytes(block.input))):
-                    self._handoffs[block.id] = (handoff, recorder, bytes(block.input))
-            elif (text := block.text or block.thinking) and not copying:
-                recorder.say(text)
+        child_id = progress.agent_id or row.parent_tool_use_id or "progress"
+        spawn = self._spawns.get(row.parent_tool_use_id or "")
+        if spawn:
+            spawn.handoff.child_id = child_id
+        self.add_row(msgspec.structs.replace(progress.message, session_id=row.session_id), child_id)
 
-    def _user(self, thread: _Thread, message: _Message, row: _Row) -> None:
-        if prose := _prose(message):
-            thread.recorder.prompt(prose)
-            self._notice(prose)
-        for block in message.content if isinstance(message.content, list) else ():
-            if block.type != "tool_result" or not thread.tools.get(block.tool_use_id):
+    def _add_reply(self, thread: _Thread, message: ClaudeMessage, row: ClaudeRow) -> None:
+        """Read a part of a model's reply. One reply is split over rows that share its id."""
+        if message.model == "<synthetic>":  # the harness wrote it, and no model was called
+            return
+        reply_id = message.id or row.uuid or f"{self._path} {len(thread.usage_by_reply)}"
+        blocks = message.content if isinstance(message.content, list) else [ClaudeBlock(text=message.content)]
+        if reply_id in thread.copied:
+            for block in blocks:
+                if block.type == "tool_use":
+                    thread.awaits_result.setdefault(block.id, False)
+            return
+
+        if reply_id not in thread.usage_by_reply:
+            usage = CallUsage()
+            thread.usage_by_reply[reply_id] = usage
+            thread.builder.begin_turn(usage)
+            thread.builder.agent.copy_keys.append(reply_id)
+        if message.usage:
+            _update_usage(thread.usage_by_reply[reply_id], message.usage)
+        for block in blocks:
+            if block.type == "tool_use" and block.id not in thread.awaits_result:
+                self._add_tool_call(thread, block)
+            elif text := block.text or block.thinking:
+                thread.builder.add_text(text)
+
+    def _add_tool_call(self, thread: _Thread, block: ClaudeBlock) -> None:
+        thread.awaits_result[block.id] = True
+        arguments = bytes(block.input)
+        handoff = thread.builder.add_tool_call(block.id, block.name, arguments)
+        if handoff:
+            self._spawns[block.id] = _Spawn(handoff, thread.builder, arguments)
+
+    def _add_user_message(self, thread: _Thread, message: ClaudeMessage, row: ClaudeRow) -> None:
+        """Read a message in the user's role, which is also how tool results and notifications arrive."""
+        prose = message.prose()
+        if prose:
+            thread.builder.add_prompt(prose)
+            self._add_notifications(prose)
+        if isinstance(message.content, list):
+            for block in message.content:
+                if block.type == "tool_result" and thread.awaits_result.get(block.tool_use_id):
+                    self._add_tool_result(thread, block, row)
+
+    def _add_tool_result(self, thread: _Thread, block: ClaudeBlock, row: ClaudeRow) -> None:
+        """Read a tool's result. That of a delegation is the report, unless the subagent runs in the background."""
+        thread.awaits_result[block.tool_use_id] = False
+        text = text_of(block.content)
+        status = None
+        spawn = self._spawns.get(block.tool_use_id)
+        if spawn:
+            details = msgspec.json.decode(row.tool_use_result or b"{}")
+            if isinstance(details, dict):
+                _describe_child(spawn.handoff, details)
+                status = details.get("status")
+
+        failed = bool(block.is_error)
+        refused = failed and _REFUSAL.match(text) is not None
+        handoff = thread.builder.add_tool_result(block.tool_use_id, text, failed, refused)
+        if handoff is None or failed:
+            return
+        if status in (None, "completed") and not text.startswith("Async agent"):
+            thread.builder.add_report(handoff, text)
+
+    def _add_notifications(self, text: str) -> None:
+        """Read any reports of subagents that ran in the background, which come in `<task-notification>` tags."""
+        for notification in text.split("<task-notification>")[1:]:
+            task_id = _TASK_ID.search(notification)
+            if task_id is None or "<result>" not in notification:
                 continue
-            thread.tools[block.tool_use_id], text, status = False, text_of(block.content), None
-            if started := self._handoffs.get(block.tool_use_id):
-                about = msgspec.json.decode(row.tool_use_result or b"{}")
-                if isinstance(about, dict):
-                    child, status = about.get("agentId") or about.get("taskId"), about.get("status")
-                    started[0].child = str(child) if child else started[0].child
-                    started[0].tool_calls = count(about.get("totalToolUseCount"))
-            failed = bool(block.is_error)
-            handoff = thread.recorder.result(block.tool_use_id, text, failed, failed and bool(_REFUSED.match(text)))
-            if handoff and not failed and status in (None, "completed") and not text.startswith("Async agent"):
-                thread.recorder.report(handoff, text)
+            report = notification.partition("<result>")[2].rpartition("</result>")[0]
+            last_tool_count = _TOOL_USES.findall(notification)[-1:]  # the report itself may quote an earlier one
+            for handoff, parent, _ in self._spawns.values():
+                if handoff.child_id == task_id[1]:
+                    parent.add_report(handoff, report)
+                    handoff.child_tool_calls = first_count(*last_tool_count, handoff.child_tool_calls)
 
-    def _notice(self, text: str) -> None:
-        """The report of a subagent that ran in the background."""
-        for notice in text.split("<task-notification>")[1:]:
-            if (task := _NOTICE.search(notice)) and "<result>" in notice:
-                for handoff, recorder, _ in self._handoffs.values():
-                    if handoff.child == task[1]:
-                        recorder.report(handoff, notice.partition("<result>")[2].rpartition("</result>")[0])
-                        handoff.tool_calls = count(*_TOOL_USES.findall(notice)[-1:], handoff.tool_calls)
+    def _add_compaction(self, thread: _Thread, row: ClaudeRow) -> None:
+        if row.uuid in thread.copied:
+            return
+        thread.builder.add_compaction()
+        if row.uuid:
+            thread.builder.agent.copy_keys.append(row.uuid)
 
 
-def _prose(message: _Message) -> str:
-    content = message.content or ""
-    return content if isinstance(content, str) else "\n".join([block.text for block in content if block.text])
+def _describe_child(handoff: Handoff, details: JsonObject) -> None:
+    """Copy to a handoff what the details of its result say of the subagent."""
+    child_id = details.get("agentId") or details.get("taskId")
+    if child_id:
+        handoff.child_id = str(child_id)
+    handoff.child_tool_calls = first_count(details.get("totalToolUseCount"))
 
 
-def _merge(call: Call, usage: _Usage) -> None:
-    """A reply is split over rows that each repeat its usage so far. An advisor's is only among the iterations."""
-    read, written = usage.read, usage.output_tokens or 0
+def _update_usage(call: CallUsage, usage: ClaudeUsage) -> None:
+    """Take in the usage on one row of a reply. Each row repeats the usage so far, so the largest counts stand."""
+    input_tokens = usage.prompt_tokens
+    output_tokens = usage.output_tokens or 0
     if usage.iterations and len(usage.iterations) > 1:
-        advisors = [one for one in usage.iterations if one.type == "advisor_message"]
-        read += sum(one.read for one in advisors)
-        written += sum(one.output_tokens or 0 for one in advisors)
-        call.context = next((one.read for one in reversed(usage.iterations) if one.type == "message"), None)
-    call.input, call.output = max(call.input or 0, read), max(call.output or 0, written)
+        call.context_tokens = None
+        for iteration in usage.iterations:
+            if iteration.type == "advisor_message":  # an advisor's tokens are not in the reply's own counts
+                input_tokens += iteration.prompt_tokens
+                output_tokens += iteration.output_tokens or 0
+            elif iteration.type == "message":
+                call.context_tokens = iteration.prompt_tokens
+    call.input_tokens = max(call.input_tokens or 0, input_tokens)
+    call.output_tokens = max(call.output_tokens or 0, output_tokens)

@@ -1,93 +1,126 @@
-"""Inspect AI's logs. Each sample and epoch is one run."""
+"""Inspect AI's logs. Each sample and epoch is one run.
 
-from collections.abc import Iterator
+A sample is a list of events. Newer logs put each event in a span, and spans nest; older ones nest a subagent's events
+inside the tool call that started it.
+"""
 
-from thinkroom.agents.readers.values import Json, count, encoded, text_of
-from thinkroom.agents.record import Agent, Call, Handoff
-from thinkroom.agents.recorder import Recorder
+from thinkroom.agents.builder import AgentBuilder
+from thinkroom.agents.readers.values import JsonObject, first_count, text_of, to_bytes
+from thinkroom.agents.records import AgentRecord, CallUsage, Handoff
 
 FORMAT = "inspect"
+_ATTACHMENT = "attachment://"
+"""Inspect stores a long string once, and writes this prefix and the string's hash wherever it occurs."""
 
 
 def detect(value: object) -> bool:
-    """One sample."""
+    """Return whether a JSON value is one sample."""
     return isinstance(value, dict) and {"epoch", "events"} <= value.keys()
 
 
-def read(sample: Json, id_: str) -> list[Agent]:
-    run = _Run(sample, f"{id_} sample {sample.get('id')} epoch {sample.get('epoch')}")
-    run.add(sample["events"], run.recorders[0])
-    return [recorder.finish() for recorder in run.recorders]
+def read(sample: JsonObject, path: str) -> list[AgentRecord]:
+    """Return the main agent of a sample, and then its subagents."""
+    main = AgentBuilder(f"{path} sample {sample.get('id')} epoch {sample.get('epoch')}", FORMAT)
+    reader = _SampleReader(main, sample.get("attachments") or {})
+    if isinstance(sample.get("input"), str):
+        main.add_prompt(reader.full_text(sample["input"]))
+    reader.add_events(sample["events"], main)
+    return [builder.finish() for builder in reader.builders]
 
 
-class _Run:
-    def __init__(self, sample: Json, id_: str) -> None:
-        self.recorders = [Recorder(id_, FORMAT)]
-        self._attachments = sample.get("attachments") or {}
-        self._owners: dict[str | None, Recorder | None] = {}
-        """By span; None under a scorer."""
-        self._in_agent: set[str] = set()
-        self._handoffs: dict[str, Handoff] = {}
-        """By the span of a tool call, or of its agent."""
-        self.recorders[0].prompt(self._text(sample["input"]) if isinstance(sample.get("input"), str) else "")
+class _SampleReader:
+    """Sorts the events of one sample among its agents, and leaves out those of scorers."""
 
-    def add(self, events: list[Json], default: Recorder) -> None:
-        scoring = False
+    def __init__(self, main: AgentBuilder, attachments: JsonObject) -> None:
+        self.builders = [main]
+        self._main = main
+        self._attachments = attachments
+        self._builder_of_span: dict[str | None, AgentBuilder | None] = {}
+        """Whose events each span holds. It is None for a span within a scorer."""
+        self._spans_within_agents: set[str] = set()
+        """The spans of agents, tools and handoffs, and all the spans below them."""
+        self._handoff_of_span: dict[str, Handoff] = {}
+        """The delegation that a span is part of."""
+
+    def add_events(self, events: list[JsonObject], default_builder: AgentBuilder) -> None:
+        """Read a list of events. Those that are in no known span belong to `default_builder`."""
+        in_scorer_step = False  # older logs mark a scorer with a pair of steps, and not with a span
         for event in events:
             kind = event.get("event")
             if kind == "step" and event.get("type") == "scorer":
-                scoring = event.get("action") == "begin"
-            recorder = None if scoring else self._owners.get(event.get("parent_id") or event.get("span_id"), default)
+                in_scorer_step = event.get("action") == "begin"
+            enclosing_span = event.get("parent_id") or event.get("span_id")
+            builder = None if in_scorer_step else self._builder_of_span.get(enclosing_span, default_builder)
             if kind == "span_begin":
-                self._owners[event["id"]] = self._span(event, recorder)
-            elif recorder and kind == "model" and event.get("cache") != "read":
-                self._model(event.get("output") or {}, recorder)
-            elif recorder and kind == "tool":
-                self._tool(event, recorder)
-            elif recorder and kind == "compaction":
-                recorder.compaction(count(event.get("tokens_before")), count(event.get("tokens_after")))
+                self._builder_of_span[event["id"]] = self._begin_span(event, builder)
+            elif builder is None:
+                continue
+            elif kind == "model" and event.get("cache") != "read":
+                self._add_model_call(event.get("output") or {}, builder)
+            elif kind == "tool":
+                self._add_tool_call(event, builder)
+            elif kind == "compaction":
+                builder.add_compaction(first_count(event.get("tokens_before")), first_count(event.get("tokens_after")))
 
-    def _span(self, span: Json, recorder: Recorder | None) -> Recorder | None:
-        """The top solver has an agent span too, so only one below a tool or another agent is a subagent."""
-        if recorder is None or span.get("type") in ("scorers", "scorer"):
+    def full_text(self, content: object) -> str:
+        """Return the text of some content, with each reference to an attachment replaced by the attachment."""
+        text = text_of(content)
+        lines = text.split("\n") if _ATTACHMENT in text else [text]
+        return "\n".join([str(self._attachments.get(line.removeprefix(_ATTACHMENT), line)) for line in lines])
+
+    def _begin_span(self, span: JsonObject, enclosing: AgentBuilder | None) -> AgentBuilder | None:
+        """Return whose events a new span holds: the enclosing agent's, a new subagent's, or None for a scorer's."""
+        span_type = span.get("type")
+        if enclosing is None or span_type in ("scorers", "scorer"):
             return None
-        above, kind = span.get("parent_id") or "", span.get("type")
-        if kind in ("agent", "tool", "handoff") or above in self._in_agent:
-            self._in_agent.add(span["id"])
-        started = self._handoffs.get(span["id"]) or self._handoffs.get(above)
-        if kind != "agent" or above not in self._in_agent:
-            self._handoffs |= {span["id"]: started} if started else {}
-            return recorder
-        return self._child(recorder, started if started and not started.child else recorder.delegation(None))
+        parent_span = span.get("parent_id") or ""
+        if span_type in ("agent", "tool", "handoff") or parent_span in self._spans_within_agents:
+            self._spans_within_agents.add(span["id"])
+        handoff = self._handoff_of_span.get(span["id"]) or self._handoff_of_span.get(parent_span)
 
-    def _child(self, parent: Recorder, handoff: Handoff) -> Recorder:
-        handoff.child = f"{self.recorders[0].agent.id} agent {len(self.recorders)}"
-        self.recorders.append(Recorder(handoff.child, FORMAT, parent.agent.id))
-        return self.recorders[-1]
+        # The top solver has an agent span too, so only one below a tool or another agent is a subagent.
+        if span_type == "agent" and parent_span in self._spans_within_agents:
+            if handoff is None or handoff.child_id:
+                handoff = enclosing.add_handoff(brief_size=None)
+            return self._start_subagent(enclosing, handoff)
+        if handoff:
+            self._handoff_of_span[span["id"]] = handoff
+        return enclosing
 
-    def _model(self, output: Json, recorder: Recorder) -> None:
+    def _start_subagent(self, parent: AgentBuilder, handoff: Handoff) -> AgentBuilder:
+        handoff.child_id = f"{self._main.agent.id} agent {len(self.builders)}"
+        child = AgentBuilder(handoff.child_id, FORMAT, parent.agent.id)
+        self.builders.append(child)
+        return child
+
+    def _add_model_call(self, output: JsonObject, builder: AgentBuilder) -> None:
+        """Read a model's output. Inspect counts the cached parts of the prompt apart from `input_tokens`."""
         usage = output.get("usage") or {}
-        parts = [count(usage.get(f"input_tokens{kind}")) for kind in ("", "_cache_read", "_cache_write")]
-        recorder.turn(Call(None if parts[0] is None else sum(filter(None, parts)), count(usage.get("output_tokens"))))
-        for choice in (output.get("choices") or [])[:1]:
-            recorder.say(self._text(choice["message"].get("content")))
+        input_tokens = first_count(usage.get("input_tokens"))
+        if input_tokens is not None:
+            input_tokens += first_count(usage.get("input_tokens_cache_read")) or 0
+            input_tokens += first_count(usage.get("input_tokens_cache_write")) or 0
+        builder.begin_turn(CallUsage(input_tokens, first_count(usage.get("output_tokens"))))
+        choices = output.get("choices")
+        if choices:
+            builder.add_text(self.full_text(choices[0]["message"].get("content")))
 
-    def _tool(self, event: Json, recorder: Recorder) -> None:
-        nested = event.get("events") or []
-        delegates = bool(event.get("agent") or event.get("agent_span_id") or any(e["event"] == "model" for e in nested))
-        arguments = {key: self._text(value) for key, value in (event.get("arguments") or {}).items()}
-        if handoff := recorder.tool(event["id"], event["function"], encoded(arguments), delegates):
-            self._handoffs |= dict.fromkeys(filter(None, (event.get("span_id"), event.get("agent_span_id"))), handoff)
-            if nested:
-                self.add(nested, self._child(recorder, handoff))
-        text = self._text(event.get("result"))
-        if handoff := recorder.result(event["id"], text, bool(event.get("error"))):
-            recorder.report(handoff, text)
+    def _add_tool_call(self, event: JsonObject, builder: AgentBuilder) -> None:
+        """Read a tool's event, which holds both the call and its result."""
+        nested_events = event.get("events") or []
+        names_an_agent = bool(event.get("agent") or event.get("agent_span_id"))
+        delegates = names_an_agent or any(nested["event"] == "model" for nested in nested_events)
+        given = event.get("arguments") or {}
+        arguments = {name: self.full_text(value) for name, value in given.items()}
+        handoff = builder.add_tool_call(event["id"], event["function"], to_bytes(arguments), delegates)
+        if handoff:
+            for span_id in (event.get("span_id"), event.get("agent_span_id")):
+                if span_id:
+                    self._handoff_of_span[span_id] = handoff
+            if nested_events:
+                self.add_events(nested_events, self._start_subagent(builder, handoff))
 
-    def _text(self, content: object) -> str:
-        return "\n".join(self._resolved(text_of(content)))
-
-    def _resolved(self, text: str) -> Iterator[str]:
-        """Long strings are stored once, and referred to."""
-        for line in text.split("\n") if "attachment://" in text else [text]:
-            yield str(self._attachments.get(line.removeprefix("attachment://"), line))
+        text = self.full_text(event.get("result"))
+        answered = builder.add_tool_result(event["id"], text, failed=bool(event.get("error")))
+        if answered:
+            builder.add_report(answered, text)

@@ -1,90 +1,165 @@
-"""From a tree of spans to agents."""
+"""From trees of OpenTelemetry spans to agents. `spans` reads the spans themselves."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 
-from thinkroom.agents.record import Agent, Handoff, Log, Span
-from thinkroom.agents.recorder import Recorder
+from thinkroom.agents.builder import AgentBuilder
+from thinkroom.agents.records import AgentRecord, Handoff, LogFile, Span
 
 FORMAT = "otel"
-_DEEPEST = 200
-_FALL = 0.5
-_LARGE = 20_000
-"""No attribute marks a compaction. It is taken to be where a context this large falls to a share this small."""
-Key = tuple[str, str]
+_MAX_ANCESTORS = 200
+"""How far up a span's parents are followed. The limit ends the walk where a faulty trace makes a loop."""
+_COMPACTED_SHARE = 0.5
+"""No attribute marks a compaction, so one is inferred where a large context falls below this share of its size."""
+_LARGE_CONTEXT_TOKENS = 20_000
+"""The least that counts as large. A fall from a smaller context is more likely to be a new prompt than a summary."""
+_MERGED_TOOLS = "(merged tools)"
+"""The name of a span that repeats several parallel tool calls, each of which has a span of its own."""
+_CHILD_TO_COME = "started"
+"""Stands for a child's id until the child's span is reached, so that a failed tool call still counts as a handoff."""
+
+_SpanKey = tuple[str, str]
+"""The id of a span's trace, and the span's own id."""
 
 
-def join(logs: Sequence[Log]) -> None:
-    """Turn the logs' spans into agents. A run is a conversation where spans name one, and else a trace."""
-    sessions = {span.trace: span.session for log in logs for span in log.spans if span.session}
-    runs: dict[str, tuple[Log, dict[Key, Span]]] = {}
+def turn_spans_into_agents(logs: Sequence[LogFile]) -> None:
+    """Replace the logs' spans with agents.
+
+    A run is a conversation where the spans name one, and else a trace. It goes to the first log that has a span of it.
+    """
+    session_of_trace = {span.trace_id: span.session_id for log in logs for span in log.spans if span.session_id}
+    first_log: dict[str, LogFile] = {}
+    spans_of_run: dict[str, dict[_SpanKey, Span]] = {}
     for log in logs:
         for span in log.spans:
-            name = sessions.get(span.trace) or span.trace or log.path
-            runs.setdefault(name, (log, {}))[1][span.trace, span.id] = span
+            run_id = session_of_trace.get(span.trace_id) or span.trace_id or log.path
+            first_log.setdefault(run_id, log)
+            spans_of_run.setdefault(run_id, {})[span.trace_id, span.id] = span
         log.spans = []
-    for name, (log, spans) in runs.items():
-        log.keep(_Run(dict(sorted(spans.items(), key=lambda item: item[1].start)), name).agents())
+    for run_id, spans in spans_of_run.items():
+        first_log[run_id].add_agents(_agents_of(_SpanTree(spans), run_id))
 
 
-class _Run:
-    def __init__(self, spans: dict[Key, Span], id_: str) -> None:
-        self._spans, self._id = spans, id_
-        self._billed = self._above([key for key, span in spans.items() if span.call.input is not None])
-        self._modelled = self._above([key for key, span in spans.items() if span.kind == "model"])
-        self._busy = self._billed | self._above([k for k, span in spans.items() if span.kind in ("model", "tool")])
-        working = [key for key in spans if self._is_call(key) or spans[key].kind == "tool"]
-        self._worked = {next((k for k in self._up(key) if spans[k].kind == "agent"), None) for key in working}
-        self._subagents = dict.fromkeys(key for key in spans if self._is_subagent(key))
-        self._started_by = {
-            next((k for k in self._up(key) if spans[k].kind in ("tool", "agent")), None) for key in self._subagents
-        }
+class _SpanTree:
+    """The spans of one run, and which of them are real model calls and real subagents.
 
-    def _up(self, key: Key) -> Iterator[Key]:
-        for _ in range(_DEEPEST):
-            if (key := (key[0], self._spans[key].parent)) not in self._spans:
+    Frameworks wrap one call or agent in several spans that look alike, so a span's own kind does not settle that.
+    """
+
+    def __init__(self, spans: dict[_SpanKey, Span]) -> None:
+        self.spans = dict(sorted(spans.items(), key=lambda entry: entry[1].start))
+        """The spans in the order in which they started."""
+        self._agent_spans = {key for key, span in spans.items() if span.kind == "agent"}
+        tools = {key for key, span in spans.items() if span.kind == "tool"}
+        models = {key for key, span in spans.items() if span.kind == "model"}
+        with_usage = {key for key, span in spans.items() if span.usage.input_tokens is not None}
+
+        self.model_calls = self._find_model_calls(models, with_usage)
+        self.subagents = self._find_subagents(tools, models | with_usage)
+        tools_and_agents = tools | self._agent_spans
+        self.subagent_starters = {self.nearest_ancestor(key, tools_and_agents) for key in self.subagents}
+        """The tool or agent that is directly above each subagent."""
+
+    def nearest_ancestor(self, key: _SpanKey, among: Container[_SpanKey]) -> _SpanKey | None:
+        """Return the lowest span above this one that is among the given ones, if any is."""
+        for ancestor in self._ancestors(key):
+            if ancestor in among:
+                return ancestor
+        return None
+
+    def _ancestors(self, key: _SpanKey) -> Iterator[_SpanKey]:
+        """Yield a span's parent, then that one's parent, and so on."""
+        trace_id = key[0]
+        for _ in range(_MAX_ANCESTORS):
+            key = (trace_id, self.spans[key].parent_id)
+            if key not in self.spans:
                 return
             yield key
 
-    def _above(self, keys: list[Key]) -> set[Key]:
-        return {above for key in keys for above in self._up(key)}
+    def _all_ancestors(self, keys: Iterable[_SpanKey]) -> set[_SpanKey]:
+        return {ancestor for key in keys for ancestor in self._ancestors(key)}
 
-    def _is_call(self, key: Key) -> bool:
-        """Wrappers repeat the usage of what they hold, so only the innermost span counts."""
-        span = self._spans[key]
-        if span.call.input is not None:
-            return key not in self._billed
-        inside = any(self._spans[k].call.input is not None and k not in self._billed for k in self._up(key))
-        return span.kind == "model" and not inside and key not in self._modelled and key not in self._billed
+    def _find_model_calls(self, models: set[_SpanKey], with_usage: set[_SpanKey]) -> set[_SpanKey]:
+        """Return one span for each model call.
 
-    def _is_subagent(self, key: Key) -> bool:
-        """Frameworks mark wrappers and parsers as agents too: one must be below a tool, or work below one that does."""
-        if self._spans[key].kind != "agent":
-            return False
-        above = next((k for k in self._up(key) if self._spans[k].kind in ("tool", "agent")), None)
-        return above is not None and (
-            self._spans[above].kind == "tool" or (key in self._busy and above in self._worked)
-        )
+        Wrappers repeat the usage of what they hold, so the innermost span with usage is the call. The innermost span
+        of a model is one too, if there is no usage in it, below it or in a call above it.
+        """
+        above_usage = self._all_ancestors(with_usage)
+        billed = with_usage - above_usage
+        without_usage = models - self._all_ancestors(models) - with_usage - above_usage
+        unbilled = {key for key in without_usage if self.nearest_ancestor(key, billed) is None}
+        return billed | unbilled
 
-    def agents(self) -> list[Agent]:
-        recorders: dict[Key | None, Recorder] = {None: Recorder(self._id, FORMAT)}
-        handoffs: dict[Key, Handoff] = {}
-        for key, span in self._spans.items():
-            recorder = recorders[next((above for above in self._up(key) if above in recorders), None)]
-            if key in self._subagents:
-                handoff = next((handoffs.pop(above) for above in self._up(key) if above in handoffs), None)
-                if handoff is None:
-                    recorder.report(handoff := recorder.delegation(len(span.asked) or None), span.said)
-                handoff.child = f"{self._id} {span.id}"
-                recorder = recorders[key] = Recorder(handoff.child, FORMAT, recorder.agent.id)
-            if self._is_call(key):
-                before = recorder.agent.calls[-1].input or 0 if recorder.agent.calls else 0
-                if before >= _LARGE and span.call.input and span.call.input < _FALL * before:
-                    recorder.compaction()
-                recorder.turn(span.call)
-                recorder.say(span.said)
-            elif span.kind == "tool" and span.name != "(merged tools)":  # a wrapper that repeats parallel calls
-                if handoff := recorder.tool(span.id, span.name, span.asked, key in self._started_by):
-                    handoffs[key], handoff.child = handoff, "started" if key in self._started_by else None
-                    recorder.report(handoff, span.said)
-                recorder.result(span.id, span.said, span.failed)
-        return [recorder.finish() for recorder in recorders.values()]
+    def _find_subagents(self, tools: set[_SpanKey], model_spans: set[_SpanKey]) -> set[_SpanKey]:
+        """Return the spans of agents that another agent started.
+
+        Frameworks mark wrappers and parsers as agents too. A real subagent is below a tool, or else has work in it
+        and is below an agent that does work of its own.
+        """
+        above_work = self._all_ancestors(tools | model_spans)
+        working_agents = {self.nearest_ancestor(key, self._agent_spans) for key in self.model_calls | tools}
+        tools_and_agents = tools | self._agent_spans
+        subagents = set()
+        for key in self._agent_spans:
+            starter = self.nearest_ancestor(key, tools_and_agents)
+            if starter is None:
+                continue
+            if starter in tools or (key in above_work and starter in working_agents):
+                subagents.add(key)
+        return subagents
+
+
+def _agents_of(tree: _SpanTree, run_id: str) -> list[AgentRecord]:
+    """Return the main agent of a run, and then its subagents."""
+    main = AgentBuilder(run_id, FORMAT)
+    subagents: dict[_SpanKey, AgentBuilder] = {}
+    childless_handoffs: dict[_SpanKey, Handoff] = {}  # by the span of the tool call
+    for key, span in tree.spans.items():
+        owner = tree.nearest_ancestor(key, subagents)
+        builder = main if owner is None else subagents[owner]
+        if key in tree.subagents:
+            tool = tree.nearest_ancestor(key, childless_handoffs)
+            handoff = _add_direct_handoff(builder, span) if tool is None else childless_handoffs.pop(tool)
+            handoff.child_id = f"{run_id} {span.id}"
+            builder = AgentBuilder(handoff.child_id, FORMAT, builder.agent.id)
+            subagents[key] = builder
+        if key in tree.model_calls:
+            _add_model_call(builder, span)
+        elif span.kind == "tool" and span.name != _MERGED_TOOLS:
+            new_handoff = _add_tool_call(builder, span, starts_subagent=key in tree.subagent_starters)
+            if new_handoff:
+                childless_handoffs[key] = new_handoff
+    return [builder.finish() for builder in (main, *subagents.values())]
+
+
+def _add_direct_handoff(parent: AgentBuilder, subagent_span: Span) -> Handoff:
+    """Note a delegation that no tool call made. The subagent's own span has the brief and the report."""
+    handoff = parent.add_handoff(brief_size=len(subagent_span.input) or None)
+    parent.add_report(handoff, subagent_span.output)
+    return handoff
+
+
+def _add_model_call(builder: AgentBuilder, span: Span) -> None:
+    """Note a model call, after a compaction if the context has shrunk enough since the last one."""
+    calls = builder.agent.calls
+    if calls and _looks_compacted(calls[-1].input_tokens, span.usage.input_tokens):
+        builder.add_compaction()
+    builder.begin_turn(span.usage)
+    builder.add_text(span.output)
+
+
+def _looks_compacted(tokens_before: int | None, tokens_after: int | None) -> bool:
+    if not tokens_before or not tokens_after:
+        return False
+    return tokens_before >= _LARGE_CONTEXT_TOKENS and tokens_after < _COMPACTED_SHARE * tokens_before
+
+
+def _add_tool_call(builder: AgentBuilder, span: Span, starts_subagent: bool) -> Handoff | None:
+    """Note a tool call with its result, and return its handoff if it delegates."""
+    handoff = builder.add_tool_call(span.id, span.name, span.input, starts_subagent)
+    if handoff:
+        if starts_subagent:
+            handoff.child_id = _CHILD_TO_COME
+        builder.add_report(handoff, span.output)
+    builder.add_tool_result(span.id, span.output, span.failed)
+    return handoff

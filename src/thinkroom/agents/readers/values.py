@@ -1,61 +1,82 @@
-"""Reading values whose shape differs between the programs that write logs."""
+"""Reading JSON values whose shape differs between the programs that write logs."""
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import Any, TypeVar
 
 import msgspec
 
-from thinkroom.agents.record import Log
+from thinkroom.agents.records import LogFile
 
 T = TypeVar("T")
-Json = dict[str, Any]
-MISSHAPEN = (ValueError, TypeError, AttributeError, LookupError, RecursionError)
-"""What a reader raises on JSON of a shape that it does not expect."""
-ANY = msgspec.json.Decoder()
+JsonObject = dict[str, Any]
+CopiedKeys = Mapping[str, Collection[str]]
+"""By the id of an agent, those of its `copy_keys` that count in another file and are to be left out."""
+
+SHAPE_ERRORS = (ValueError, TypeError, AttributeError, LookupError, RecursionError)
+"""What a reader raises on JSON of a shape that it does not expect. Its caller marks that line as broken."""
+ANY_JSON = msgspec.json.Decoder()
+"""The decoder for JSON of any shape."""
+MAX_COUNT_DIGITS = 12
+"""A count with more digits is taken for damage, since no call has a trillion tokens."""
 
 
 def decode(decoder: "msgspec.json.Decoder[T]", data: bytes) -> T:
+    """Decode JSON. If it is not valid, try once more with the faults that are common in logs mended."""
     try:
         return decoder.decode(data)
-    except msgspec.ValidationError:
+    except msgspec.ValidationError:  # valid JSON of the wrong shape
         raise
-    except ValueError:  # NUL bytes, NaN, bad UTF-8, or half of a character where a text was cut
-        value = json.loads(data.replace(b"\0", b"").decode("utf-8-sig", "replace"), parse_constant=lambda _: None)
-        return decoder.decode(json.dumps(value, ensure_ascii=False).encode(errors="replace"))
+    except ValueError:
+        return decoder.decode(_mended(data))
 
 
-def rows(
-    decoder: "msgspec.json.Decoder[T]", lines: Iterable[bytes], log: Log, start: int = 1
+def _mended(data: bytes) -> bytes:
+    """Return JSON without NUL bytes, NaN, bad UTF-8, or the half of a character that is left where a text was cut."""
+    text = data.replace(b"\0", b"").decode("utf-8-sig", "replace")
+    value = json.loads(text, parse_constant=lambda _name: None)
+    return json.dumps(value, ensure_ascii=False).encode(errors="replace")
+
+
+def decode_lines(
+    decoder: "msgspec.json.Decoder[T]", lines: Iterable[bytes], log: LogFile, first_number: int = 1
 ) -> Iterator[tuple[int, T]]:
-    for number, line in enumerate(lines, start):
+    """Yield the number and the value of each line. One that cannot be decoded is marked as broken, unless blank."""
+    for line_number, line in enumerate(lines, first_number):
         try:
-            yield number, decode(decoder, line)
+            yield line_number, decode(decoder, line)
         except (ValueError, RecursionError):
             if line.strip(b"\0 \t\r\n"):
-                log.mark_broken(number)
+                log.mark_broken(line_number)
 
 
 def text_of(content: object) -> str:
-    """A string, or the text in a list of blocks."""
-    if isinstance(content, str) or content is None:
-        return content or ""
+    """Return the text of a message's content: a string, or a list of typed blocks. Anything else is given as JSON."""
+    if isinstance(content, str):
+        return content
+    if content is None:
+        return ""
     if isinstance(content, list) and all(isinstance(block, dict) and "type" in block for block in content):
-        return "\n".join(
-            str(block.get("text") or block.get("thinking") or block.get("reasoning") or "") for block in content
-        )
-    return encoded(content).decode()
+        return "\n".join([_text_of_block(block) for block in content])
+    return to_bytes(content).decode()
 
 
-def encoded(arguments: object) -> bytes:
-    return arguments.encode(errors="replace") if isinstance(arguments, str) else msgspec.json.encode(arguments)
+def _text_of_block(block: JsonObject) -> str:
+    return str(block.get("text") or block.get("thinking") or block.get("reasoning") or "")
 
 
-def count(*values: object) -> int | None:
-    """The first that is a count of tokens."""
+def to_bytes(value: object) -> bytes:
+    """Return a string in UTF-8, or any other value as JSON."""
+    if isinstance(value, str):
+        return value.encode(errors="replace")
+    return msgspec.json.encode(value)
+
+
+def first_count(*values: object) -> int | None:
+    """Return the first of the values that is a count, which a log may write as `12`, `12.0` or `"12"`."""
     for value in values:
         if isinstance(value, int | float | str) and not isinstance(value, bool):
             digits = str(value).removesuffix(".0")
-            if digits.isascii() and digits.isdigit() and len(digits) < 13:
+            if digits.isascii() and digits.isdigit() and len(digits) <= MAX_COUNT_DIGITS:
                 return int(digits)
     return None

@@ -1,57 +1,85 @@
 """The plots of `tree`, which an audit shares."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
-from thinkroom.agents.tree.command import TreeResult
+from thinkroom.agents.tree.result import TreeResult
 from thinkroom.core.words import figure
 from thinkroom.delegation import laws
 from thinkroom.delegation.constants import Traits
-from thinkroom.report.chart import Axis, Chart, Series
+from thinkroom.report.chart import Axis, Chart, Series, Style
+
+_CURVE_POINTS = 80
+"""Enough points for the crossover's curve to look smooth."""
+_CURVE_OVERSHOOT = 4
+"""The curve runs to so many times the crossover or the largest task, to show what lies beyond them."""
+_SIZE_WITHOUT_CROSSOVER = 100
+"""The size of task that stands in for the crossover in that rule, where there is none."""
+_MAX_LOG_ADVANTAGE = 20
+"""The curve is cut off at this logarithm, about 500 million, so that extreme constants cannot overflow it."""
 
 
 def charts(result: TreeResult) -> Iterator[Chart]:
+    """Yield the task against the crossover, and then what each depth does with it."""
     traits = result.traits
     yield crossover_chart(traits, {"your task": [result.findings]})
     yield depth_chart(result.findings, len(result.depths), traits)
 
 
-def crossover_chart(traits: Traits, tasks: dict[str, Sequence[float]]) -> Chart:
-    def series(label: str, sizes: Sequence[float]) -> tuple[str, list[float], list[float]]:
-        widths = {size: width for size in sizes if size > 1 and (width := laws.affordable_fan_out(size, 2, traits))}
-        leads = (laws.log_worth(width, 2, traits) - laws.log_worth(size, 1, traits) for size, width in widths.items())
-        return label, list(widths), [math.exp(min(lead, 20)) for lead in leads]
-
+def crossover_chart(traits: Traits, tasks: Mapping[str, Sequence[float]]) -> Chart:
+    """Return the advantage of two tiers by the size of the task. `tasks` has the sizes to mark, under their labels."""
     crossover = laws.crossover(traits)
-    largest = 4 * max(crossover or 100, *(max(sizes, default=1) for sizes in tasks.values()))
-    marks = [
-        Series(*series(label, sorted(set(sizes))), "points" if len(tasks) > 1 else "choice")
-        for label, sizes in tasks.items()
-    ]
+    largest_task = max(max(sizes, default=1) for sizes in tasks.values())
+    curve_end = _CURVE_OVERSHOOT * max(crossover or _SIZE_WITHOUT_CROSSOVER, largest_task)
+    curve = _advantage_series("", np.geomspace(2, curve_end, _CURVE_POINTS).tolist(), "line", traits)
+    style: Style = "points" if len(tasks) > 1 else "choice"
+    marks = [_advantage_series(label, sorted(set(sizes)), style, traits) for label, sizes in tasks.items()]
     return Chart(
         "Where two tiers overtake one agent",
         "Findings delivered at equal spend, by the model. Tasks too small to pay for two tiers are not shown.",
         Axis("findings that one agent would read", "log", {"crossover": crossover} if crossover else {}),
         Axis("two tiers over one agent", "log", {"equal": 1}),
-        [Series(*series("", np.geomspace(2, largest, 80).tolist()), "line"), *marks],
+        [curve, *marks],
     )
 
 
-def depth_chart(findings: float, deepest: int, traits: Traits) -> Chart:
-    tiers = list(laws.depths(findings)[:deepest])
-    widths = {k: findings ** (1 / k) for k in tiers}
-    kept = [math.exp(laws.log_yield(b, k, traits) - laws.log_yield(findings, 1, traits)) for k, b in widths.items()]
-    costs = [laws.cost(b, k, traits) / laws.cost(findings, 1, traits) for k, b in widths.items()]
+def _advantage_series(label: str, sizes: Sequence[float], style: Style, traits: Traits) -> Series:
+    """Return what two tiers deliver over what one agent does, at each size whose bill would pay for two tiers."""
+    shown_sizes = []
+    advantages = []
+    for size in sizes:
+        fan_out = laws.affordable_fan_out(size, 2, traits) if size > 1 else None
+        if fan_out is None:
+            continue
+        log_advantage = laws.log_worth(fan_out, 2, traits) - laws.log_worth(size, 1, traits)
+        shown_sizes.append(size)
+        advantages.append(math.exp(min(log_advantage, _MAX_LOG_ADVANTAGE)))
+    return Series(label, shown_sizes, advantages, style)
+
+
+def depth_chart(findings: float, most_tiers: int, traits: Traits) -> Chart:
+    """Return the yield, the integrity and the cost of an even tree over these findings, at each depth."""
+    depths = list(laws.depths(findings)[:most_tiers])
+    flat_log_yield = laws.log_yield(findings, 1, traits)
+    flat_cost = laws.cost(findings, 1, traits)
+    kept = []
+    integrities = []
+    costs = []
+    for tiers in depths:
+        fan_out = findings ** (1 / tiers)
+        kept.append(math.exp(laws.log_yield(fan_out, tiers, traits) - flat_log_yield))
+        integrities.append(math.exp(traits.log_integrity(fan_out)))
+        costs.append(laws.cost(fan_out, tiers, traits) / flat_cost)
     return Chart(
         "Yield and integrity by depth",
         f"For {figure(findings)} findings, with {traits.error_rate:.2%} of items wrong, by the model.",
         Axis("tiers", "count"),
         Axis("", "share"),
         [
-            Series("findings kept, against one agent", tiers, kept),
-            Series("integrity of the root", tiers, [math.exp(traits.log_integrity(b)) for b in widths.values()]),
-            Series("cost, against one agent", tiers, costs),
+            Series("findings kept, against one agent", depths, kept),
+            Series("integrity of the root", depths, integrities),
+            Series("cost, against one agent", depths, costs),
         ],
     )

@@ -1,172 +1,103 @@
 """tree: how many tiers of agents, and how wide?"""
 
 import math
-import os
-from collections.abc import Mapping, Sequence
-from pathlib import Path
+from collections.abc import Iterable, Sequence
 from statistics import fmean
 from typing import cast
 
-import msgspec
-from msgspec import Struct
-from msgspec.structs import replace
-
+from thinkroom.agents.tree.measured import Measured, combine_constants
 from thinkroom.agents.tree.options import TreeOptions
-from thinkroom.core.errors import InputError
-from thinkroom.core.result import Result
-from thinkroom.core.shares import Share
+from thinkroom.agents.tree.result import DepthForecast, TreeResult
 from thinkroom.delegation import laws
-from thinkroom.delegation.constants import PAPER, RANGES, Constant, Traits, draws, traits_of
+from thinkroom.delegation.constants import PAPER, Constant, Traits, draws, traits_of
 from thinkroom.delegation.shapes import best_fan_out, tree_yield
-from thinkroom.questions.content import read_bytes
-from thinkroom.questions.text import decode
 from thinkroom.runtime.declare import check_range
 
-Measured = str | os.PathLike[str] | Result
-WIDEST = 10_000
-"""The largest fan-out that the tangent rule tries."""
-_CURVE = ("keep", "crowding", "plateau")
-
-
-class Depth(Struct, frozen=True, kw_only=True):
-    """One depth for the given findings, and for as many as it can read on what one agent would spend."""
-
-    tiers: int
-    fan_out: float
-    agents: float
-    kept: float
-    integrity: float
-    cost: float
-    """As a share of one agent's."""
-    affordable: float | None
-    delivered: float | None
-    """Findings kept, times integrity, at equal spend."""
-
-
-class TreeResult(Result, kw_only=True):
-    findings: float
-    tiers: int
-    fan_out: float
-    confidence: float
-    """The share of draws from the constants' intervals that give the same advice."""
-    by_findings: bool
-    """The paper's law overstated a real tree in the retention check, so here findings crowd an agent, not reports."""
-    integrity_tiers: int
-    crossover: float | None
-    crossover_interval: tuple[float | None, float | None]
-    """An end is null where two tiers never win."""
-    yield_fan_out: int | None
-    """By the tangent rule, for yield alone; null where one flat agent is best."""
-    shape_yield: float | None
-    error_rate: float
-    damage: float
-    depths: list[Depth]
-    constants: dict[str, Constant]
-
-    @property
-    def traits(self) -> Traits:
-        return traits_of(self.constants, self.by_findings, error_rate=self.error_rate, damage=self.damage)
-
-
-class _TwoTiers(Struct):
-    kept: Share
-    forecast: float | None
-
-
-class _Stored(Struct):
-    constants: dict[str, Constant] = {}
-    two_tiers: _TwoTiers | None = None
-    models: list[object] = []
+_WIDEST_FAN_OUT = 10_000
+"""The largest fan-out that the tangent rule tries. It tries each in turn, so the limit bounds its time."""
+_EXTRA_DEPTHS = 2
+"""How many depths are forecast beyond the deepest that is advised, to show what going further would do."""
 
 
 def tree(options: TreeOptions) -> TreeResult:
-    findings, shape = options.findings, options.shape
-    measured = cast(Sequence[Measured], options.measured)
-    given = {name: getattr(options, name) for name in (*PAPER, "error_rate", "damage")}
+    """Advise on the depth and width for a task, from the constants that are given, else measured, else the paper's."""
+    findings = options.findings
     check_range("--findings", findings, 1, int(laws.MOST_FINDINGS))
-    constants, fixed, refuted = _gather(measured, given)
-    traits, drawn = traits_of(constants, bool(refuted), **fixed), draws(constants, bool(refuted), **fixed)
-    tiers, by_integrity = laws.equal_spend_tiers(findings, traits), laws.integrity_tiers(findings, traits)
-    widest = min(int(findings), WIDEST)
-    tangent = best_fan_out(lambda b: b * traits.retention(b), widest)
+    constants, refutation = combine_constants(cast(Sequence[Measured], options.measured))
+    for name, value in _given(options, PAPER).items():
+        constants[name] = Constant(value, source="given")
+    by_findings = refutation is not None
+    integrity_settings = _given(options, ("error_rate", "damage"))
+    traits = traits_of(constants, by_findings, **integrity_settings)
+    drawn_traits = draws(constants, by_findings, **integrity_settings)
+
+    tiers = laws.equal_spend_tiers(findings, traits)
+    integrity_tiers = laws.integrity_tiers(findings, traits)
+    deepest = max(tiers, integrity_tiers, 2) + _EXTRA_DEPTHS  # the crossover is always about two tiers
+    shape_yield = None
+    if options.shape is not None:
+        shape_yield = tree_yield(options.shape, traits.retention, traits.alignment)
     return TreeResult(
         findings=findings,
         tiers=tiers,
         fan_out=findings ** (1 / tiers),
-        confidence=fmean(laws.equal_spend_tiers(findings, one) == tiers for one in drawn),
-        by_findings=traits.by_findings,
-        integrity_tiers=by_integrity,
+        confidence=fmean(laws.equal_spend_tiers(findings, drawn) == tiers for drawn in drawn_traits),
+        by_findings=by_findings,
+        integrity_tiers=integrity_tiers,
         crossover=laws.crossover(traits),
-        crossover_interval=laws.crossover_interval(drawn),
-        yield_fan_out=tangent if tangent < widest else None,
-        shape_yield=None if shape is None else tree_yield(shape, traits.retention, traits.alignment),
+        crossover_interval=laws.crossover_interval(drawn_traits),
+        yield_fan_out=_fan_out_that_keeps_most(findings, traits),
+        shape_yield=shape_yield,
         error_rate=traits.error_rate,
         damage=traits.damage,
-        depths=[_depth(findings, k, traits) for k in laws.depths(findings)[: max(tiers, by_integrity, 2) + 2]],
+        depths=[_forecast_depth(findings, depth, traits) for depth in laws.depths(findings)[:deepest]],
         constants=constants,
-        warnings=[refuted] if refuted else [],
+        warnings=[] if refutation is None else [refutation],
     )
 
 
-def should_delegate(load: float, remaining: float, advice: Measured | None) -> laws.Delegation:
-    for name, value in (("load", load), ("remaining", remaining)):
-        check_range(name, value, 0, int(laws.MOST_FINDINGS))
-    if isinstance(advice, TreeResult):
-        traits = advice.traits
+def should_delegate(load: float, remaining: float, measured: Measured | None) -> laws.Delegation:
+    """Say whether an agent that holds `load` tool results, and expects `remaining` more, should delegate now."""
+    check_range("load", load, 0, int(laws.MOST_FINDINGS))
+    check_range("remaining", remaining, 0, int(laws.MOST_FINDINGS))
+    if isinstance(measured, TreeResult):
+        traits = measured.traits
     else:
-        constants, _, refuted = _gather([advice] if advice else [], {})
-        traits = traits_of(constants, bool(refuted))
+        constants, refutation = combine_constants([measured] if measured else [])
+        by_findings = refutation is not None
+        traits = traits_of(constants, by_findings)
     return laws.delegate_now(load, remaining, traits)
 
 
-def _gather(
-    measured: Sequence[Measured], given: Mapping[str, float | None]
-) -> tuple[dict[str, Constant], dict[str, float], str]:
-    """The paper's constants under those measured and given; the integrity term's settings; and any refutation."""
-    constants, refuted = dict(PAPER), ""
-    for stored in map(_read, measured):
-        if stored.constants.keys() & _CURVE:  # its parts were fitted together, so two curves are never mixed
-            constants |= {name: PAPER[name] for name in _CURVE}
-            real, refuted = stored.two_tiers, ""
-            if real and real.forecast and real.forecast > real.kept.interval[1]:
-                refuted = (
-                    f"The paper's law counts a report as one item, and so forecast {real.forecast:.0%} for a "
-                    f"tree that kept {real.kept.value:.0%} in the retention check. So these figures count the findings "
-                    "in each report instead, except for --shape and the best fan-out."
-                )
-        constants |= stored.constants
-    stated = {name: value for name, value in given.items() if value is not None}
-    constants |= {name: Constant(stated.pop(name), source="given") for name in PAPER if name in stated}
-    return constants, stated, refuted
+def _given(options: TreeOptions, names: Iterable[str]) -> dict[str, float]:
+    """Return those of the named options that have a value."""
+    values = {name: getattr(options, name) for name in names}
+    return {name: value for name, value in values.items() if value is not None}
 
 
-def _read(source: Measured) -> _Stored:
-    name = "The result" if isinstance(source, Result) else str(Path(source))
-    cure = "Give what thinkroom audit --json, or thinkroom check retention --json for one model, wrote."
-    try:
-        text = msgspec.json.encode(source) if isinstance(source, Result) else decode(name, read_bytes(name))
-        stored = msgspec.json.decode(text, type=_Stored)
-    except (msgspec.DecodeError, RecursionError) as error:
-        raise InputError(f"{name} cannot be read ({error}). {cure}") from None
-    own = {key: one for key, one in stored.constants.items() if key in PAPER and one.source != "paper"}
-    if not own:
-        raise InputError(f"{name} holds {'several models' if stored.models else 'no measured constant'}. {cure}")
-    for key, one in own.items():
-        low, high = one.interval or (one.value, one.value)
-        if not (RANGES[key][0] <= one.value <= RANGES[key][1] and low <= one.value <= high):
-            raise InputError(f"{name}: {key} is {one.value:g}, outside its own interval or the range {RANGES[key]}.")
-    return replace(stored, constants=own)
+def _fan_out_that_keeps_most(findings: float, traits: Traits) -> int | None:
+    """Return the best fan-out by the tangent rule, or None if it is the widest tried, which means one flat agent."""
+    widest = min(int(findings), _WIDEST_FAN_OUT)
+    best = best_fan_out(lambda items: items * traits.retention(items), widest)
+    return best if best < widest else None
 
 
-def _depth(findings: float, tiers: int, traits: Traits) -> Depth:
-    fan_out, afforded = findings ** (1 / tiers), laws.affordable_fan_out(findings, tiers, traits)
-    return Depth(
+def _forecast_depth(findings: float, tiers: int, traits: Traits) -> DepthForecast:
+    """Return what an even tree of this depth does with the findings, and what it could do on one agent's bill."""
+    fan_out = findings ** (1 / tiers)
+    affordable = None
+    delivered = None
+    affordable_fan_out = laws.affordable_fan_out(findings, tiers, traits)
+    if affordable_fan_out is not None:
+        affordable = affordable_fan_out**tiers
+        delivered = math.exp(laws.log_worth(affordable_fan_out, tiers, traits))
+    return DepthForecast(
         tiers=tiers,
         fan_out=fan_out,
         agents=laws.agents(fan_out, tiers),
         kept=math.exp(laws.log_yield(fan_out, tiers, traits)),
         integrity=math.exp(traits.log_integrity(fan_out)),
         cost=laws.cost(fan_out, tiers, traits) / laws.cost(findings, 1, traits),
-        affordable=afforded and afforded**tiers,
-        delivered=afforded and math.exp(laws.log_worth(afforded, tiers, traits)),
+        affordable=affordable,
+        delivered=delivered,
     )

@@ -1,0 +1,65 @@
+"""What an audit could not read or count, in words for the user."""
+
+from collections.abc import Sequence
+
+from thinkroom.agents.audit.result import AuditTotals, UnreadFile
+from thinkroom.agents.records import LogFile
+from thinkroom.agents.runs import AgentRun
+from thinkroom.core.errors import InputError
+
+_PATHS_NAMED = 3
+"""How many paths one message names, so that it stays a line or two long."""
+
+
+def unread_files(logs: Sequence[LogFile]) -> list[UnreadFile]:
+    """Return the files that have a problem or any broken line."""
+    return [
+        UnreadFile(log.path, log.problem, log.broken_count, log.first_broken)
+        for log in logs
+        if log.problem or log.broken_count
+    ]
+
+
+def no_runs_error(paths: Sequence[str], unread: Sequence[UnreadFile]) -> InputError:
+    """Return the error for paths that hold no agent at all."""
+    return InputError(
+        f"Found no agent runs in {', '.join(paths[:_PATHS_NAMED])}{_examples(unread)}. "
+        "Give logs of Claude Code, Codex, OpenTelemetry, ATIF or Inspect, or lists of messages."
+    )
+
+
+def gap_warnings(logs: Sequence[LogFile], runs: Sequence[AgentRun], totals: AuditTotals) -> list[str]:
+    """Return a sentence for each way in which the totals may differ from what the user expects."""
+    warnings = []
+    unread = unread_files(logs)
+    skipped = [file for file in unread if file.problem]
+    if skipped:
+        warnings.append(
+            f"{len(skipped):,} of {len(logs):,} files were not read, or not to their end{_examples(skipped)}."
+        )
+    broken = [file for file in unread if file.broken_lines]
+    if broken:
+        broken_lines = sum(file.broken_lines for file in broken)
+        warnings.append(f"{broken_lines:,} broken lines were left out{_examples(broken)}.")
+    copies = sum(log.is_copy for log in logs)
+    if copies:
+        warnings.append(f"{copies:,} files only repeat what others hold, and count once.")
+    if totals.calls_without_usage:
+        warnings.append(f"{totals.calls_without_usage:,} model calls have no usage, so token totals leave them out.")
+    unlogged = sum(len(run.unlogged_handoffs) for run in runs)
+    if unlogged:
+        warnings.append(f"The logs of {unlogged:,} subagents are missing, so the totals leave out their calls.")
+    return warnings
+
+
+def _examples(files: Sequence[UnreadFile]) -> str:
+    """Return the first few files and their faults in parentheses, such as ` (a.txt: not JSON)`, or else nothing."""
+    if not files:
+        return ""
+    examples = []
+    for file in files[:_PATHS_NAMED]:
+        fault = file.problem or f"line {file.first_broken[0]} is broken"
+        examples.append(f"{file.path}: {fault}")
+    if len(files) > _PATHS_NAMED:
+        examples.append("--json names all")
+    return f" ({'; '.join(examples)})"
