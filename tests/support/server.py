@@ -98,6 +98,7 @@ class Server(ThreadingHTTPServer):
         self.routes = {}
         self.asked = []
         self.billed = 0
+        self.connections = 0
         self.flying = self.most_flying = 0
         self.lock = threading.RLock()
         self.root = f"http://127.0.0.1:{self.server_port}"
@@ -130,6 +131,11 @@ class Server(ThreadingHTTPServer):
 class Handler(BaseHTTPRequestHandler):
     protocol_version = "HTTP/1.1"
     disable_nagle_algorithm = True
+
+    def setup(self):
+        super().setup()
+        with self.server.lock:
+            self.server.connections += 1
 
     def do_POST(self):
         data = self.rfile.read(int(self.headers.get("content-length", 0)))

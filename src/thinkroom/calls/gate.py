@@ -78,8 +78,8 @@ class Gate:
         return reply
 
     async def _share(self, slot: Slot, request: Request, may_shrink: bool) -> Reply:
-        """Fetch a reply, or wait for the same call if it is in flight. Those who share a ledger share its calls."""
-        key = (self._caller.ledger, slot)
+        """Fetch a reply, or wait for the same call if it is in flight. Scopes that share a database share calls."""
+        key = (self._caller.ledger.database or self, slot)
         while True:
             flight = self._flights.join(key, self, functools.partial(self._fetch, slot, request, may_shrink))
             try:

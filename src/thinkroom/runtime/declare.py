@@ -7,6 +7,7 @@ nothing heavy.
 import os
 from collections.abc import Iterable, Mapping
 from dataclasses import MISSING, Field, dataclass, field, fields
+from functools import cache
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -93,6 +94,7 @@ class Options:
     """Inherited options that this command takes in Python only."""
 
     @classmethod
+    @cache
     def declared(cls) -> dict[str, Option]:
         """Return each option's declaration, by its keyword."""
         return {each.name: _declaration(each) for each in fields(cls)}

@@ -10,7 +10,7 @@ from thinkroom.calls.database import Database
 from thinkroom.core.errors import InputError, ThinkroomError
 from thinkroom.core.plan import PlanData
 from thinkroom.grading import Grader, detect_kind
-from thinkroom.questions import read_questions
+from thinkroom.questions.single import read_question
 from thinkroom.runtime.answers import Answer, answer_question
 from thinkroom.runtime.deploy import models_for, recommended, solver_for
 from thinkroom.runtime.inputs import grader_for, number_alike_labels, task_for
@@ -56,9 +56,7 @@ class Deployment:
 
     async def answer(self, text: str, choices: Sequence[str], alone: Alone | None = None) -> Answer:
         """Answer one question from an application."""
-        if not isinstance(text, str) or not text.strip():
-            raise InputError("The question is empty, or is not a string.")
-        (question,) = read_questions([{"question": text, "choices": list(choices) or None}])
+        question = read_question(text, choices)
         solver = self._solver
         if solver.grader.name == "auto":
             solver = replace(solver, grader=Grader(detect_kind([question])))

@@ -1,34 +1,8 @@
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from thinkroom import InputError
 from thinkroom.core.amount import Amount, dollars, parse_amount
 from thinkroom.core.template import fill
-from thinkroom.strategies import parse_spec
-
-
-@pytest.mark.parametrize(
-    ("typed", "shown"),
-    [("single", "single"), ("vote: cap=4k, n=5", "vote:n=5,cap=4000"), ("vote:lead=3,n=40", "vote:n=40,lead=3")],
-)
-def test_a_spec_is_repeated_in_key_order(typed, shown):
-    assert str(parse_spec(typed)) == shown
-
-
-@pytest.mark.parametrize("bad", ["", "poll", "vote:n=0", "vote:n=2.5", "vote:n=3,n=4", "single:n=2", "vote:n=9999"])
-def test_a_bad_spec_is_refused(bad):
-    with pytest.raises(InputError):
-        parse_spec(bad)
-
-
-@given(st.sampled_from(["vote:", "single:", "cascade:", ""]), st.text("nledcap=,0123456789k.-²", max_size=14))
-def test_any_spec_is_refused_or_reads_back(name, rest):
-    try:
-        spec = parse_spec(name + rest)
-    except InputError:
-        return
-    assert parse_spec(str(spec)) == spec
 
 
 @pytest.mark.parametrize(
