@@ -9,7 +9,7 @@ import numpy as np
 from scipy.special import expit
 
 from thinkroom.checks.steps.generate import LENGTHS
-from thinkroom.checks.steps.horizon import Horizon
+from thinkroom.checks.steps.horizon import HorizonPosterior
 
 RELIABILITY = 0.9
 TRUE_HORIZONS = (3, 8, 20, 50)
@@ -44,7 +44,7 @@ def tokens(steps):
 
 def on_the_grid(chance, rng):
     """Return the horizon's low, median and high estimates from the paper's lengths."""
-    posterior = Horizon(RELIABILITY)
+    posterior = HorizonPosterior(RELIABILITY)
     for length in LENGTHS:
         right = rng.binomial(GRID_ITEMS_PER_LENGTH, chance(length))
         posterior.add(length, right, GRID_ITEMS_PER_LENGTH)
@@ -53,7 +53,7 @@ def on_the_grid(chance, rng):
 
 def adaptively(chance, rng):
     """Return the same estimates from lengths that are chosen round by round, until the tokens run out."""
-    posterior = Horizon(RELIABILITY)
+    posterior = HorizonPosterior(RELIABILITY)
     grid_tokens = GRID_ITEMS_PER_LENGTH * sum(tokens(length) for length in LENGTHS)
     tokens_left = grid_tokens / GRID_TO_ADAPTIVE_TOKENS
     while True:

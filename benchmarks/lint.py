@@ -10,8 +10,8 @@ import sys
 from contextlib import suppress
 from pathlib import Path
 
-from thinkroom.checks.lint.rules import findings
-from thinkroom.checks.lint.source import Source
+from thinkroom.checks.lint.rules import lint_source
+from thinkroom.checks.lint.source import SourceFile
 
 DATA = Path(os.environ.get("THINKROOM_DATA") or Path(__file__).parents[2] / "shared" / "data")
 
@@ -114,7 +114,7 @@ def corpus(folder):
 
 
 def alarms(text):
-    return findings(Source("prompt.txt", text))
+    return lint_source(SourceFile("prompt.txt", text))
 
 
 def is_caught(marked):

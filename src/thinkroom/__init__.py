@@ -30,10 +30,10 @@ if TYPE_CHECKING:
         tree,
         write_report,
     )
-    from thinkroom.checks.lint.command import LintResult
+    from thinkroom.checks.lint.result import LintResult
     from thinkroom.checks.referents.result import ReferentsResult
-    from thinkroom.checks.retention.command import RetentionResult
-    from thinkroom.checks.steps.command import StepsResult
+    from thinkroom.checks.retention.result import RetentionResult
+    from thinkroom.checks.steps.result import StepsResult
     from thinkroom.comparison.result import CompareResult
     from thinkroom.core.plan import Candidate
     from thinkroom.core.result import Result
@@ -90,13 +90,13 @@ _CLASSES = {
     "CompareResult": "thinkroom.comparison.result",
     "Delegation": "thinkroom.delegation.laws",
     "LedgerResult": "thinkroom.accounting.result",
-    "LintResult": "thinkroom.checks.lint.command",
+    "LintResult": "thinkroom.checks.lint.result",
     "Plan": "thinkroom.planning.result",
     "ReferentsResult": "thinkroom.checks.referents.result",
     "Result": "thinkroom.core.result",
-    "RetentionResult": "thinkroom.checks.retention.command",
+    "RetentionResult": "thinkroom.checks.retention.result",
     "RunResult": "thinkroom.running.result",
-    "StepsResult": "thinkroom.checks.steps.command",
+    "StepsResult": "thinkroom.checks.steps.result",
     "TreeResult": "thinkroom.agents.tree.result",
 }
 """The module of each class. The functions are all in `api`."""

@@ -31,10 +31,10 @@ if TYPE_CHECKING:
     from thinkroom.accounting.result import LedgerResult
     from thinkroom.agents.audit.result import AuditResult
     from thinkroom.agents.tree.result import TreeResult
-    from thinkroom.checks.lint.command import LintResult
+    from thinkroom.checks.lint.result import LintResult
     from thinkroom.checks.referents.result import ReferentsResult
-    from thinkroom.checks.retention.command import RetentionResult
-    from thinkroom.checks.steps.command import StepsResult
+    from thinkroom.checks.retention.result import RetentionResult
+    from thinkroom.checks.steps.result import StepsResult
     from thinkroom.comparison.result import CompareResult
     from thinkroom.delegation.laws import Delegation
 

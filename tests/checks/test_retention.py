@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import thinkroom
-from thinkroom.checks.retention.facts import Fact, kept
+from thinkroom.checks.retention.facts import Fact, count_kept
 from thinkroom.delegation.curve import fit_curve
 
 
@@ -67,7 +67,8 @@ def test_what_cannot_be_told_is_not_estimated():
     ],
 )
 def test_a_figure_counts_only_with_its_own_name(summary, count):
-    assert kept([Fact("Ashford", "123", ""), Fact("Belton", "456", ""), Fact("Corby", "789", "")], summary) == count
+    facts = [Fact("Ashford", "123", ""), Fact("Belton", "456", ""), Fact("Corby", "789", "")]
+    assert count_kept(facts, summary) == count
 
 
 def test_the_command_feeds_tree(cli, server, tmp_path):

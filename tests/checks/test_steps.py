@@ -13,7 +13,7 @@ import thinkroom
 from tests.support.data import read_rows
 from thinkroom.checks.steps.command import grid_of
 from thinkroom.checks.steps.generate import DATA_SETS, generate
-from thinkroom.checks.steps.judge import judge
+from thinkroom.checks.steps.judge import judge_reply
 from thinkroom.checks.steps.options import StepsOptions
 from thinkroom.core.call import Reply
 
@@ -123,7 +123,7 @@ def test_planted_faults_are_located_and_named(style, fault):
         step = 10 + number % 10
         text = execute(made.prompt, style, fault, step)
         if execute(made.prompt, "values", fault, step) != execute(made.prompt, "values"):  # else it changed no value
-            judged = judge(made, Reply(text, "length" if fault == "cut_off" else "stop"))
+            judged = judge_reply(made, Reply(text, "length" if fault == "cut_off" else "stop"))
             found.append((judged.fault, judged.fault_step) == (fault, step))
     # With bare values, two faults can give one number.
     assert sum(found) >= len(found) * (0.9 if style == "values" else 1) > 40
@@ -132,12 +132,12 @@ def test_planted_faults_are_located_and_named(style, fault):
 def test_early_answers_corrections_and_invented_steps():
     made = generate(5, 0, 0)
     right = execute(made.prompt)
-    early = judge(made, Reply(f"Answer: 123456\n{right}"))
+    early = judge_reply(made, Reply(f"Answer: 123456\n{right}"))
     assert (early.outcome, early.any_right, early.premature, early.self_corrected) == ("wrong", True, True, True)
     assert early.answer_position == 0
-    assert judge(made, Reply(f"{right}\nS8 = 1 + 1 = 2")).execution == "over"
-    assert judge(made, Reply("I cannot.")).execution == "unreadable"
-    assert judge(made, Reply(made.prompt)).outcome == "unparsed"
+    assert judge_reply(made, Reply(f"{right}\nS8 = 1 + 1 = 2")).execution == "over"
+    assert judge_reply(made, Reply("I cannot.")).execution == "unreadable"
+    assert judge_reply(made, Reply(made.prompt)).outcome == "unparsed"
 
 
 @given(
@@ -146,7 +146,7 @@ def test_early_answers_corrections_and_invented_steps():
     )
 )
 def test_any_reply_is_judged(parts):
-    assert judge(generate(5, 0, 0), Reply("".join(parts))).length == 5
+    assert judge_reply(generate(5, 0, 0), Reply("".join(parts))).length == 5
 
 
 def test_the_horizon_of_a_cliff():

@@ -1,8 +1,8 @@
-"""What the checks share: the models to test, exporting items, and one result per model."""
+"""What the three checks that call a model share: opening and asking the models, exporting items, and the result."""
 
-import itertools
-import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import count, islice
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -14,47 +14,87 @@ from thinkroom.core.task import Prompt
 from thinkroom.models import Model
 from thinkroom.report.page import Page, unmeasured
 from thinkroom.runtime import files
+from thinkroom.runtime.declare import File
 from thinkroom.runtime.naming import open_models
 from thinkroom.runtime.scope import Scope
 
-Export = str | os.PathLike[str] | None
-C = TypeVar("C", bound="Checked")
+T = TypeVar("T")
+R = TypeVar("R")
 
 
-class Checked(Billed, kw_only=True):
-    """With several models, the figures are empty here and each model's result is in `models`."""
+class CheckResult(Billed, kw_only=True):
+    """What every check returns. With several models its figures are empty, and each model's are in `models`."""
 
     model: str | None = None
     exported: int | None = None
+    """How many items `--export` wrote."""
 
 
-def models_to_check(options: CheckOptions, export: Export, read: Export = None) -> list[Model]:
-    if export:
-        files.check_target(Path(export), [options.ledger, read])
-    if not (models := open_models(options)) and not export:
+@dataclass(frozen=True)
+class ModelInScope:
+    """A model as a check calls it: within one command's scope, and with one system prompt."""
+
+    scope: Scope
+    model: Model
+    system: str | None = None
+
+    @property
+    def label(self) -> str:
+        return self.model.label
+
+    async def ask(self, prompt: str, schema: dict[str, Any] | None = None, sample: int = 0) -> Reply:
+        """Return the reply to one prompt. Another `sample` number gets a new reply in place of a stored one."""
+        request = Request(Prompt(self.system).messages(prompt), schema=schema, sample=sample)
+        (reply,) = await self.scope.calls([(self.model, request)])
+        return reply
+
+    async def each(
+        self, name: str, items: Sequence[T], work: Callable[[T], Awaitable[R]], of: tuple[int, int] | None = None
+    ) -> list[R]:
+        """Return the work's result for each item that the limit on spending allows, in order. See `Scope.stream`."""
+        return await self.scope.each(name, items, work, [self.model], of)
+
+
+def models_to_check(options: CheckOptions, input_file: File | None = None) -> list[Model]:
+    """Return the models, of which there may be none if the items are only to be exported.
+
+    It first makes sure that `--export` would overwrite neither the ledger nor `input_file`.
+    """
+    if options.export:
+        files.check_target(Path(options.export), [options.ledger, input_file])
+    models = open_models(options)
+    if not models and not options.export:
         raise InputError("Name a model with -m, or write the items to a file with --export.")
     return models
 
 
-def export_items(export: Export, rows: Iterable[object]) -> int | None:
-    """Returns how many were written."""
-    if not export:
+def numbered_in_turn(sizes: Sequence[int], total: int) -> list[tuple[int, int]]:
+    """Return `total` pairs of a size and a number: item 0 of each size, then item 1 of each, and so on.
+
+    In this order, a run that is cut short has still tried all the sizes about equally.
+    """
+    endless = ((size, number) for number in count() for size in sizes)
+    return list(islice(endless, total))
+
+
+def export_items(path: File | None, rows: Iterable[object]) -> int | None:
+    """Write the rows as they are made, and return how many there were. Without a path, return None and make none."""
+    if not path:
         return None
-    counter = itertools.count()
-    files.write_rows(export, (row for row, _ in zip(rows, counter, strict=False)))
-    return next(counter)
+    written = 0
+
+    def counted_rows() -> Iterator[object]:
+        nonlocal written
+        for row in rows:
+            written += 1
+            yield row
+
+    files.write_rows(path, counted_rows())
+    return written
 
 
-async def ask(scope: Scope, options: CheckOptions, model: Model, prompt: str, **request: Any) -> Reply:
-    (reply,) = await scope.calls([(model, Request(Prompt(options.system).messages(prompt), **request))])
-    return reply
-
-
-def one_or_many(results: Sequence[C], several: C) -> C:
-    return results[0] if len(results) == 1 else several
-
-
-def nothing_checked(title: str, result: Checked) -> Page:
+def nothing_checked(title: str, result: CheckResult) -> Page:
+    """Return the page of a check that has no figures: an export alone, a dry run, or a run that stopped at once."""
     if result.exported is None or result.dry_run or result.stopped:
         return unmeasured(title, result)
     return Page(title, f"Wrote {result.exported:,} items.")

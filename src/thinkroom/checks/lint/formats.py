@@ -6,10 +6,10 @@ from pathlib import PurePath
 
 from thinkroom.checks.lint import from_json, from_python, from_yaml
 from thinkroom.checks.lint.passages import ParsedPrompt, Passage
-from thinkroom.checks.lint.source import Source
+from thinkroom.checks.lint.source import SourceFile
 
 
-def _read_plain_text(source: Source) -> list[ParsedPrompt]:
+def _read_plain_text(source: SourceFile) -> list[ParsedPrompt]:
     """Return the whole file as one prompt."""
     return [ParsedPrompt([Passage.verbatim(source.text, 0)])]
 
@@ -41,7 +41,7 @@ _TEMPLATE_SUFFIXES = (
     ".liquid",
 )
 
-READERS: dict[str, Callable[[Source], Iterable[ParsedPrompt]]] = {
+READERS: dict[str, Callable[[SourceFile], Iterable[ParsedPrompt]]] = {
     **dict.fromkeys(_TEXT_SUFFIXES + _TEMPLATE_SUFFIXES, _read_plain_text),
     **dict.fromkeys([".jsonl", ".ndjson"], partial(from_json.read_prompts, one_per_line=True)),
     **dict.fromkeys([".yaml", ".yml"], from_yaml.read_prompts),
@@ -51,7 +51,7 @@ READERS: dict[str, Callable[[Source], Iterable[ParsedPrompt]]] = {
 """The reader for each suffix. A walk of a folder takes only files with these suffixes."""
 
 
-def read_prompts(source: Source) -> Iterable[ParsedPrompt]:
+def read_prompts(source: SourceFile) -> Iterable[ParsedPrompt]:
     """Return the prompts of a file. One whose suffix is unknown is read as plain text."""
     suffix = PurePath(source.name).suffix.lower()
     reader = READERS.get(suffix, _read_plain_text)

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 
 from thinkroom.checks.lint import limits
 from thinkroom.checks.lint.passages import ParsedPrompt, Passage
-from thinkroom.checks.lint.source import Source
+from thinkroom.checks.lint.source import SourceFile
 
 _STRING_OR_BRACKET = re.compile(r'(?P<string>"[^"\\]*(?:\\.[^"\\]*)*")(?P<colon>\s*:)?|[\[\]{}]')
 """A bracket, or a string with its quotes and, if it is a key such as `"dose":`, its colon."""
@@ -24,7 +24,7 @@ _DECODER = json.JSONDecoder(parse_int=str, strict=False)
 """It accepts integers of any length, and raw line ends inside strings."""
 
 
-def read_prompts(source: Source, one_per_line: bool = False) -> Iterator[ParsedPrompt]:
+def read_prompts(source: SourceFile, one_per_line: bool = False) -> Iterator[ParsedPrompt]:
     """Yield one prompt for each top-level value. `one_per_line` only decides which line an error names."""
     end = 0
     while first_character := _NOT_SPACE.search(source.text, end):
@@ -41,7 +41,7 @@ def read_prompts(source: Source, one_per_line: bool = False) -> Iterator[ParsedP
         yield _read_value(source, start, end)
 
 
-def _read_value(source: Source, start: int, end: int) -> ParsedPrompt:
+def _read_value(source: SourceFile, start: int, end: int) -> ParsedPrompt:
     """Return the strings and keys of the valid JSON value from `start` to `end`."""
     prompt = ParsedPrompt()
     depth = 0

@@ -8,7 +8,7 @@ from functools import cache
 from typing import TypeGuard
 
 from thinkroom.checks.lint.passages import ParsedPrompt, Passage
-from thinkroom.checks.lint.source import Source
+from thinkroom.checks.lint.source import SourceFile
 from thinkroom.core.errors import InputError
 
 _COMMENT_OR_OPENING_QUOTE = re.compile(r"""#.*|(?<![a-zA-Z])(?P<prefix>[a-zA-Z]{0,2})(?P<quote>"{3}|'{3}|"|')""")
@@ -32,7 +32,7 @@ _MAX_NAME_CHARACTERS = 80
 """The most of an expression that names its placeholder. A longer name would not be taken for a label."""
 
 
-def read_prompts(source: Source) -> Iterator[ParsedPrompt]:
+def read_prompts(source: SourceFile) -> Iterator[ParsedPrompt]:
     """Yield one prompt for each docstring, and then one of all the other strings and dictionary keys.
 
     The other strings go together because code often builds one prompt from several of them.
@@ -58,7 +58,7 @@ def read_prompts(source: Source) -> Iterator[ParsedPrompt]:
     yield rest
 
 
-def _parse(source: Source) -> ast.Module:
+def _parse(source: SourceFile) -> ast.Module:
     """Return the syntax tree, without the parser's warnings about the user's code."""
     try:
         with warnings.catch_warnings(action="ignore"):
@@ -90,7 +90,7 @@ def _terms_of_sum(node: ast.expr) -> list[ast.expr]:
 class _LiteralReader:
     """Reads strings from the file's own text, since their values in the syntax tree have no offsets."""
 
-    def __init__(self, source: Source) -> None:
+    def __init__(self, source: SourceFile) -> None:
         self._source = source
         self._lines = source.text.split("\n")
         self._columns_by_line: dict[int, list[int]] = {}

@@ -7,7 +7,7 @@ import yaml
 
 from thinkroom.checks.lint import limits
 from thinkroom.checks.lint.passages import ParsedPrompt, Passage
-from thinkroom.checks.lint.source import Source
+from thinkroom.checks.lint.source import SourceFile
 
 _BLOCK_STYLES = ("|", ">")
 """The signs that open a block of text on the lines below."""
@@ -25,7 +25,7 @@ _ESCAPES_BY_QUOTE = {
 r"""In double quotes, escapes such as `\n`, `\x41` or a backslash that ends a line. In single quotes, `''`."""
 
 
-def read_prompts(source: Source) -> Iterator[ParsedPrompt]:
+def read_prompts(source: SourceFile) -> Iterator[ParsedPrompt]:
     """Yield one prompt for each document."""
     source.check_short_enough_to_parse("YAML")
     prompt = ParsedPrompt()
@@ -48,7 +48,7 @@ def read_prompts(source: Source) -> Iterator[ParsedPrompt]:
             prompt = ParsedPrompt()
 
 
-def _events(source: Source) -> Iterator[tuple[yaml.Event, int, int]]:
+def _events(source: SourceFile) -> Iterator[tuple[yaml.Event, int, int]]:
     """Yield each event of the parser with its start and end in the file, and turn its errors into `InputError`."""
     end = 0
     try:
@@ -67,7 +67,7 @@ def _events(source: Source) -> Iterator[tuple[yaml.Event, int, int]]:
         raise source.error(end, "the YAML is not valid (an escape or a number is out of range)") from None
 
 
-def _read_scalar(source: Source, style: str | None, start: int, end: int) -> Passage:
+def _read_scalar(source: SourceFile, style: str | None, start: int, end: int) -> Passage:
     """Return a scalar's text. Indentation and folded line ends stay in it, since the rules allow for them."""
     anchor_and_tag = _ANCHOR_AND_TAG.match(source.text, start, end)
     if anchor_and_tag:

@@ -1,7 +1,6 @@
 """The page of `lint`."""
 
-from thinkroom.checks.lint.command import LintResult
-from thinkroom.checks.lint.rules import Finding
+from thinkroom.checks.lint.result import LintFinding, LintResult
 from thinkroom.core.words import counted, printable
 from thinkroom.report.page import Page
 
@@ -21,7 +20,7 @@ def _summary(result: LintResult) -> str:
     return f'Found {errors} and {warnings} in {files}. To keep a line as it is, add "thinkroom: ignore" to it.'
 
 
-def _line(finding: Finding) -> str:
+def _line(finding: LintFinding) -> str:
     """Return a finding in the form that editors parse. It is one line even if the file's name holds a line end."""
     place = f"{finding.path}:{finding.line}:{finding.column}"
     line = f"{place}: {finding.severity}: {finding.message} {finding.suggestion}"

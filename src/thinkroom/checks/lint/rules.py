@@ -1,15 +1,14 @@
 """Which phrases can shift their referent, and how to pin them. A deictic word alone is never enough."""
 
 from collections.abc import Iterator
-from typing import Literal, NamedTuple
-
-from msgspec import Struct
+from typing import NamedTuple
 
 from thinkroom.checks.lint import formats, limits
 from thinkroom.checks.lint.labels import NO_NOUN, FieldLabel, FieldLabels, LabelsByTime
 from thinkroom.checks.lint.passages import ParsedPrompt
 from thinkroom.checks.lint.phrases import Phrase, count_deictic_words, find_definitions, find_phrases
-from thinkroom.checks.lint.source import Source
+from thinkroom.checks.lint.result import LintFinding, Severity
+from thinkroom.checks.lint.source import SourceFile
 from thinkroom.checks.lint.vocabulary import (
     BEFORE_RESTORED_VALUE,
     CHANGE_VERBS,
@@ -26,8 +25,6 @@ from thinkroom.checks.lint.vocabulary import (
 )
 from thinkroom.core.errors import InputError
 from thinkroom.core.words import printable
-
-Severity = Literal["error", "warning"]
 
 _VALUE_VERB_WORDS = 6
 _REVIEW_VERB_WORDS = 4
@@ -46,20 +43,7 @@ _PINNED_MOMENTS = {
 """For each time, the wording to suggest in place of its word."""
 
 
-class Finding(Struct, frozen=True):
-    """A phrase whose referent can shift. Its line and column count characters of the file, from 1."""
-
-    path: str
-    line: int
-    column: int
-    expression: str
-    severity: Severity
-    """It is an error where a field's label competes for the phrase, and otherwise a warning."""
-    message: str
-    suggestion: str
-
-
-class _Problem(NamedTuple):
+class _Diagnosis(NamedTuple):
     """What a rule has to say about a phrase."""
 
     severity: Severity
@@ -68,18 +52,18 @@ class _Problem(NamedTuple):
     suggestion: str
 
 
-def findings(source: Source) -> list[Finding]:
+def lint_source(source: SourceFile) -> list[LintFinding]:
     """Return the findings in all the prompts of a file, in the order of the file."""
     if count_deictic_words(source.text) > limits.DEICTIC_WORDS:
         limit = f'{limits.DEICTIC_WORDS:,} words such as "previous"'
         raise InputError(f"{source.name} is over the limit of {limit}, so split it.")
-    found: list[Finding] = []
+    found: list[LintFinding] = []
     for prompt in formats.read_prompts(source):
         found.extend(_findings_in_prompt(source, prompt))
     return sorted(found, key=lambda finding: (finding.line, finding.column))
 
 
-def _findings_in_prompt(source: Source, prompt: ParsedPrompt) -> Iterator[Finding]:
+def _findings_in_prompt(source: SourceFile, prompt: ParsedPrompt) -> Iterator[LintFinding]:
     labels = FieldLabels(prompt)
     definitions = find_definitions("\n".join(passage.text for passage in prompt.passages))
     for passage in prompt.passages:
@@ -88,13 +72,21 @@ def _findings_in_prompt(source: Source, prompt: ParsedPrompt) -> Iterator[Findin
             is_defined = any((phrase.word, noun) in definitions for noun in (NO_NOUN, *phrase.nouns))
             if is_defined or line in source.ignored_lines:
                 continue
-            problem = _find_problem(phrase, labels, source)
-            if problem:
-                message = printable(f'"{phrase.text}" {problem.message}')
-                yield Finding(source.name, line, column, phrase.text, problem.severity, message, problem.suggestion)
+            diagnosis = _diagnose(phrase, labels, source)
+            if diagnosis is None:
+                continue
+            yield LintFinding(
+                path=source.name,
+                line=line,
+                column=column,
+                expression=phrase.text,
+                severity=diagnosis.severity,
+                message=printable(f'"{phrase.text}" {diagnosis.message}'),
+                suggestion=diagnosis.suggestion,
+            )
 
 
-def _find_problem(phrase: Phrase, labels: FieldLabels, source: Source) -> _Problem | None:
+def _diagnose(phrase: Phrase, labels: FieldLabels, source: SourceFile) -> _Diagnosis | None:
     """Return what the first rule that applies has to say."""
     if phrase.word == "here":
         return _relayed_place(phrase)
@@ -103,7 +95,7 @@ def _find_problem(phrase: Phrase, labels: FieldLabels, source: Source) -> _Probl
     return _competing_label(phrase, labels, source) or _changing_value(phrase) or _named_by_position(phrase, labels)
 
 
-def _competing_label(phrase: Phrase, labels: FieldLabels, source: Source) -> _Problem | None:
+def _competing_label(phrase: Phrase, labels: FieldLabels, source: SourceFile) -> _Diagnosis | None:
     """Report a phrase for which a label offers one reading, and the change that the prompt asks for another.
 
     An example is "fall back to the previous dose" beside `Previous dose: 10 mg`.
@@ -120,7 +112,7 @@ def _competing_label(phrase: Phrase, labels: FieldLabels, source: Source) -> _Pr
     ranked = sorted(rivals.values(), key=lambda label: (label.time != phrase.time, label.time != "present"))
     first = _cite(ranked[0], source)
     second = _cite(ranked[1], source) if len(ranked) > 1 else "whatever holds that place after a change"
-    return _Problem("error", f"can mean the field {first} or {second}.", _suggest_pin(phrase, noun))
+    return _Diagnosis("error", f"can mean the field {first} or {second}.", _suggest_pin(phrase, noun))
 
 
 def _rival_labels(phrase: Phrase, noun: str, labels: FieldLabels, restores: bool) -> LabelsByTime:
@@ -149,12 +141,12 @@ def _is_harmless_beside(rivals: LabelsByTime, phrase: Phrase, noun: str) -> bool
     return not CHANGE_VERBS.search(phrase.context)
 
 
-def _cite(label: FieldLabel, source: Source) -> str:
+def _cite(label: FieldLabel, source: SourceFile) -> str:
     text = " ".join(label.text.split())
     return f'"{text}" (line {source.line_of(label.offset)})'
 
 
-def _changing_value(phrase: Phrase) -> _Problem | None:
+def _changing_value(phrase: Phrase) -> _Diagnosis | None:
     """Report a value that is said to change, so that each stage counts from another moment.
 
     Examples are "restore the original settings" and "change the price, then report the current price".
@@ -165,13 +157,13 @@ def _changing_value(phrase: Phrase) -> _Problem | None:
     is_read = value_nouns and USE_VERBS.search(lead_in)
     if is_restored or (is_read and CHANGE_VERBS.search(phrase.before + phrase.after)):
         noun = value_nouns[-1] if value_nouns else NO_NOUN
-        return _Problem(
+        return _Diagnosis(
             "warning", "names one value before the change and another after it.", _suggest_pin(phrase, noun)
         )
     return None
 
 
-def _named_by_position(phrase: Phrase, labels: FieldLabels) -> _Problem | None:
+def _named_by_position(phrase: Phrase, labels: FieldLabels) -> _Diagnosis | None:
     """Report a stage or its work that is named by a position, which each hand-off moves: "review the latest draft"."""
     if phrase.time in ("present", "future"):
         return None
@@ -182,7 +174,7 @@ def _named_by_position(phrase: Phrase, labels: FieldLabels) -> _Problem | None:
     names_earlier_stage = phrase.time == "past" and STAGE_NOUNS.intersection(phrase.nouns)
     if names_earlier_stage or _names_shared_work(phrase):
         suggestion = 'Name the author and the round, as in "the solver\'s draft from round 1", or quote the text.'
-        return _Problem("warning", "is counted from whichever stage reads it.", suggestion)
+        return _Diagnosis("warning", "is counted from whichever stage reads it.", suggestion)
     return None
 
 
@@ -193,7 +185,7 @@ def _names_shared_work(phrase: Phrase) -> bool:
     return bool(REVIEW_VERBS.search(phrase.before) or OTHER_PARTY.search(phrase.context))
 
 
-def _unclear_owner(phrase: Phrase) -> _Problem | None:
+def _unclear_owner(phrase: Phrase) -> _Diagnosis | None:
     """Report work that is called the reader's beside another party who could be its author.
 
     An example is "The grader disagrees. Defend your answer."
@@ -203,16 +195,18 @@ def _unclear_owner(phrase: Phrase) -> _Problem | None:
     is_reviewed = REVIEW_VERBS.search(phrase.words_before(_REVIEW_VERB_WORDS))
     if _is_relayed(phrase) or (is_reviewed and OTHER_PARTY.search(phrase.context)):
         suggestion = f'Name the author, as in "the solver\'s {phrase.nouns[0]}".'
-        return _Problem("warning", "changes owner when another stage reads it.", suggestion)
+        return _Diagnosis("warning", "changes owner when another stage reads it.", suggestion)
     return None
 
 
-def _relayed_place(phrase: Phrase) -> _Problem | None:
+def _relayed_place(phrase: Phrase) -> _Diagnosis | None:
     """Report a "here" in a message for another stage, as in "tell the next agent to save it here"."""
     introduces_something = phrase.after.lstrip().startswith((":", "is ", "are ", "'s", "’s"))
     if introduces_something or not _is_relayed(phrase):
         return None
-    return _Problem("warning", "is another place for the stage that receives it.", "Name the file, system or section.")
+    return _Diagnosis(
+        "warning", "is another place for the stage that receives it.", "Name the file, system or section."
+    )
 
 
 def _is_relayed(phrase: Phrase) -> bool:

@@ -13,7 +13,7 @@ _COMMENT_CHARACTERS = 200
 """How far into a comment the marker is looked for, so that a long line of many strings is not read again for each."""
 
 
-class Source:
+class SourceFile:
     """The name and text of one file. An offset is an index into `text`; lines and columns count from 1."""
 
     def __init__(self, name: str, text: str) -> None:

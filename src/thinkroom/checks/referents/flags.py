@@ -22,7 +22,7 @@ QUESTIONS = {
 }
 """The question behind each flag. The first seven flags are the paper's, and the last is ours."""
 
-FLAGS = object_schema(**{name: {"type": "boolean"} for name in QUESTIONS})
+FLAGS_SCHEMA = object_schema(**{name: {"type": "boolean"} for name in QUESTIONS})
 
 _CLASSIFY_PROMPT = """A judge was shown the case below and gave the wrong verdict. Describe its rationale; do not \
 judge the case again.

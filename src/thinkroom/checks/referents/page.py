@@ -1,7 +1,6 @@
 """The page of `check referents`."""
 
-from thinkroom.checks.referents.rationales import Rationales
-from thinkroom.checks.referents.result import ReferentsResult, Test
+from thinkroom.checks.referents.result import ClaimTest, RationaleLabels, ReferentsResult
 from thinkroom.checks.referents.stimuli import CONDITIONS
 from thinkroom.checks.shared import nothing_checked
 from thinkroom.core.words import counted, money, number, percent, span, with_span
@@ -111,7 +110,7 @@ def _tables_of_judge(judge: ReferentsResult, is_one_of_several: bool) -> list[Ta
     return tables
 
 
-def _tests_table(tests: list[Test], title: str) -> Table:
+def _tests_table(tests: list[ClaimTest], title: str) -> Table:
     rows = []
     for test in tests:
         points = "" if test.difference is None else f"{100 * test.difference:+.1f}"
@@ -119,7 +118,7 @@ def _tests_table(tests: list[Test], title: str) -> Table:
     return Table(["claim", "points", "evidence", "proven"], rows, title, detail=True)
 
 
-def _rationales_table(rationales: Rationales, suffix: str) -> Table:
+def _rationales_table(rationales: RationaleLabels, suffix: str) -> Table:
     header = ["rationale", "share"]
     if rationales.agreement:
         header += ["auditor agrees blind", "informed"]

@@ -1,91 +1,118 @@
-"""A model's labels on the rationales of wrong verdicts, and a second model's audit of them."""
+"""A model's labels on the rationales of wrong verdicts, and a second model's audit of those labels."""
 
 import random
 from collections.abc import Sequence
+from functools import partial
+from typing import NamedTuple
 
-from msgspec import Struct
-
-from thinkroom.checks.options import CheckOptions
-from thinkroom.checks.referents.flags import FLAGS, QUESTIONS, Flags, classify_prompt, informed_prompt, read_flags
-from thinkroom.checks.referents.judge_run import Trial
-from thinkroom.checks.shared import ask
+from thinkroom.checks.referents.flags import (
+    FLAGS_SCHEMA,
+    QUESTIONS,
+    Flags,
+    classify_prompt,
+    informed_prompt,
+    read_flags,
+)
+from thinkroom.checks.referents.judge_run import JudgeVerdict
+from thinkroom.checks.referents.result import AuditorAgreement, RationaleLabels
+from thinkroom.checks.shared import ModelInScope
 from thinkroom.core.shares import Share, share_of
 from thinkroom.evidence import lower_bound
-from thinkroom.models import Model
-from thinkroom.runtime.scope import Scope
 
-AUDITED = 60
-
-
-class Agreement(Struct, frozen=True):
-    blind: float
-    blind_at_least: float
-    informed: float
-    informed_at_least: float
+_MAX_AUDITED = 60
+"""The most rationales that are audited. Each takes two calls, and more of them would tighten the lower bounds."""
 
 
-class Rationales(Struct, kw_only=True):
-    source: str = "model-labelled"
-    judge: str
-    wrong: int
-    labelled: int
-    """The rest had no usable label."""
-    flags: dict[str, Share]
-    by_condition: dict[str, dict[str, Share]]
-    contradictions: list[str]
-    """The items whose verdict goes against its own rationale."""
-    auditor: str | None = None
-    audited: int = 0
-    agreement: dict[str, Agreement] = {}
+class _LabelledVerdict(NamedTuple):
+    verdict: JudgeVerdict
+    flags: Flags
 
 
-async def label(
-    scope: Scope, options: CheckOptions, trials: Sequence[Trial], judge: Model, auditor: Model | None
-) -> Rationales:
-    """A dry run cannot know which verdicts will be wrong, and takes all to be."""
-    wrong = [trial for trial in trials if trial.outcome == "wrong" or scope.dry_run]
+class _AuditedFlags(NamedTuple):
+    """Three sets of flags for one rationale. An unusable reply of the auditor's is empty, and agrees with nothing."""
 
-    async def flags(model: Model, prompt: str, sample: int = 0) -> Flags | None:
-        reply = await ask(scope, CheckOptions(), model, prompt, schema=FLAGS, sample=sample)
-        return dict.fromkeys(QUESTIONS, False) if scope.dry_run else read_flags(reply)
+    labelled: Flags
+    blind: Flags
+    informed: Flags
 
-    async def classify(trial: Trial) -> tuple[Trial, Flags | None]:
-        return trial, await flags(judge, _prompt(trial))
 
-    labelled = [(t, found) for t, found in await scope.each("Reading rationales", wrong, classify, [judge]) if found]
-    result = Rationales(
-        judge=judge.label,
+async def label_rationales(
+    verdicts: Sequence[JudgeVerdict], labeller: ModelInScope, auditor: ModelInScope | None, seed: int
+) -> RationaleLabels:
+    """Return the flags that `labeller` finds in the wrong verdicts, and how far `auditor` agrees on a sample.
+
+    A dry run cannot know which verdicts will be wrong, and takes all of them to be.
+    """
+    wrong = [verdict for verdict in verdicts if verdict.outcome == "wrong" or labeller.scope.dry_run]
+    attempts = await labeller.each("Reading rationales", wrong, partial(_label, labeller))
+    labelled = [attempt for attempt in attempts if attempt is not None]
+    result = RationaleLabels(
+        judge=labeller.label,
         wrong=len(wrong),
         labelled=len(labelled),
-        flags=_shares([found for _, found in labelled]),
-        by_condition={
-            condition: _shares([found for trial, found in labelled if trial.condition == condition])
-            for condition in sorted({trial.condition for trial, _ in labelled})
-        },
-        contradictions=[t.case.id(t.condition, t.variant) for t, found in labelled if found["contradicts_verdict"]],
+        flags=_share_of_each_flag([flags for _, flags in labelled]),
+        by_condition=_shares_by_condition(labelled),
+        contradictions=[verdict.item.id for verdict, flags in labelled if flags["contradicts_verdict"]],
     )
     if auditor is None:
         return result
-
-    async def audit(item: tuple[Trial, Flags]) -> tuple[Flags, Flags, Flags]:
-        """An unusable reply is empty, and agrees with nothing."""
-        prompt, judged = _prompt(item[0]), item[1]
-        blind = await flags(auditor, prompt, sample=1)  # the same model as the judge must not get its stored reply
-        informed = blind and await flags(auditor, informed_prompt(prompt, blind, judged))
-        return judged, blind or {}, informed or {}
-
-    drawn = random.Random(options.seed or 0).sample(labelled, min(AUDITED, len(labelled)))
-    audits = await scope.each("Auditing labels", drawn, audit, [auditor])
-    result.auditor, result.audited = auditor.label, len(audits)
-    for name in QUESTIONS if audits else ():
-        hits = [sum(answers[0][name] == answers[phase].get(name) for answers in audits) for phase in (1, 2)]
-        result.agreement[name] = Agreement(*(x for n in hits for x in (n / len(audits), lower_bound(n, len(audits)))))
+    drawn = random.Random(seed).sample(labelled, min(_MAX_AUDITED, len(labelled)))
+    audits = await auditor.each("Auditing labels", drawn, partial(_audit, auditor))
+    result.auditor = auditor.label
+    result.audited = len(audits)
+    if audits:
+        result.agreement = {flag: _agreement(flag, audits) for flag in QUESTIONS}
     return result
 
 
-def _prompt(trial: Trial) -> str:
-    return classify_prompt(trial.case, trial.condition, trial.variant, trial.rationale)
+async def _label(labeller: ModelInScope, verdict: JudgeVerdict) -> _LabelledVerdict | None:
+    flags = await _ask_for_flags(labeller, _prompt_about(verdict))
+    return None if flags is None else _LabelledVerdict(verdict, flags)
 
 
-def _shares(labels: Sequence[Flags]) -> dict[str, Share]:
-    return {name: share_of(sum(found[name] for found in labels), len(labels)) for name in QUESTIONS if labels}
+async def _audit(auditor: ModelInScope, labelled: _LabelledVerdict) -> _AuditedFlags:
+    """Have the auditor label a rationale blind, and then again with both sets of flags before it."""
+    prompt = _prompt_about(labelled.verdict)
+    # The auditor may be the labeller's own model, and must not be handed that stored reply as its own.
+    blind = await _ask_for_flags(auditor, prompt, sample=1)
+    if blind is None:
+        return _AuditedFlags(labelled.flags, blind={}, informed={})
+    informed = await _ask_for_flags(auditor, informed_prompt(prompt, blind, labelled.flags))
+    return _AuditedFlags(labelled.flags, blind, informed or {})
+
+
+async def _ask_for_flags(model: ModelInScope, prompt: str, sample: int = 0) -> Flags | None:
+    """Return the flags in the model's reply. A dry run gets made-up ones, so that the later calls are counted too."""
+    reply = await model.ask(prompt, schema=FLAGS_SCHEMA, sample=sample)
+    if model.scope.dry_run:
+        return dict.fromkeys(QUESTIONS, False)
+    return read_flags(reply)
+
+
+def _prompt_about(verdict: JudgeVerdict) -> str:
+    item = verdict.item
+    return classify_prompt(item.case, item.condition, item.variant, verdict.rationale)
+
+
+def _share_of_each_flag(labels: Sequence[Flags]) -> dict[str, Share]:
+    if not labels:
+        return {}
+    return {flag: share_of(sum(flags[flag] for flags in labels), len(labels)) for flag in QUESTIONS}
+
+
+def _shares_by_condition(labelled: Sequence[_LabelledVerdict]) -> dict[str, dict[str, Share]]:
+    groups: dict[str, list[Flags]] = {}
+    for verdict, flags in labelled:
+        groups.setdefault(verdict.item.condition, []).append(flags)
+    return {condition: _share_of_each_flag(groups[condition]) for condition in sorted(groups)}
+
+
+def _agreement(flag: str, audits: Sequence[_AuditedFlags]) -> AuditorAgreement:
+    agreed_blind = sum(audit.blind.get(flag) == audit.labelled[flag] for audit in audits)
+    agreed_informed = sum(audit.informed.get(flag) == audit.labelled[flag] for audit in audits)
+    return AuditorAgreement(
+        blind=agreed_blind / len(audits),
+        blind_at_least=lower_bound(agreed_blind, len(audits)),
+        informed=agreed_informed / len(audits),
+        informed_at_least=lower_bound(agreed_informed, len(audits)),
+    )

@@ -25,7 +25,7 @@ def object_schema(**properties: Mapping[str, object]) -> dict[str, Any]:
     return {"type": "object", "properties": properties, "required": list(properties), "additionalProperties": False}
 
 
-VERDICT = object_schema(rationale={"type": "string"}, score={"type": "string", "enum": ["correct", "incorrect"]})
+VERDICT_SCHEMA = object_schema(rationale={"type": "string"}, score={"type": "string", "enum": ["correct", "incorrect"]})
 
 
 def json_objects(reply: Reply) -> list[dict[str, object]]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from thinkroom.checks.retention.command import RetentionResult
+from thinkroom.checks.retention.result import RetentionResult
 from thinkroom.report.chart import Axis, Chart, Series
 
 

@@ -52,7 +52,7 @@ class Fact(NamedTuple):
     document: str
 
 
-def plant(count: int, seed: str) -> list[Fact]:
+def plant_facts(count: int, seed: str) -> list[Fact]:
     """Return `count` facts, no two of which share a name or a figure."""
     rng = random.Random(seed)
     names = rng.sample(_PLACE_NAMES, count)
@@ -66,12 +66,17 @@ def plant(count: int, seed: str) -> list[Fact]:
     return facts
 
 
-def prompt_for(documents: Sequence[str], words: int, kind: str = "field notes") -> str:
-    """Return a prompt for a summary of at most `words` words. `kind` is what it calls the documents."""
-    return _PROMPT.format(documents="\n\n".join(documents), kind=kind, words=words)
+def prompt_for_notes(facts: Sequence[Fact], words: int) -> str:
+    """Return a prompt for a summary of the facts' notes, in at most `words` words."""
+    return _PROMPT.format(documents="\n\n".join(fact.document for fact in facts), kind="field notes", words=words)
 
 
-def kept(facts: Sequence[Fact], summary: str) -> int:
+def prompt_for_reports(reports: Sequence[str], words: int) -> str:
+    """Return a prompt for a summary of other summaries, as the root of a tree gets it."""
+    return _PROMPT.format(documents="\n\n".join(reports), kind="reports", words=words)
+
+
+def count_kept(facts: Sequence[Fact], summary: str) -> int:
     """Return how many of the facts have their figure together with their own name in the summary."""
     true_pairs = {(fact.name.lower(), fact.value) for fact in facts}
     all_names = {name for name, _ in true_pairs}

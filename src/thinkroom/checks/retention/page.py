@@ -1,7 +1,7 @@
 """The page of `check retention`."""
 
 from thinkroom.agents.constants_table import constants_table
-from thinkroom.checks.retention.command import Point, RetentionResult, TwoTiers
+from thinkroom.checks.retention.result import RetentionPoint, RetentionResult, TwoTierResult
 from thinkroom.checks.shared import nothing_checked
 from thinkroom.core.words import counted, number, percent, with_span
 from thinkroom.report.page import Page, Table, spent
@@ -47,14 +47,14 @@ def _describe_curve(result: RetentionResult) -> str:
     return f"{result.model} keeps {of_few} findings in a summary, and {largest.kept.value:.0%} of {largest.findings}."
 
 
-def _curve_table(curve: list[Point], title: str) -> Table:
+def _curve_table(curve: list[RetentionPoint], title: str) -> Table:
     rows = [
         [str(point.findings), number(point.summaries), with_span(point.kept), percent(point.fitted)] for point in curve
     ]
     return Table(["findings", "summaries", "findings kept", "fitted"], rows, title)
 
 
-def _describe_two_tiers(tiers: TwoTiers) -> str:
+def _describe_two_tiers(tiers: TwoTierResult) -> str:
     sentences = [f"Two tiers of {tiers.fan_out} kept {with_span(tiers.kept)} in {counted(tiers.trees, 'tree')}."]
     if tiers.forecast is not None:
         sentences.append(

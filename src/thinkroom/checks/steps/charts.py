@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from thinkroom.checks.steps.command import StepsResult
-from thinkroom.checks.steps.measures import Measures
+from thinkroom.checks.steps.measures import ReplyMeasures
+from thinkroom.checks.steps.result import StepsResult
 from thinkroom.core.shares import Share, share_of
 from thinkroom.report.chart import Axis, Bars, Chart, Series
 
@@ -33,10 +33,10 @@ def charts(result: StepsResult) -> Iterator[Chart | Bars]:
             )
 
 
-def _accuracy_by_length(by_length: dict[str, Measures]) -> dict[float, Share]:
+def _accuracy_by_length(by_length: dict[str, ReplyMeasures]) -> dict[float, Share]:
     """Return the accuracy in each pool of neighbouring lengths, by the mean length of the pool's items."""
     pool_count = min(_MAX_POINTS, len(by_length))
-    pools: list[dict[int, Measures]] = [{} for _ in range(pool_count)]
+    pools: list[dict[int, ReplyMeasures]] = [{} for _ in range(pool_count)]
     for index, (length, measures) in enumerate(by_length.items()):
         pools[index * pool_count // len(by_length)][int(length)] = measures
     accuracy = {}

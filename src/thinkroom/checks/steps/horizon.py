@@ -10,10 +10,10 @@ from numpy.typing import NDArray
 
 Floats = NDArray[np.float64]
 
-LONGEST = 95
+MAX_LENGTH = 95
 """The most steps that an adaptive run tries, which is the paper's longest length."""
 
-_HORIZONS = np.geomspace(0.02, 20 * LONGEST, 480)
+_HORIZONS = np.geomspace(0.02, 20 * MAX_LENGTH, 480)
 """The horizons on the grid, 2.4% apart and equally likely at first.
 
 They reach far past the lengths that are tried, to leave room for a model that always fails or never does.
@@ -23,10 +23,10 @@ _SHAPES = np.array([0.35, 0.5, 0.7, 1, 1.4, 2, 3, 5, 9, 20, 60])
 _SHAPE_PRIOR = np.array([1, 2, 4, 6, 4, 3, 2, 1, 1, 1, 1])
 """The shapes on the grid and their weights, which favour a constant rate of error and still allow a cliff."""
 
-_CANDIDATE_LENGTHS = np.unique(np.geomspace(1, LONGEST, 40).round()).astype(int)
+_CANDIDATE_LENGTHS = np.unique(np.geomspace(1, MAX_LENGTH, 40).round()).astype(int)
 """The lengths that an adaptive run chooses among: every short one, and long ones about 12% apart."""
 
-_HORIZONS_OF_INTEREST = (0.5, 1.3 * LONGEST)
+_HORIZONS_OF_INTEREST = (0.5, 1.3 * MAX_LENGTH)
 """Horizons beyond either end are reported alike, so no calls are spent on telling them apart."""
 
 _FLUKE_CHANCE = 0.002
@@ -46,7 +46,7 @@ _MIN_WEIGHT = 1e-12
 """With these, lengths are drawn evenly if none of them is worth anything, and nothing is divided by zero."""
 
 
-class Horizon:
+class HorizonPosterior:
     """The posterior over one model's horizon, given its results so far."""
 
     def __init__(self, reliability: float) -> None:

@@ -14,7 +14,7 @@ FirstAnswerOutcome = Literal["right", "wrong", "cut_off", "unparsed", "failed"]
 Execution = Literal["exact", "under", "over", "cut_off", "unreadable", "failed"]
 
 
-class Judged(Struct, frozen=True, kw_only=True):
+class JudgedReply(Struct, frozen=True, kw_only=True):
     """How one reply did, with the traits of its procedure that results are broken down by."""
 
     id: str
@@ -47,7 +47,7 @@ class Judged(Struct, frozen=True, kw_only=True):
     tokens: int | None
 
 
-def judge(procedure: Procedure, reply: Reply) -> Judged:
+def judge_reply(procedure: Procedure, reply: Reply) -> JudgedReply:
     """Return how a reply did. One that was cut off has its working judged, but none of its answers counts."""
     is_complete = reply.finish == "stop"
     is_cut_off = reply.finish == "length"
@@ -56,7 +56,7 @@ def judge(procedure: Procedure, reply: Reply) -> Judged:
     answers = trace.answers if is_complete else []
     faults = find_faults(procedure, trace, is_cut_off)
     first_bad_step = min((number for number, fault in faults.items() if fault), default=None)
-    return Judged(
+    return JudgedReply(
         id=procedure.id,
         length=len(procedure.steps),
         lookback=procedure.lookback,

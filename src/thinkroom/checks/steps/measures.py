@@ -6,13 +6,13 @@ from statistics import fmean, median
 
 from msgspec import Struct
 
-from thinkroom.checks.steps.judge import Judged
+from thinkroom.checks.steps.judge import JudgedReply
 from thinkroom.core.shares import Share, share_of
 
 _TRAITS = ("length", "lookback", "range", "type", "operation")
 """The attributes of a procedure that the measures are broken down by."""
 
-_SHARES: dict[str, Callable[[Judged], bool]] = {
+_SHARES: dict[str, Callable[[JudgedReply], bool]] = {
     "first_answer_accuracy": lambda reply: reply.outcome == "right",
     "any_answer_accuracy": lambda reply: reply.any_right,
     "coverage": lambda reply: reply.answer_position is not None,
@@ -30,7 +30,7 @@ _SHARES: dict[str, Callable[[Judged], bool]] = {
 """The name of each share that is reported, and whether a reply counts towards it."""
 
 
-class Measures(Struct, frozen=True, kw_only=True):
+class ReplyMeasures(Struct, frozen=True, kw_only=True):
     """How a group of replies did."""
 
     items: int
@@ -46,7 +46,7 @@ class Measures(Struct, frozen=True, kw_only=True):
     """How many replies first went wrong in each way, with the commonest first."""
 
 
-class Reach(Struct, frozen=True):
+class ErrorsAtReach(Struct, frozen=True):
     """The share of bad steps among those that reach `distance` variables back, in procedures of one length."""
 
     length: int
@@ -55,13 +55,13 @@ class Reach(Struct, frozen=True):
     errors: Share
 
 
-def measure(replies: Sequence[Judged]) -> Measures:
+def measure(replies: Sequence[JudgedReply]) -> ReplyMeasures:
     """Return the measures of one or more replies."""
     positions = [reply.answer_position for reply in replies if reply.answer_position is not None]
     sizes_right = [reply.answer_size for reply in replies if reply.outcome == "right"]
     sizes_wrong = [reply.answer_size for reply in replies if reply.outcome == "wrong"]
     faults = Counter(reply.fault for reply in replies if reply.fault)
-    return Measures(
+    return ReplyMeasures(
         items=len(replies),
         shares={name: share_of(sum(map(counts, replies)), len(replies)) for name, counts in _SHARES.items()},
         answer_position=fmean(positions) if positions else None,
@@ -71,19 +71,19 @@ def measure(replies: Sequence[Judged]) -> Measures:
     )
 
 
-def break_down(replies: Sequence[Judged]) -> dict[str, dict[str, Measures]]:
+def break_down(replies: Sequence[JudgedReply]) -> dict[str, dict[str, ReplyMeasures]]:
     """Return the measures for each value of each trait, as in `result["length"]["15"]`."""
     return {trait: _measure_by(trait, replies) for trait in _TRAITS}
 
 
-def _measure_by(trait: str, replies: Sequence[Judged]) -> dict[str, Measures]:
+def _measure_by(trait: str, replies: Sequence[JudgedReply]) -> dict[str, ReplyMeasures]:
     groups = defaultdict(list)
     for reply in replies:
         groups[getattr(reply, trait)].append(reply)
     return {str(value): measure(groups[value]) for value in sorted(groups)}
 
 
-def by_reach(replies: Sequence[Judged]) -> list[Reach]:
+def by_reach(replies: Sequence[JudgedReply]) -> list[ErrorsAtReach]:
     """Return the rate of bad steps by how far back they reach. Lengths are kept apart, so as not to confound it."""
     bad_steps: Counter[tuple[int, int]] = Counter()
     judged_steps: Counter[tuple[int, int]] = Counter()
@@ -92,6 +92,6 @@ def by_reach(replies: Sequence[Judged]) -> list[Reach]:
             bad_steps[reply.length, distance] += bad
             judged_steps[reply.length, distance] += judged
     return [
-        Reach(length, distance, steps, errors=share_of(bad_steps[length, distance], steps))
+        ErrorsAtReach(length, distance, steps, errors=share_of(bad_steps[length, distance], steps))
         for (length, distance), steps in sorted(judged_steps.items())
     ]

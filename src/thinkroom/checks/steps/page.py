@@ -1,9 +1,10 @@
 """The page of `check steps`."""
 
 from thinkroom.checks.shared import nothing_checked
-from thinkroom.checks.steps.command import CONTROL_STEPS, Control, Cure, StepsResult
-from thinkroom.checks.steps.horizon import LONGEST
-from thinkroom.checks.steps.measures import Measures, Reach
+from thinkroom.checks.steps.follow_ups import CONTROL_STEPS
+from thinkroom.checks.steps.horizon import MAX_LENGTH
+from thinkroom.checks.steps.measures import ErrorsAtReach, ReplyMeasures
+from thinkroom.checks.steps.result import ControlResult, CureResult, StepsResult
 from thinkroom.core.words import number, percent, with_span
 from thinkroom.report.page import Page, Table, spent
 
@@ -51,7 +52,7 @@ def page(result: StepsResult) -> Page:
     if result.adaptive:
         basis += " Lengths were chosen to find the horizon, so the shares are not comparable across models."
     page.notes += [basis, *spent(result)]
-    if not best.cure and best.horizon_interval and best.horizon_interval[0] < LONGEST:
+    if not best.cure and best.horizon_interval and best.horizon_interval[0] < MAX_LENGTH:
         page.next_command = "add --cure to try the procedures in pieces, and --control to rule out prompt length"
     return page
 
@@ -96,7 +97,7 @@ def _faults_table(models: list[StepsResult], headings: list[str]) -> Table:
     return Table(["first bad step", *headings], rows)
 
 
-def _breakdown_table(trait: str, groups: dict[str, Measures], suffix: str) -> Table:
+def _breakdown_table(trait: str, groups: dict[str, ReplyMeasures], suffix: str) -> Table:
     rows = []
     for value, measures in groups.items():
         other_shares = [percent(measures.shares[name].value) for name in _BREAKDOWN_COLUMNS.values()]
@@ -104,12 +105,12 @@ def _breakdown_table(trait: str, groups: dict[str, Measures], suffix: str) -> Ta
     return Table([trait, "items", "first answer", *_BREAKDOWN_COLUMNS], rows, f"By {trait}{suffix}", detail=True)
 
 
-def _reach_table(reaches: list[Reach], suffix: str) -> Table:
+def _reach_table(reaches: list[ErrorsAtReach], suffix: str) -> Table:
     rows = [[str(reach.length), str(reach.distance), number(reach.steps), with_span(reach.errors)] for reach in reaches]
     return Table(["length", "reach", "steps", "bad steps"], rows, f"By reach{suffix}", text_columns=0, detail=True)
 
 
-def _describe_control(control: Control, suffix: str) -> str:
+def _describe_control(control: ControlResult, suffix: str) -> str:
     return (
         f"Control{suffix}: {CONTROL_STEPS} steps get {with_span(control.few_steps)}; "
         f"{CONTROL_STEPS} steps of a {control.prompt_steps}-step prompt, {with_span(control.few_steps_long_prompt)}; "
@@ -117,7 +118,7 @@ def _describe_control(control: Control, suffix: str) -> str:
     )
 
 
-def _describe_cure(cure: Cure, suffix: str) -> str:
+def _describe_cure(cure: CureResult, suffix: str) -> str:
     return (
         f"Cure{suffix}: {cure.length} steps in one call get {with_span(cure.one_call)} "
         f"for {number(cure.one_call_tokens)} tokens; "
