@@ -5,8 +5,10 @@ import gc
 import multiprocessing
 import pickle
 import sqlite3
+import sys
 import threading
 import time
+import weakref
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from pathlib import Path
@@ -14,6 +16,7 @@ from pathlib import Path
 import pytest
 
 import thinkroom
+from tests.support.batches import BatchApi
 from tests.support.data import solution, sums
 from tests.support.server import Raw, Say
 from thinkroom.grading import symbolic
@@ -98,7 +101,7 @@ def test_spend_spans_a_clients_answers_and_holds_for_each_of_a_plans(server):
     answers, billed = asyncio.run(main())
     assert {type(answer) for answer in answers} == {thinkroom.Answer, thinkroom.SpendReached}
     assert 800 <= billed == server.billed <= 1000
-    assert all(plan.answer(question(n), model_at(server), spend=100).answer for n in range(10))
+    assert all(plan.answer(question(n), model_at(server), spend=200).answer for n in range(10))
     with pytest.raises(thinkroom.SpendReached):
         plan.answer(question(0), model_at(server), spend=20)
 
@@ -297,3 +300,112 @@ def test_a_question_is_asked_in_the_same_words_as_from_a_file(server):
     plan.answer(" Which? ", model_at(server), choices=["x ", 2])
     assert server.asked[0].prompt == server.asked[1].prompt
     assert plan.answer("Total", model_at(server)).answer == "1"  # in a file, this would be a row of totals
+
+
+def test_one_prompt_that_the_server_counts_high_takes_no_room_from_later_answers(server):
+    server.script = lambda asked: Say(input=900 if "Odd" in asked.prompt else 20)
+    with thinkroom.Client(plan_of(), model_at(server), window=1000) as client:
+        for text in ("Why?", "Odd?", "Why?"):
+            client.answer(text)
+    assert server.asked[0].cap == server.asked[2].cap
+
+
+def test_a_question_that_is_too_dear_for_what_is_left_does_not_stop_cheaper_ones(server):
+    with thinkroom.Client(plan_of("single:cap=10"), model_at(server), spend=1000) as client:
+        with pytest.raises(thinkroom.SpendReached):
+            client.answer("Why? " * 1000)
+        assert client.answer("Why?").answer == "1"
+
+
+def test_an_async_function_may_ask_its_own_plan_and_is_told_if_it_blocks_its_own_client():
+    plan = plan_of()
+
+    async def through_plan(prompt):
+        return "7" if "Inner" in prompt else plan.answer("Inner?", through_plan).answer
+
+    async def through_client(prompt):
+        return client.answer("Inner?").answer
+
+    assert plan.answer("Outer?", through_plan).answer == "7"
+    with thinkroom.Client(plan, through_client) as client:
+        assert "cannot wait for its own client" in client.answer("Outer?").error
+
+
+def test_a_blocking_answer_does_not_queue_behind_those_that_it_holds_up():
+    plan = plan_of()
+    started = threading.Event()
+
+    async def model(prompt):
+        started.set()
+        await asyncio.sleep(0.05)
+        return "7"
+
+    async def main():
+        first = asyncio.create_task(plan.aanswer("Why?", model, concurrency=1))
+        await until(started.is_set)
+        return [plan.answer("How?", model, concurrency=1).answer, (await first).answer]
+
+    assert asyncio.run(main()) == ["7", "7"]
+
+
+def test_a_call_gives_its_place_back_when_its_callers_loop_stops(monkeypatch):
+    monkeypatch.setattr("thinkroom.models.function.LOOP_CHECK_SECONDS", 0.01)
+    started = threading.Event()
+
+    async def model(prompt):
+        started.set()
+        await asyncio.sleep(1000 if "Slow" in prompt else 0)
+        return "7"
+
+    async def give_up():
+        answering = asyncio.create_task(client.aanswer("Slow?"))
+        await until(started.is_set)
+        answering.cancel()
+
+    with thinkroom.Client(plan_of(), model, concurrency=1) as client, asyncio.Runner() as stops_without_cleaning_up:
+        stops_without_cleaning_up.run(give_up())
+        assert client.answer("Quick?").answer == "7"
+
+
+def test_a_function_that_exits_ends_one_answer():
+    def model(prompt):
+        return sys.exit(3) if "Exit" in prompt else "7"
+
+    with thinkroom.Client(plan_of(), model) as client:
+        with pytest.raises(SystemExit):
+            client.answer("Exit?")
+        assert client.answer("Why?").answer == "7"
+
+
+def test_a_plan_does_not_keep_the_object_whose_method_is_its_model():
+    class Application:
+        def __init__(self):
+            self.plan = plan_of()
+
+        def model(self, prompt):
+            return "7"
+
+    application = Application()
+    application.plan.answer("Why?", application.model)
+    alive = weakref.ref(application)
+    del application
+
+    asyncio.run(until(lambda: gc.collect() >= 0 and alive() is None))
+    assert alive() is None
+
+
+def test_closing_with_a_batch_still_out_says_that_it_may_be_billed(server, monkeypatch):
+    monkeypatch.setattr("thinkroom.runtime.deployment.CLOSING_SECONDS", 0.05)
+    api = BatchApi(server)
+    polled, release = threading.Event(), threading.Event()
+    api.polled = lambda: polled.set() or release.wait(PATIENCE)
+
+    async def main():
+        async with thinkroom.Client(plan_of(), model_at(server), batch=True) as client:
+            answering = asyncio.create_task(client.aanswer("Why?"))
+            await until(polled.is_set)
+            answering.cancel()
+        return client.warnings
+
+    assert "may have been billed" in asyncio.run(main())[0]
+    release.set()

@@ -16,7 +16,7 @@ from thinkroom.calls.flights import Flight, Flights
 from thinkroom.calls.ledger import Slot
 from thinkroom.calls.prices import BATCH_DISCOUNT
 from thinkroom.calls.retries import wait_before_retry
-from thinkroom.core.call import NOTHING, Reply, Request
+from thinkroom.core.call import NOTHING, Reply, Request, Usage
 from thinkroom.models import CallError
 from thinkroom.models.batching import BatchFailed, Batching, Results
 
@@ -87,6 +87,10 @@ class Batches:
             if reply:
                 usage = reply.usage
             return reply
+        except asyncio.CancelledError:  # the batch goes on without us, and will be billed
+            usage = Usage()
+            caller.meter.add_lost()
+            raise
         finally:
             caller.spend.settle(hold, usage, caller.cost(usage, BATCH_DISCOUNT))
 

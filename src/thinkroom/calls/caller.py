@@ -1,6 +1,7 @@
 """Paid calls to one model: reserve, send, store, and retry what is worth retrying."""
 
 import asyncio
+import copy
 import time
 
 from msgspec.structs import replace
@@ -25,6 +26,7 @@ class ModelCaller:
     def __init__(self, connection: Connection, ledger: Ledger, spend: SpendLimit, meter: Meter) -> None:
         self.connection = connection
         self.model = connection.model
+        self.sizer = copy.copy(connection.sizer)
         self.ledger = ledger
         self.spend = spend
         self.meter = meter
@@ -66,7 +68,7 @@ class ModelCaller:
             raise self._fatal
         if self.spend.limit is None:
             return Hold(0, request.cap or 0)
-        prompt = self.connection.most_prompt_tokens(request.messages)
+        prompt = self.sizer.most_tokens(request.messages)
         price = self.connection.price
         discounted = price.times(discount) if price else None
         return await self.spend.reserve(self.model.label, discounted, prompt, request.cap or 0, may_shrink)

@@ -6,7 +6,7 @@ from functools import cached_property
 from thinkroom.calls.ledger import Ledger
 from thinkroom.calls.limiter import AdaptiveLimiter
 from thinkroom.calls.prices import price_of
-from thinkroom.core.call import Message
+from thinkroom.calls.prompt_size import PromptSizer
 from thinkroom.core.price import Price
 from thinkroom.models import Model
 
@@ -18,8 +18,8 @@ class Connection:
         self.model = model
         self.limiter = AdaptiveLimiter(concurrency or model.concurrency)
         self.price_warnings: list[str] = []
-        self._undercount = 0
-        """The most tokens that the server has counted in a prompt above our estimate."""
+        self.sizer = PromptSizer(model)
+        """What the ledger had shown of the server's counts when the connection was opened. Scopes copy it."""
         self._is_open = False
         self._is_prepared = False
         self._starting = asyncio.Lock()
@@ -42,7 +42,7 @@ class Connection:
             elif window and not self.model.is_recorded:
                 # Start from what earlier commands learnt. Else the caps would rise, and miss the stored calls.
                 for messages, counted in await ledger.prompt_sizes(self.model):
-                    self.learn(messages, counted)
+                    self.sizer.learn(messages, counted)
             self._is_open = True
 
     async def prepare(self) -> None:
@@ -53,19 +53,3 @@ class Connection:
             if not self._is_prepared:
                 await asyncio.to_thread(self.model.prepare)
                 self._is_prepared = True
-
-    def prompt_tokens(self, messages: tuple[Message, ...]) -> int:
-        """Return a prompt's size: exact, or an estimate raised by the most that the server has counted above one."""
-        return self.model.count_prompt(messages) + self._undercount
-
-    def most_prompt_tokens(self, messages: tuple[Message, ...]) -> int:
-        """Return a bound on a prompt's size: no tokenizer makes more than a token of a byte."""
-        counted = self.prompt_tokens(messages)
-        if self.model.counts_exactly:
-            return counted
-        texts = [message.content for message in messages]
-        return counted + sum(len(text.encode(errors="replace")) - self.model.count(text) for text in texts)
-
-    def learn(self, messages: tuple[Message, ...], counted: int) -> None:
-        """Note how many tokens the server counted in a prompt."""
-        self._undercount += max(0, counted - self.prompt_tokens(messages))

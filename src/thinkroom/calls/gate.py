@@ -48,7 +48,7 @@ class Gate:
         """Return the output tokens that the window leaves after a prompt, or None where there is no window."""
         if self._mode.window is None:
             return None
-        return self._mode.window - self._caller.connection.prompt_tokens(messages)
+        return self._mode.window - self._caller.sizer.tokens(messages)
 
     async def call(self, asked: Request) -> Reply:
         """Return the reply to a request. One that the window leaves no room for is not sent."""
@@ -70,8 +70,8 @@ class Gate:
         else:
             reply = await self._share(slot, request, may_shrink=asked.cap is None)
 
-        if reply.usage.input is not None and not caller.model.counts_exactly:
-            caller.connection.learn(request.messages, reply.usage.input)
+        if reply.usage.input is not None:
+            caller.sizer.learn(request.messages, reply.usage.input)
         reply = self.validator.check(request, reply)
         if reply.finish == "cut_input" and not self._mode.dry_run:
             await caller.ledger.mark_cut_input(slot)
@@ -116,7 +116,7 @@ class Gate:
         """Meter a dry run's call as if it ran to its cap. As in a real run, one reply serves every lower cap."""
         reply = self._imagined.get((slot.prompt, slot.sample))
         if reply is None or (reply.cap or 0) < slot.cap:
-            usage = Usage(self._caller.connection.prompt_tokens(request.messages), slot.cap)
+            usage = Usage(self._caller.sizer.tokens(request.messages), slot.cap)
             reply = Reply(_filler(slot.cap), "length", usage, slot.cap)
             self._imagined[slot.prompt, slot.sample] = reply
             discount = BATCH_DISCOUNT if self._mode.batch else 1.0

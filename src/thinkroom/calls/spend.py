@@ -59,16 +59,27 @@ class Hold(Struct, frozen=True):
     """The cap that the call may have, which is lower than it asked for where little is left."""
 
 
+@dataclass
+class _Account:
+    """What all the scopes under one limit have used, and have set aside."""
+
+    used: float = 0.0
+    holds: list[float] = field(default_factory=list)
+    queue: asyncio.Lock = field(default_factory=asyncio.Lock)
+    hold_released: asyncio.Event = field(default_factory=asyncio.Event)
+
+
 class SpendLimit:
     """Reserves each call's worst case before it is sent, so that no mix of calls in flight can pass the limit."""
 
-    def __init__(self, limit: Amount | None) -> None:
+    def __init__(self, limit: Amount | None, account: _Account | None = None) -> None:
         self.limit = limit
+        self._account = account or _Account()
         self._reached = False
-        self._used = 0.0
-        self._holds: list[float] = []
-        self._queue = asyncio.Lock()
-        self._hold_released = asyncio.Event()
+
+    def for_scope(self) -> "SpendLimit":
+        """Return the same limit for one scope. A call that does not fit stops that scope, and smaller ones go on."""
+        return SpendLimit(self.limit, self._account)
 
     async def reserve(self, label: str, price: Price | None, prompt: int, cap: int, may_shrink: bool) -> Hold:
         """Wait, in turn, until a call with this many prompt tokens and this cap fits, and set its worst case aside.
@@ -84,15 +95,15 @@ class SpendLimit:
         def worst(cap: int) -> float:
             return price.worst(prompt, cap) if price and limit.unit == "usd" else prompt + cap
 
-        async with self._queue:
+        async with self._account.queue:
             while not self._reached:
-                left = limit.value - self._used - sum(self._holds)
+                left = limit.value - self._account.used - sum(self._account.holds)
                 if worst(cap) <= left:
-                    self._holds.append(worst(cap))
+                    self._account.holds.append(worst(cap))
                     return Hold(worst(cap), cap)
-                if self._holds:  # calls in flight mostly cost less than their holds
-                    self._hold_released.clear()
-                    await self._hold_released.wait()
+                if self._account.holds:  # calls in flight mostly cost less than their holds
+                    self._account.hold_released.clear()
+                    await self._account.hold_released.wait()
                 elif may_shrink and worst(MIN_ROOM) <= left:
                     per_token = worst(1) - worst(0)
                     cap = min(cap - 1, int((left - worst(0)) / per_token))
@@ -109,15 +120,15 @@ class SpendLimit:
             return
         cost = usd if self.limit.unit == "usd" else usage.total
         if cost is not None:
-            self._used += cost
+            self._account.used += cost
         elif hold:
-            self._used += hold.amount
+            self._account.used += hold.amount
         if hold:
-            self._holds.remove(hold.amount)
-        self._hold_released.set()
+            self._account.holds.remove(hold.amount)
+        self._account.hold_released.set()
 
     def stop(self, cap: int) -> SpendReached:
-        """Refuse every later call, and return the error that says so."""
+        """Refuse every later call of this scope, and return the error that says so."""
         self._reached = True
         message = (
             f"Stopped at --spend {self.limit}: the next call, with its cap of {cap:,}, could pass it. "

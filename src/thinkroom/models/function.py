@@ -3,8 +3,10 @@
 import asyncio
 import hashlib
 import inspect
+import uuid
 from collections.abc import Awaitable, Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from contextvars import ContextVar, copy_context
 from functools import partial
 from types import CodeType
@@ -20,6 +22,8 @@ from thinkroom.models.settings import Settings
 PREFIX = "python:"
 MOST_THREADS = 10_000
 """It is never reached: threads start on demand, and the limit on calls in flight bounds the demand."""
+LOOP_CHECK_SECONDS = 1.0
+"""How often a call that runs on the application's event loop checks that the loop still runs."""
 DESCRIBED_DEPTH = 4
 """How many references deep a callable's values are followed. Deeper ones are mostly a library's own state."""
 
@@ -64,7 +68,7 @@ class Function(Model):
             task = asyncio.current_task()
             if task and task.cancelling():
                 raise
-            raise CallError("lost", "the event loop that ran the function was closed") from None
+            raise CallError("lost", "the event loop that ran the function has stopped") from None
         except Exception as error:  # the user's code may raise anything
             raise CallError("rejected", f"{type(error).__name__}: {str(error)[:300]}") from error
 
@@ -98,7 +102,14 @@ async def _on_callers_loop(work: Awaitable[object]) -> object:
     async def run() -> object:
         return await work
 
-    return await asyncio.wrap_future(asyncio.run_coroutine_threadsafe(run(), loop))
+    result = asyncio.wrap_future(asyncio.run_coroutine_threadsafe(run(), loop))
+    try:
+        while not result.done() and loop.is_running():  # a loop that has stopped would hold this call's place for ever
+            await asyncio.wait([result], timeout=LOOP_CHECK_SECONDS)
+    finally:
+        with suppress(RuntimeError):  # the loop is closed
+            result.cancel()
+    return result.result()
 
 
 def _reply_from(result: object) -> Reply:
@@ -133,7 +144,10 @@ def _describe(thing: object, depth: int = DESCRIBED_DEPTH) -> str:
     elif inspect.ismethod(thing):
         parts = [thing.__func__, thing.__self__]
     elif inspect.isfunction(thing):
-        used = inspect.getclosurevars(thing)
+        try:
+            used = inspect.getclosurevars(thing)
+        except ValueError:  # it uses a variable that has no value yet, so nothing stored can be known to be its own
+            return uuid.uuid4().hex
         parts = [thing.__code__, thing.__defaults__, thing.__kwdefaults__, *used.nonlocals.values()]
         parts += used.globals.values()
     elif not inspect.ismodule(thing) and not inspect.isclass(thing):

@@ -1,6 +1,5 @@
 """The plan, as Python programs use it."""
 
-import asyncio
 from collections.abc import Sequence
 from typing import Any, Self
 
@@ -9,7 +8,7 @@ import msgspec
 from thinkroom.core.plan import PlanData
 from thinkroom.runtime import files
 from thinkroom.runtime.answers import Answer
-from thinkroom.runtime.client import Models, wait_for
+from thinkroom.runtime.client import Models
 from thinkroom.runtime.declare import File
 from thinkroom.runtime.deploy import read_plan
 from thinkroom.runtime.kept_clients import KeptClients
@@ -57,14 +56,13 @@ class Plan(PlanData, kw_only=True):
         Returns:
             The answer, with its calls and cost. Nothing is stored unless `ledger` names a file.
         """
-        return wait_for(self._clients().submit(self, question, choices, model, keywords, loop=None))
+        return self._clients().answer(self, question, choices, model, keywords)
 
     async def aanswer(
         self, question: str, model: Models = None, *, choices: Sequence[str] = (), **keywords: Any
     ) -> Answer:
         """Answer one question, as `answer` does, without blocking the event loop."""
-        loop = asyncio.get_running_loop()
-        return await asyncio.wrap_future(self._clients().submit(self, question, choices, model, keywords, loop))
+        return await self._clients().aanswer(self, question, choices, model, keywords)
 
     def _clients(self) -> KeptClients:
         clients: KeptClients = vars(self).setdefault("clients", KeptClients())

@@ -15,18 +15,21 @@ def blocking(function: Callable[P, Coroutine[Any, Any, R]]) -> Callable[P, R]:
 
     @wraps(function)
     def twin(*args: P.args, **kwargs: P.kwargs) -> R:
-        try:
-            asyncio.get_running_loop()
-        except RuntimeError:
-            inside_loop = False
-        else:
-            inside_loop = True
         work = function(*args, **kwargs)
-        return _run_on_another_thread(work) if inside_loop else _run_here(work)
+        return _run_on_another_thread(work) if is_inside_loop() else _run_here(work)
 
     twin.__name__ = function.__name__.removeprefix("a")
     twin.__qualname__ = twin.__name__
     return twin
+
+
+def is_inside_loop() -> bool:
+    """Say whether an event loop is running on this thread."""
+    try:
+        asyncio.get_running_loop()
+    except RuntimeError:
+        return False
+    return True
 
 
 def _run_here(work: Coroutine[Any, Any, R]) -> R:

@@ -74,6 +74,8 @@ class Client:
             SpendReached: The next call could pass `spend`.
             ThinkroomError: The model cannot be used, as when its key is refused.
         """
+        if self._thread.is_current:
+            raise ThinkroomError("An async model cannot wait for its own client. Use aanswer there.")
         return wait_for(self._submit(question, choices, None))
 
     async def aanswer(self, question: str, *, choices: Sequence[str] = ()) -> Answer:

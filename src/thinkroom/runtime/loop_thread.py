@@ -4,6 +4,7 @@ import asyncio
 import threading
 from collections.abc import Callable, Coroutine
 from concurrent.futures import Future
+from contextlib import suppress
 from typing import Any, TypeVar
 
 T = TypeVar("T")
@@ -19,7 +20,13 @@ class LoopThread:
         self._loop = asyncio.new_event_loop()
         self._stopping = asyncio.Event()
         self._clean_up = clean_up
-        threading.Thread(target=self._run, name="thinkroom-client", daemon=True).start()
+        self._thread = threading.Thread(target=self._run, name="thinkroom-client", daemon=True)
+        self._thread.start()
+
+    @property
+    def is_current(self) -> bool:
+        """Whether the caller is on this thread, where waiting for the loop's work would never end."""
+        return threading.current_thread() is self._thread
 
     def submit(self, work: Coroutine[Any, Any, T]) -> Future[T]:
         """Start the work on the loop, with the caller's context variables. Cancelling the future cancels it."""
@@ -32,7 +39,10 @@ class LoopThread:
     def _run(self) -> None:
         try:
             with asyncio.Runner(loop_factory=lambda: self._loop) as runner:
-                runner.run(self._stopping.wait())
+                while not self._stopping.is_set():
+                    # asyncio lets these two escape from any task. That task's caller still gets them, if we go on.
+                    with suppress(SystemExit, KeyboardInterrupt):
+                        runner.run(self._stopping.wait())
                 runner.run(self._clean_up())
         finally:
             self.ended.set_result(None)

@@ -39,7 +39,7 @@ class Scope:
         self.warnings: list[str] = []
         self.stopped: SpendReached | None = None
         """Set once the limit on spending has left an item of `each` unfinished."""
-        self._spend = spend or runtime.spend
+        self._spend = spend or runtime.spend.for_scope()
         self._progress = progress
         self._status = ("", 0, 0)
         self._gates: dict[Model, Gate] = {}

@@ -13,7 +13,7 @@ JsonObject = dict[str, Any]
 CopiedKeys = Mapping[str, Collection[str]]
 """By the id of an agent, those of its `copy_keys` that count in another file and are to be left out."""
 
-SHAPE_ERRORS = (ValueError, TypeError, AttributeError, LookupError, RecursionError)
+SHAPE_ERRORS = (OverflowError, ValueError, TypeError, AttributeError, LookupError, RecursionError)
 """What a reader raises on JSON of a shape that it does not expect. Its caller marks that line as broken."""
 ANY_JSON = msgspec.json.Decoder()
 """The decoder for JSON of any shape."""

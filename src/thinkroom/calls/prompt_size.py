@@ -1,0 +1,35 @@
+"""How many tokens a prompt holds, for a model whose tokenizer may be out of reach."""
+
+from dataclasses import dataclass
+
+from thinkroom.core.call import Message
+from thinkroom.models import Model
+
+
+@dataclass
+class PromptSizer:
+    """Counts prompts, and learns from what the server reports. Each scope has its own copy.
+
+    One odd prompt can raise the estimates a great deal, and that must not take room from every later answer.
+    """
+
+    model: Model
+    undercount: int = 0
+    """The most tokens that the server has counted in a prompt above our estimate."""
+
+    def tokens(self, messages: tuple[Message, ...]) -> int:
+        """Return a prompt's size: exact, or an estimate raised by the undercount."""
+        return self.model.count_prompt(messages) + self.undercount
+
+    def most_tokens(self, messages: tuple[Message, ...]) -> int:
+        """Return a bound on a prompt's size: no tokenizer makes more than a token of a byte."""
+        counted = self.tokens(messages)
+        if self.model.counts_exactly:
+            return counted
+        texts = [message.content for message in messages]
+        return counted + sum(len(text.encode(errors="replace")) - self.model.count(text) for text in texts)
+
+    def learn(self, messages: tuple[Message, ...], counted: int) -> None:
+        """Note how many tokens the server counted in a prompt."""
+        if not self.model.counts_exactly:
+            self.undercount += max(0, counted - self.tokens(messages))
