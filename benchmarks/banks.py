@@ -21,6 +21,13 @@ def load(pattern):
     return {path.name.removesuffix(".jsonl.gz"): _read(path) for path in paths}
 
 
+def load_variants():
+    """The variants with 20 samples or more of each question. They have no token counts, so each reply counts as 1."""
+    paths = sorted((DATA / "variants").rglob("*.jsonl.gz"))
+    loaded = {path.name.removesuffix(".jsonl.gz"): _read(path) for path in paths}
+    return {name: (answers, tokens + 1) for name, (answers, tokens) in loaded.items() if answers.shape[1] >= 20}
+
+
 def _read(path):
     questions, key = read_questions(path), Grader().key
     width = min(len(question.recording) for question in questions)
@@ -28,7 +35,7 @@ def _read(path):
     for question in questions:
         codes = {key(question.gold): 0}
         answers.append([codes.setdefault(key(a), len(codes)) if a else -1 for a in question.recording.answers[:width]])
-        tokens.append([count or 0 for count in question.recording.tokens[:width]])
+        tokens.append([count or 0 for count in (question.recording.tokens or [0] * width)[:width]])
     return np.array(answers), np.array(tokens)
 
 

@@ -23,4 +23,6 @@ def simulated_from(answers, tokens, weight=None):
         accuracy_residual=np.zeros(1),
         shorter_is_commoner=False,
         probe_codes=np.array([[RIGHT, 1, 2, NO_ANSWER]]),
+        stated_answers=answers,
+        commonest=np.zeros(rows, int),
     )

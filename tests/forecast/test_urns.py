@@ -3,7 +3,7 @@ from collections import Counter
 import numpy as np
 import pytest
 
-from thinkroom.forecast.error_patterns import draw_error_shares, pattern_log_likelihood
+from thinkroom.forecast.answer_patterns import ERROR_PATTERNS
 from thinkroom.forecast.posterior import draw_columns
 from thinkroom.forecast.urns import UNSEEN, Urns
 
@@ -37,11 +37,11 @@ def sequential_chance(sequence, discount, strength):
 def test_the_chances_of_all_partitions_sum_to_one(samples):
     counts = counts_of(partitions(samples))
     assert np.exp(URNS.log_likelihood(counts)).sum(0) == pytest.approx(1)
-    assert np.exp(pattern_log_likelihood(counts)).sum(0) == pytest.approx(1)
+    assert np.exp(ERROR_PATTERNS.log_likelihood(counts)).sum(0) == pytest.approx(1)
 
 
 def test_a_question_with_no_errors_fits_every_pattern_alike():
-    assert pattern_log_likelihood(np.zeros((1, 3), int)) == pytest.approx(0, abs=1e-12)
+    assert ERROR_PATTERNS.log_likelihood(np.zeros((1, 3), int)) == pytest.approx(0, abs=1e-12)
 
 
 def test_the_likelihood_is_that_of_drawing_one_sample_at_a_time():
@@ -73,8 +73,10 @@ def test_drawn_shares_give_the_chances_of_the_next_samples(urn):
 
 def test_a_recurring_error_goes_to_the_answer_that_repeats_or_else_perhaps_to_an_unseen_one():
     wrong = np.array([[3, 1], [1, 1]])
-    last_pattern = pattern_log_likelihood(wrong).shape[1] - 1  # the recurring error takes 90%
-    repeats, distinct = draw_error_shares(np.full((2, 5000), last_pattern), wrong, wrong, np.random.default_rng(0))
+    last_pattern = ERROR_PATTERNS.log_likelihood(wrong).shape[1] - 1  # the recurring error takes 90%
+    repeats, distinct = ERROR_PATTERNS.draw_shares(
+        np.full((2, 5000), last_pattern), wrong, wrong, np.random.default_rng(0)
+    )
     assert repeats.mean(0) == pytest.approx([0.9, 0, 0, 0, 0, 0])
     given_once, never_given = 2 * 0.9 * 0.1, 0.1**2
     assert np.mean(distinct[:, -UNSEEN] > 0) == pytest.approx(never_given / (given_once + never_given), abs=0.01)

@@ -69,8 +69,8 @@ def test_unknown_tokens_stay_unknown():
 
 
 def test_the_default_probe_is_bounded():
-    assert thinkroom.plan(sums(1000), fallible, revisions=0, dry_run=True).dry_run.calls == 800
-    assert thinkroom.plan(sums(40), fallible, revisions=0, dry_run=True).dry_run.calls == 320
+    assert thinkroom.plan(sums(1000), fallible, revisions=0, dry_run=True).dry_run.calls == 2000
+    assert thinkroom.plan(sums(40), fallible, revisions=0, dry_run=True).dry_run.calls == 400
 
 
 def test_a_cascade_wins_where_a_cheap_models_agreement_can_be_trusted():

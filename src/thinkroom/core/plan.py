@@ -13,7 +13,8 @@ from thinkroom.core.stopping import StopRule
 from thinkroom.core.task import Task
 
 FORMAT = "thinkroom-plan"
-VERSION = 1
+VERSION = 2
+"""Each version only adds keys, which have defaults, so one set of types reads them all."""
 
 TokensBasis = Literal["input+output", "output"]
 """Which tokens a figure counts. A recorded file may have no counts of input."""
@@ -43,6 +44,10 @@ class Candidate(Struct, kw_only=True):
     """No other candidate is both cheaper and as accurate."""
     rule: StopRule | None = None
     """The stopping table that `rule=` in the strategy names."""
+    extrapolated: bool = False
+    """Whether it can make more calls than the probe has samples of a question. Added in version 2."""
+    objection: str | None = None
+    """What speaks against recommending it. Added in version 2."""
 
 
 class ProbeSummary(Struct, kw_only=True):
@@ -65,6 +70,27 @@ class ProbeSummary(Struct, kw_only=True):
     strongest_error_share: float | None = None
     prompt_tokens: float | None = None
     message_tokens: float | None = None
+    mean_samples: float | None = None
+    """With the further samples of questions whose replies disagreed. Added in version 2."""
+
+
+class PlayedVote(Struct, kw_only=True):
+    """What the recommended vote gained when it was played on the probe's own samples."""
+
+    calls: int
+    """The most calls that the samples allowed it."""
+    gain: float
+    gain_interval: Interval
+
+
+class Example(Struct, kw_only=True):
+    """One sample, to show what goes wrong where none is right. Long texts are shortened."""
+
+    id: str | int
+    reply: str
+    answer: str | None
+    gold: str | None
+    outcome: str
 
 
 class RevisionSummary(Struct, kw_only=True):
@@ -104,6 +130,8 @@ class Confirmation(Struct, kw_only=True):
     gain: float
     gain_interval: Interval
     more_questions: int | None
+    strategy: str | None = None
+    """The candidate that was tested. If it lost, it is no longer the recommended one. Added in version 2."""
 
 
 class PlanData(Billed, kw_only=True, dict=True):
@@ -133,6 +161,10 @@ class PlanData(Billed, kw_only=True, dict=True):
     candidates: list[Candidate] = []
     probed: list[str] = []
     """Fingerprints of the probe's questions, so that a run on them is not taken for a confirmation."""
+    played: PlayedVote | None = None
+    """Added in version 2."""
+    example: Example | None = None
+    """Set where no sample was right. Added in version 2."""
 
 
 class _Header(Struct):

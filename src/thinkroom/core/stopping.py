@@ -5,6 +5,12 @@ from itertools import repeat
 
 from msgspec import Struct
 
+GIVE_UP = 6
+"""A vote stops after a round if it has made this many calls and none gave an answer.
+
+A question that is answered half the time gets here once in 64, and one whose replies all pass the cap wastes little.
+"""
+
 
 class StopRule(Struct, frozen=True):
     """Stop after n calls once the top answer leads the next by `leads[band][n - 1]` votes. A lead of 0 always stops.

@@ -5,6 +5,7 @@ See "The choice" in docs/forecasting.md.
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from statistics import NormalDist
 from typing import TypeVar
 
 import numpy as np
@@ -21,6 +22,8 @@ RESAMPLES = 200
 """Enough for the mean of a bootstrap, which needs far fewer than its tails do."""
 ROUNDING = 1e-9
 """A cost that passes the budget by this share does so only by the rounding of floats."""
+OVERSPEND = 0.02
+"""The expected share by which a pick may pass the budget. A cost known to within 5% then needs no margin."""
 FEWEST_TO_SHRINK = 3
 """Shrinking towards a common mean lowers the error only from three estimates up (Stein)."""
 
@@ -31,6 +34,26 @@ def within_budget(forecasts: Mapping[K, Forecast], budget: Amount | None) -> dic
         return dict(forecasts)
     limit = budget.value * (1 + ROUNDING)
     return {key: forecast for key, forecast in forecasts.items() if forecast.cost.in_unit(budget.unit) <= limit}
+
+
+def safely_within_budget(forecasts: Mapping[K, Forecast], budget: Amount | None) -> dict[K, Forecast]:
+    """Return those that fit the budget, and whose cost is known well enough that they should not pass it by much."""
+    fitting = within_budget(forecasts, budget)
+    if budget is None:
+        return fitting
+    allowed = OVERSPEND * budget.value
+    return {key: forecast for key, forecast in fitting.items() if _expected_excess(forecast, budget) <= allowed}
+
+
+def _expected_excess(forecast: Forecast, budget: Amount) -> float:
+    """Return the mean amount by which the true cost passes the budget, if it is normal around the forecast."""
+    cost = forecast.cost.in_unit(budget.unit)
+    error = cost * forecast.cost_error
+    if not error:
+        return 0.0
+    room = (budget.value - cost) / error
+    normal = NormalDist()
+    return error * (normal.pdf(room) - room * normal.cdf(-room))
 
 
 def most_accurate(forecasts: Mapping[K, Forecast], unit: CostUnit) -> K:

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from thinkroom.core.stopping import StopRule
+from thinkroom.core.stopping import GIVE_UP, StopRule
 from thinkroom.forecast.probe import NO_ANSWER, Floats, Ints
 from thinkroom.forecast.simulate import SimulatedSamples
 
@@ -55,6 +55,8 @@ class RunningCounts:
             calls[active] = made
             lead = self.lead[made - 1].take(active)
             goes_on = lead < lead_to_stop[made - 1].take(band[made - 1].take(active))
+            if made >= GIVE_UP:
+                goes_on &= (batch_end != made) | (self.earliest_leader[made - 1].take(active) != NO_ANSWER)
             active = active[goes_on]
             if not len(active):
                 break
@@ -80,10 +82,14 @@ def _next_batch_ends(least_lead_to_stop: Ints, made: int) -> Ints:
 
 
 def count_votes(simulated: SimulatedSamples, cap: int | None, calls: int) -> RunningCounts:
-    """Count the first `calls` calls of every row. A reply longer than the cap costs the cap, and casts no vote."""
-    uncut_tokens = simulated.tokens[:calls]
+    """Count the first `calls` calls of every simulated row."""
+    return count_calls(simulated.answers[:calls], simulated.tokens[:calls], simulated.scattered_slot, cap)
+
+
+def count_calls(uncut_answers: Ints, uncut_tokens: Floats, scattered_slot: int, cap: int | None) -> RunningCounts:
+    """Count answers, calls by rows. A reply longer than the cap costs the cap, and casts no vote."""
     tokens = np.minimum(uncut_tokens, cap or np.inf)
-    answers = np.where(uncut_tokens > tokens, NO_ANSWER, simulated.answers[:calls])
+    answers = np.where(uncut_tokens > tokens, NO_ANSWER, uncut_answers)
 
     counts = RunningCounts(
         lead=np.empty_like(answers),
@@ -91,7 +97,7 @@ def count_votes(simulated: SimulatedSamples, cap: int | None, calls: int) -> Run
         shortest_leader=np.empty_like(answers),
         spent=tokens.cumsum(0),
     )
-    counter = _Counter(len(simulated.weight), simulated.scattered_slot)
+    counter = _Counter(answers.shape[1], scattered_slot)
     for call in range(len(answers)):
         counter.add(answers[call], tokens[call])
         counts.lead[call] = counter.top_votes - counter.runner_up_votes

@@ -1,5 +1,6 @@
 """95% intervals for new questions, from per-question forecasts. See "Intervals" in docs/forecasting.md."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -7,12 +8,10 @@ from scipy.special import stdtrit
 
 from thinkroom.core.result import Interval
 from thinkroom.core.shares import Z, wilson
+from thinkroom.forecast.model_error import NO_ERROR, UNSHRINK, ModelError, error_from_questions
+from thinkroom.forecast.probe import Floats
 from thinkroom.forecast.result import Forecast
 
-UNSHRINK = 1.3
-"""Pooling draws each question's forecast towards the mean, so their spread understates the doubt."""
-MISSED_QUESTION = 0.25
-"""The squared gap of one question that the probe missed. With it, agreement on every question proves nothing."""
 UPPER_QUANTILE = 0.975
 """Where a two-sided 95% interval ends."""
 
@@ -22,7 +21,7 @@ class GapErrors(NamedTuple):
 
     questions: float
     """From which questions the probe happened to hold."""
-    samples: float
+    samples: ModelError
     """From forecasting past the samples that it holds."""
 
 
@@ -33,7 +32,7 @@ def accuracy_interval(forecast: Forecast) -> Interval:
     """
     accuracy = forecast.accuracy
     low, high = wilson(accuracy, len(forecast.right))
-    below, above = np.hypot([accuracy - low, high - accuracy], Z * forecast.model_error)
+    below, above = np.hypot([accuracy - low, high - accuracy], Z * np.array(forecast.model_error))
     return max(0.0, accuracy - float(below)), min(1.0, accuracy + float(above))
 
 
@@ -42,18 +41,29 @@ def gap_errors(forecast: Forecast, other: Forecast) -> GapErrors:
     gaps = forecast.right - other.right
     same_team = forecast.team == other.team
     if same_team and forecast.basis == other.basis == "probe" and not gaps.any():
-        return GapErrors(0.0, 0.0)
+        return GapErrors(0.0, NO_ERROR)
     if "pooled" in (forecast.basis, other.basis):
         gaps = gaps * UNSHRINK
-    questions = float(np.sqrt(((gaps - gaps.mean()) ** 2).sum() + MISSED_QUESTION) / max(1, len(gaps) - 1))
-    if same_team and forecast.basis == other.basis == "pooled":  # both err the same way, as they share a model
-        return GapErrors(questions, abs(forecast.model_error - other.model_error))
-    return GapErrors(questions, float(np.hypot(forecast.model_error, other.model_error)))
+    questions = error_from_questions(gaps)
+    ours = forecast.model_error
+    theirs = other.model_error
+    if same_team and forecast.basis == other.basis == "pooled":  # they share a model, and so err the same way
+        below = max(ours.below - theirs.below, theirs.above - ours.above, 0.0)
+        above = max(ours.above - theirs.above, theirs.below - ours.below, 0.0)
+        return GapErrors(questions, ModelError(below, above))
+    return GapErrors(questions, ModelError(math.hypot(ours.below, theirs.above), math.hypot(ours.above, theirs.below)))
 
 
 def gap_interval(forecast: Forecast, other: Forecast) -> Interval:
     """Return Student's interval on one forecast's accuracy less another's."""
     gap = forecast.accuracy - other.accuracy
+    errors = gap_errors(forecast, other)
     freedom = max(1, len(forecast.right) - 1)
-    half = float(stdtrit(freedom, UPPER_QUANTILE) * np.hypot(*gap_errors(forecast, other)))
-    return max(-1.0, gap - half), min(1.0, gap + half)
+    below, above = stdtrit(freedom, UPPER_QUANTILE) * np.hypot(errors.questions, errors.samples)
+    return max(-1.0, gap - float(below)), min(1.0, gap + float(above))
+
+
+def mean_interval(gaps: Floats) -> Interval:
+    """Return Student's interval on the mean of measured gaps, one for each question."""
+    half = float(stdtrit(max(1, len(gaps) - 1), UPPER_QUANTILE)) * error_from_questions(gaps)
+    return max(-1.0, float(gaps.mean()) - half), min(1.0, float(gaps.mean()) + half)

@@ -31,6 +31,8 @@ class PosteriorDraws:
     """The importance weight of each draw, questions by draws. A question's weights sum to 1."""
     log_evidence: float
     """The log likelihood of the probe under the fitted model, less one for each fitted parameter (Akaike)."""
+    scattered_chance_right: Floats | float = 0.0
+    """The chance that a scattered answer is right after all, questions by draws, where a grader accepts many."""
 
 
 def draw_columns(weights: Floats, draws: int, rng: np.random.Generator) -> Ints:

@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,6 +18,10 @@ NO_ANSWER = -1
 """The code of a sample that gave no answer, and so casts no vote."""
 ABSENT = -2
 """The code that pads the row of a question with fewer samples than the others."""
+FIRST_SAMPLES = 4
+"""What a live probe draws of every question, before it draws more of those whose replies disagree."""
+_SHORT_ROWS = 0.05
+"""The share of questions that may lack some samples without the rest being taken for an adaptive probe's extras."""
 
 
 @dataclass(frozen=True)
@@ -26,16 +32,22 @@ class Probe:
     """Answer codes, questions by samples."""
     tokens: Floats
     """Output tokens, questions by samples; all 1 where lengths are unknown."""
+    right_groups: Ints | None = None
+    """Which of its question's right answers each right sample gave, from 0. None where no question has two.
+
+    A grader that accepts near answers calls 3.14 and 3.142 both right, but a vote counts them apart.
+    """
 
     @classmethod
-    def of(cls, answers: Sequence[Sequence[int]], tokens: Sequence[Sequence[float]]) -> "Probe":
-        """Build a probe from a list of codes and a list of lengths for each question, padding the shorter lists."""
-        shape = (len(answers), max(map(len, answers)))
-        probe = cls(np.full(shape, ABSENT), np.zeros(shape))
-        for question, (codes, lengths) in enumerate(zip(answers, tokens, strict=True)):
-            probe.answers[question, : len(codes)] = codes
-            probe.tokens[question, : len(codes)] = lengths
-        return probe
+    def of(
+        cls,
+        answers: Sequence[Sequence[int]],
+        tokens: Sequence[Sequence[float]],
+        right_groups: Sequence[Sequence[int]] = (),
+    ) -> "Probe":
+        """Build a probe from lists with an entry for each sample of each question, padding the shorter lists."""
+        groups = _padded(right_groups, 0) if any(map(any, right_groups)) else None
+        return cls(_padded(answers, ABSENT), _padded(tokens, 0.0), groups)
 
     def __len__(self) -> int:
         """Return the number of questions."""
@@ -46,9 +58,30 @@ class Probe:
         """Which cells hold a sample and not padding, questions by samples."""
         return self.answers > ABSENT
 
+    @property
+    def rights_differ(self) -> bool:
+        """Whether some question has several right answers, which vote apart."""
+        return self.right_groups is not None
+
+    @cached_property
+    def common_samples(self) -> int:
+        """How many samples nearly every question has."""
+        samples = self.present.sum(1)
+        return int(min(samples.max(), max(FIRST_SAMPLES, most_have(samples))))
+
     def mean(self, values: Floats | Bools) -> Floats:
-        """Return each question's mean of `values` (questions by samples), leaving out the padding."""
-        return np.asarray((values * self.present).sum(1) / self.present.sum(1))
+        """Return each question's mean of `values` (questions by samples), over its first `common_samples`.
+
+        Later ones may have been drawn because of how the first fell, and a mean over all would then be biased.
+        """
+        first = slice(self.common_samples)
+        present = self.present[:, first]
+        return np.asarray((values[:, first] * present).sum(1) / present.sum(1))
+
+    def common_tokens(self) -> Floats:
+        """Return the lengths of the samples that `mean` counts, in one flat array."""
+        first = slice(self.common_samples)
+        return self.tokens[:, first][self.present[:, first]]
 
     def accuracy(self, cap: int | None = None) -> Floats:
         """Return each question's share of samples that are right and no longer than the cap."""
@@ -67,3 +100,31 @@ class Probe:
         cells = self.answers + shift + block * np.arange(len(self))[:, None]
         counts = np.bincount(cells.ravel(), minlength=block * len(self)).reshape(-1, block)
         return counts[:, shift:]
+
+    def vote_groups(self) -> Ints:
+        """Return the answers' codes, but with each of a question's right answers under a code of its own."""
+        if self.right_groups is None:
+            return self.answers
+        return np.where(self.answers == RIGHT, self.answers.max() + 1 + self.right_groups, self.answers)
+
+    def right_counts(self) -> Ints:
+        """Return the votes for each of a question's right answers, questions by groups, the largest first."""
+        is_right = self.answers == RIGHT
+        if self.right_groups is None:
+            return np.asarray(is_right.sum(1, keepdims=True))
+        groups = range(int(self.right_groups.max()) + 1)
+        counts = np.column_stack([(is_right & (self.right_groups == group)).sum(1) for group in groups])
+        return -np.sort(-counts, axis=1)
+
+
+def most_have(samples: Ints) -> int:
+    """Return the most samples that nearly all of these questions have."""
+    return int(np.quantile(samples, _SHORT_ROWS, method="lower"))
+
+
+def _padded(rows: Sequence[Sequence[float]], padding: float) -> NDArray[Any]:
+    """Return rows of unequal length as one array, of the padding's type."""
+    array = np.full((len(rows), max(map(len, rows))), padding)
+    for index, row in enumerate(rows):
+        array[index, : len(row)] = row
+    return array

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from thinkroom.core.stopping import StopRule
+from thinkroom.forecast.model_error import ModelError
 from thinkroom.forecast.posterior import EPSILON
 from thinkroom.forecast.probe import NO_ANSWER, RIGHT, Floats, Ints
 from thinkroom.forecast.reading_simulation import ReadingSetup, ReadingSimulation, Replies, votes_for_each
@@ -74,7 +75,7 @@ def _forecast(simulation: ReadingSimulation, drafts: Replies, last: Replies, pas
         cost=simulation.cost(),
         rounds=passes,
         basis="revisions" if reviser.calls else "theory",
-        model_error=(error if reviser.calls else THEORY_ERROR) * float(np.sqrt(passes - 1)),
+        model_error=ModelError(1, 1).times((error if reviser.calls else THEORY_ERROR) * float(np.sqrt(passes - 1))),
     )
 
 

@@ -7,8 +7,9 @@ import numpy as np
 
 from thinkroom.core.plan import Basis, CostUnit
 from thinkroom.core.price import Rates
+from thinkroom.forecast.model_error import NO_ERROR, ModelError
 from thinkroom.forecast.probe import Floats, Probe
-from thinkroom.forecast.vote_forecaster import VoteForecaster
+from thinkroom.forecast.vote_forecaster import Played, VoteForecaster
 
 Team = tuple[int, ...]
 """The variants that a strategy runs on, by their places in the plan."""
@@ -49,6 +50,10 @@ class ProbedVariant:
         """Its graded samples."""
         return self.votes.probe
 
+    def call_cost(self, cap: int | None = None) -> Cost:
+        """Return the mean cost of one call under a cap."""
+        return self.cost(np.ones(len(self.probe)), self.probe.cost(cap))
+
     def cost(self, calls: Floats, output: Floats, reading: Floats | float = 0.0) -> Cost:
         """Return the mean cost from each question's calls, what they write, and what they read besides the question."""
         made = float(calls.mean()) * (1 + self.forced)
@@ -72,7 +77,12 @@ class Forecast:
     rounds: float
     """The mean number of calls that must wait for one another."""
     basis: Basis
-    model_error: float = 0.0
-    """The standard error that comes from forecasting past what was sampled."""
+    model_error: ModelError = NO_ERROR
+    reach: float = 1.0
+    """For a vote, the size of the fixed one that settles doubtful questions as often."""
+    played: Played | None = None
+    """For a vote, how it did on the probe's real samples."""
+    cost_error: float = 0.0
+    """The standard error of the mean cost, as a share of it."""
     shares: tuple[float, ...] = ()
     """The share of questions that each member of the team settles, where they do not work together."""

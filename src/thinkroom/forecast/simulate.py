@@ -14,8 +14,8 @@ from thinkroom.forecast.lengths import fit_lengths
 from thinkroom.forecast.missing_answers import draw_missing
 from thinkroom.forecast.posterior import EPSILON, PosteriorDraws, draw_columns
 from thinkroom.forecast.probe import NO_ANSWER, RIGHT, Bools, Floats, Ints, Probe
+from thinkroom.forecast.several_rights import with_several_right_answers
 from thinkroom.forecast.skill import draw_by_skill
-from thinkroom.forecast.urns import UNSEEN
 
 TRACKED_ERRORS = 6
 """How many of a question's wrong answers get a slot. Rarer ones seldom win a vote, and count as scattered."""
@@ -40,8 +40,8 @@ _FIRST_SCATTERED_CODE = 100
 class SimulatedSamples:
     """Simulated calls. A row is one posterior draw of one question, and a question's rows are adjacent.
 
-    Answers are the slots of `PosteriorDraws`, and one more at the end for scattered answers: each of those is new and
-    wrong, so two of them never agree.
+    Answers are the slots of `PosteriorDraws`, and one more at the end for scattered answers: each of those is new, so
+    two of them never agree.
     """
 
     questions: int
@@ -61,6 +61,12 @@ class SimulatedSamples:
     """Whether common answers come in shorter replies than rare ones, so that a tie should go to the shorter."""
     probe_codes: Ints
     """Each slot's code in the probe, or NO_ANSWER for an answer that the probe did not see, questions by slots."""
+    stated_answers: Ints
+    """The slot that each call would give if none were left without an answer, calls by rows."""
+    commonest: Ints
+    """The slot on which an endless vote would settle, for each row."""
+    rights_differ: bool = False
+    """Whether several slots of a row can be right."""
 
     @property
     def scattered_slot(self) -> int:
@@ -87,8 +93,7 @@ class SimulatedSamples:
         first_row = weight.shape[1] * np.arange(self.questions)[:, None]
         rows = (draw_columns(weight, draws, rng) + first_row).ravel()
         slots = self.answers[:, rows]
-        # Draw which slot is right in each row. An index past the last slot means that none is.
-        right_slot = (rng.random((len(rows), 1)) >= self.own_chance_right[rows].cumsum(1)).sum(1)
+        is_right = self._draw_which_are_right(rows, slots, rng)
 
         question = np.repeat(np.arange(self.questions), draws)
         probe_code = self.probe_codes[question, slots]
@@ -96,11 +101,20 @@ class SimulatedSamples:
         place_in_block = np.where(slots == self.scattered_slot, _FIRST_SCATTERED_CODE + call, slots)
         new_code = (model + 1) * _CODES_PER_MODEL + place_in_block
         codes = np.select(
-            [slots == NO_ANSWER, slots == right_slot, probe_code > RIGHT],
+            [slots == NO_ANSWER, is_right, probe_code > RIGHT],
             [NO_ANSWER, RIGHT, probe_code],
             default=new_code,
         )
         return codes, self.tokens[:, rows]
+
+    def _draw_which_are_right(self, rows: Ints, slots: Ints, rng: np.random.Generator) -> Bools:
+        """Return which calls of these rows are right, given the slots that they give, calls by rows."""
+        chances = self.own_chance_right[rows]
+        if self.rights_differ:
+            return np.asarray(rng.random(slots.shape) < chances[np.arange(len(rows)), slots])
+        # At most one slot is right in a row. An index past the last slot means that none is.
+        right_slot = (rng.random((len(rows), 1)) >= chances.cumsum(1)).sum(1)
+        return np.asarray(slots == right_slot)
 
 
 def simulate(probe: Probe, calls: int, rng: np.random.Generator) -> SimulatedSamples:
@@ -112,15 +126,20 @@ def simulate(probe: Probe, calls: int, rng: np.random.Generator) -> SimulatedSam
 
     rows = ROWS * CALLS_AT_FULL_ROWS // max(CALLS_AT_FULL_ROWS, calls)
     draws = max(FEWEST_DRAWS, rows // len(probe))
-    by_confidence = draw_by_confidence(counts, tracked, lengths.standard_scores, draws, rng)
-    by_skill = draw_by_skill(counts, tracked, lengths.standard_scores, draws, rng)
-    posterior = _mix(by_confidence, by_skill)
+    if probe.rights_differ:  # the confidence model knows only one right answer to a question
+        by_skill = draw_by_skill(counts, tracked, lengths.standard_scores, draws, rng)
+        posterior = with_several_right_answers(by_skill, probe.right_counts(), rng)
+    else:
+        by_confidence = draw_by_confidence(counts, tracked, lengths.standard_scores, draws, rng)
+        by_skill = draw_by_skill(counts, tracked, lengths.standard_scores, draws, rng)
+        posterior = _mix(by_confidence, by_skill)
 
     answers = _draw_answers(posterior.shares, calls, rng)
     rarity = 1 - _add_scattered_slot(posterior.shares) / (posterior.shares.max(2, keepdims=True) + EPSILON)
     tokens = lengths.draw(np.take_along_axis(rarity, answers, 2), rng)
     missing, missing_tokens = draw_missing(probe, lengths.standard_scores, answers.shape, rng)
-    answers[missing] = NO_ANSWER
+    stated_answers = answers
+    answers = np.where(missing, NO_ANSWER, answers)
     tokens[missing] = missing_tokens
 
     own = posterior.own_chance_right
@@ -129,16 +148,22 @@ def simulate(probe: Probe, calls: int, rng: np.random.Generator) -> SimulatedSam
     residual_by_draw = ((own - shrunk) * posterior.shares).sum(2)
 
     seen_codes = np.where(tracked > 0, tracked_codes, NO_ANSWER)
+    unseen_slots = posterior.shares.shape[2] + 1 - seen_codes.shape[1]
+    scattered = posterior.scattered_chance_right
+    by_call = _calls_by_rows(answers)
     return SimulatedSamples(
         questions=len(probe),
-        answers=np.ascontiguousarray(answers.reshape(-1, calls).T, dtype=np.int64),
+        answers=by_call,
+        stated_answers=_calls_by_rows(stated_answers) if missing.any() else by_call,
+        commonest=posterior.shares.argmax(2).ravel(),
+        rights_differ=probe.rights_differ,
         tokens=np.ascontiguousarray(tokens.reshape(-1, calls).T),
         weight=posterior.weight.ravel(),
-        own_chance_right=_add_scattered_slot(own).reshape(len(probe) * draws, -1),
-        shrunk_chance_right=_add_scattered_slot(shrunk).reshape(len(probe) * draws, -1),
+        own_chance_right=_add_scattered_slot(own, scattered).reshape(len(probe) * draws, -1),
+        shrunk_chance_right=_add_scattered_slot(shrunk, scattered).reshape(len(probe) * draws, -1),
         accuracy_residual=(residual_by_draw * posterior.weight).sum(1),
         shorter_is_commoner=lengths.rarity_effect > 0,
-        probe_codes=np.pad(seen_codes, ((0, 0), (0, UNSEEN + 1)), constant_values=NO_ANSWER),
+        probe_codes=np.pad(seen_codes, ((0, 0), (0, unseen_slots)), constant_values=NO_ANSWER),
     )
 
 
@@ -183,6 +208,17 @@ def _draw_answers(shares: Floats, calls: int, rng: np.random.Generator) -> NDArr
     return answers
 
 
-def _add_scattered_slot(values: Floats) -> Floats:
-    """Append a slot that holds 0 to an array of questions by draws by slots."""
-    return np.pad(values, ((0, 0), (0, 0), (0, 1)))
+def _add_scattered_slot(values: Floats, scattered: Floats | float = 0.0) -> Floats:
+    """Append the scattered answers' value to an array of questions by draws by slots."""
+    return np.dstack([values, np.broadcast_to(scattered, values.shape[:2])])
+
+
+def _calls_by_rows(answers: NDArray[np.int8]) -> Ints:
+    """Turn answers that are questions by draws by calls into the layout that counting is quickest on."""
+    return np.ascontiguousarray(answers.reshape(-1, answers.shape[2]).T, dtype=np.int64)
+
+
+def chance_of(answers: Ints, chance_right: Floats) -> Floats:
+    """Look up each answer in `chance_right`, which is rows by slots. The last axis of `answers` is rows."""
+    rows, slots = chance_right.shape
+    return np.asarray(chance_right.take(np.arange(rows) * slots + answers) * (answers != NO_ANSWER))

@@ -9,7 +9,7 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import betaln, expit, logsumexp, softmax
 
-from thinkroom.forecast.error_patterns import draw_error_shares, pattern_log_likelihood
+from thinkroom.forecast.answer_patterns import ERROR_PATTERNS
 from thinkroom.forecast.posterior import TINY, PosteriorDraws, draw_columns
 from thinkroom.forecast.probe import RIGHT, Floats, Ints
 
@@ -72,13 +72,13 @@ def draw_by_skill(counts: Ints, tracked: Ints, length: Floats, draws: int, rng: 
     alpha = _SKILLS * _GRID_CONCENTRATION
     beta = (1 - _SKILLS) * _GRID_CONCENTRATION
     by_skill = betaln(alpha + right, beta + errors) - betaln(alpha, beta)
-    by_pattern = pattern_log_likelihood(wrong)
+    by_pattern = ERROR_PATTERNS.log_likelihood(wrong)
     posterior, log_likelihood = _fit(by_skill, by_pattern, length)
 
     cell = draw_columns(posterior.reshape(len(counts), -1), draws, rng)
     point, pattern = np.divmod(cell, by_pattern.shape[1])
     skill = rng.beta(alpha[point] + right, beta[point] + errors)[..., None]
-    error_shares = draw_error_shares(pattern, wrong, tracked[:, RIGHT + 1 :], rng)
+    error_shares = ERROR_PATTERNS.draw_shares(pattern, wrong, tracked[:, RIGHT + 1 :], rng)
     shares = np.concatenate([skill, (1 - skill) * error_shares], axis=2)
 
     is_right = np.zeros(shares.shape)

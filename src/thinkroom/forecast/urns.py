@@ -86,3 +86,11 @@ class Urns:
             unseen_mass[..., slot] = new_mass * piece
             new_mass = new_mass * (1 - piece)
         return np.asarray(np.concatenate([tracked_mass, unseen_mass], axis=2) / total[..., None])
+
+    def draw_prior_shares(self, draws: int, slots: int, rng: np.random.Generator) -> Floats:
+        """Draw the shares of each urn's first answers by stick-breaking, urns by draws by slots."""
+        discount = self.discount[:, None, None]
+        later_answers = self.strength[:, None, None] + discount * np.arange(1, slots + 1)
+        pieces = rng.beta(1 - discount, np.maximum(later_answers, _LEAST_BETA_SHAPE), (len(self), draws, slots))
+        left = np.cumprod(1 - pieces, axis=2)
+        return np.asarray(-np.diff(left, axis=2, prepend=1))

@@ -3,24 +3,43 @@
 See "Pooling and calibration" in docs/forecasting.md.
 """
 
-from dataclasses import dataclass
-from functools import cache, cached_property, lru_cache
+from dataclasses import dataclass, replace
+from functools import cache, cached_property, lru_cache, partial
 
 import numpy as np
 
 from thinkroom.core.stopping import StopRule
 from thinkroom.forecast.counting import RunningCounts, count_votes
-from thinkroom.forecast.posterior import TINY
-from thinkroom.forecast.probe import NO_ANSWER, Floats, Ints, Probe
-from thinkroom.forecast.simulate import SimulatedSamples, simulate
+from thinkroom.forecast.gain_check import GainCheck
+from thinkroom.forecast.model_error import NO_ERROR, ModelError, error_from_questions
+from thinkroom.forecast.posterior import EPSILON, TINY
+from thinkroom.forecast.probe import NO_ANSWER, Floats, Probe
+from thinkroom.forecast.replay import ProbeReplay
+from thinkroom.forecast.simulate import SimulatedSamples, chance_of, simulate
 from thinkroom.forecast.tables import fit_rules
 
 SMALL_VOTE = 9
 """The largest vote that is tried at every cap. Such votes need only the first calls counted, which saves time."""
 CUT_QUESTIONS = 12.0
 """When this many probe questions lose their answer, their own outcomes weigh as much as the simulation's."""
-_CACHED_COUNTS = 3
+PLAY_NOISE = 1.0
+"""A play corrects the simulation only where they differ by more than this many of its standard errors."""
+_CACHED_COUNTS = 4
 """How many sets of running counts are kept. Each takes tens of megabytes, and a plan works through the caps in turn."""
+
+
+@dataclass(frozen=True)
+class Played:
+    """How a vote did on the probe's real samples, with no cap but the probe's."""
+
+    calls: int
+    """The most calls that the samples allowed it."""
+    gains: Floats
+    """Its accuracy less that of one call, on each question that could be played."""
+    accuracy_correction: float
+    calls_correction: float
+    output_correction: float
+    """These three are added to the simulation's accuracy, and to its calls and its output counted in calls."""
 
 
 @dataclass(frozen=True)
@@ -37,6 +56,10 @@ class VoteForecast:
     """The output tokens of those calls together."""
     rounds: float
     """The mean number of batches of calls that must wait for one another."""
+    reach: float = 1.0
+    """The size of the fixed vote that settles doubtful questions as often."""
+    model_error: ModelError = NO_ERROR
+    played: Played | None = None
 
 
 class VoteForecaster:
@@ -52,20 +75,28 @@ class VoteForecaster:
         self.probe = probe
         self.calls = calls
         self.seed = seed
-        self.sampled = int(np.median(probe.present.sum(1)))
-        """The number of samples that a typical question has in the probe."""
 
         # The caches belong to the instance, so that they are freed with it.
-        self.sampled_accuracy = cache(self._sampled_accuracy)
-        """Given a cap, return the accuracy of the largest vote that the probe itself holds."""
         self._cached_counts = lru_cache(_CACHED_COUNTS)(self._count_votes)
         self._cached_call_tokens = cache(self._call_tokens)
+        self._cached_play = cache(self._play)
+        self._cached_uncapped = cache(partial(self._simulated_vote, cap=None))
         self._cached_offset = cache(self._calibration_offset)
 
     @cached_property
     def simulated(self) -> SimulatedSamples:
         """The simulation. It is made on first use, since single calls need none."""
         return simulate(self.probe, self.calls, np.random.default_rng(self.seed))
+
+    @cached_property
+    def check(self) -> GainCheck:
+        """The simulation's gains, set against all that the probe allows."""
+        return GainCheck(self.probe, self.simulated)
+
+    @cached_property
+    def replay(self) -> ProbeReplay:
+        """The real samples, on which the simulation is checked."""
+        return ProbeReplay(self.probe, self.calls, np.random.default_rng(self.seed))
 
     def single(self, cap: int | None) -> VoteForecast:
         """Forecast one call, straight from the probe."""
@@ -76,6 +107,47 @@ class VoteForecaster:
         """Forecast a vote that stops by `rule`, with each reply cut at `cap` tokens."""
         if rule.calls == 1:
             return self.single(cap)
+        vote = self._simulated_vote(rule, cap)
+        shortened = self.replay.shortened(rule)
+        if shortened.calls == 1:
+            return vote
+        played = self._cached_play(shortened)
+        # A cap takes the correction away with the answers, and a vote that always makes every call needs none in cost.
+        kept = min(1.0, vote.accuracy / (self._cached_uncapped(shortened).accuracy + EPSILON))
+        stops_early = rule.next_batch(0, 0) < rule.calls
+        more_calls = played.calls_correction if stops_early else 0.0
+        more_output = played.output_correction if stops_early else 0.0
+        output_in_calls = vote.output.mean() / (self.probe.cost(cap).mean() + TINY)
+        return replace(
+            vote,
+            accuracy=float(np.clip(vote.accuracy + kept * played.accuracy_correction, 0, 1)),
+            calls=np.clip(vote.calls + more_calls, 1, rule.calls),
+            output=vote.output * (1 + more_output / (output_in_calls + TINY)),
+            played=played,
+        )
+
+    def _play(self, rule: StopRule) -> Played:
+        """Play a rule on the real samples, and set what it did against what the simulation says that it would."""
+        playable = self.replay.playable
+        real = self.replay.play(rule)
+        expected = self._cached_uncapped(rule)
+        gains = real.right - self.probe.accuracy()[playable]
+        pooling = expected.accuracy - expected.right.mean()
+        surprise = float((real.right - expected.right[playable]).mean() - pooling)
+        # Only the part of the surprise that stands out from the noise is believed: the positive-part James-Stein rule.
+        noise = PLAY_NOISE * error_from_questions(gains)
+        believed = max(0.0, 1 - noise**2 / (surprise**2 + TINY))
+        one_call = self.probe.cost()[playable].mean() + TINY
+        return Played(
+            calls=rule.calls,
+            gains=gains,
+            accuracy_correction=believed * surprise,
+            calls_correction=float((real.calls - expected.calls[playable]).mean()),
+            output_correction=float((real.output - expected.output[playable]).mean() / one_call),
+        )
+
+    def _simulated_vote(self, rule: StopRule, cap: int | None) -> VoteForecast:
+        """Forecast a vote from the simulation, kept within what the probe allows."""
         simulated = self.simulated
         counts = self._counts(cap, rule.calls)
         calls, rounds = counts.play(rule)
@@ -83,8 +155,9 @@ class VoteForecaster:
         winner = counts.leader(rule.shortest_wins).take(last_call)
 
         answered = simulated.by_question(winner != NO_ANSWER)
-        shrunk_accuracy = simulated.by_question(_chance_of(winner, simulated.shrunk_chance_right))
+        shrunk_accuracy = simulated.by_question(chance_of(winner, simulated.shrunk_chance_right))
         accuracy = self._mean_accuracy(shrunk_accuracy, answered) + self._cached_offset(cap)
+        checked = self.check.of(winner, rule.calls)
 
         # Simulated lengths decide how many calls' worth of tokens a vote takes. The probe sets what one call takes.
         mean_calls = simulated.by_question(calls)
@@ -94,8 +167,10 @@ class VoteForecaster:
             spent = simulated.by_question(counts.spent.take(last_call))
             cost_in_calls = spent / (self._cached_call_tokens(cap) + TINY)
         return VoteForecast(
-            accuracy=float(np.clip(accuracy, 0, answered.mean())),
-            right=simulated.by_question(_chance_of(winner, simulated.own_chance_right)),
+            accuracy=float(np.clip(accuracy + checked.correction, 0, answered.mean())),
+            right=simulated.by_question(chance_of(winner, simulated.own_chance_right)) + self.check.later_samples,
+            reach=checked.reach,
+            model_error=checked.model_error,
             calls=mean_calls,
             output=self.probe.cost(cap) * cost_in_calls,
             rounds=float(simulated.by_question(rounds).mean()),
@@ -105,7 +180,7 @@ class VoteForecaster:
         """Return each question's chance that so many calls all give one answer, and that all give the right one."""
         counts = self._counts(cap, calls)
         agreed = counts.lead[calls - 1] == calls
-        right = _chance_of(counts.earliest_leader[calls - 1], self.simulated.own_chance_right)
+        right = chance_of(counts.earliest_leader[calls - 1], self.simulated.own_chance_right)
         return self.simulated.by_question(agreed), self.simulated.by_question(right * agreed)
 
     def fitted_rules(self, cap: int | None, overhead: Floats, prices: Floats) -> dict[StopRule, float]:
@@ -115,13 +190,10 @@ class VoteForecaster:
         """
         simulated = self.simulated
         counts = self._counts(cap, self.calls)
-        accuracy = _chance_of(counts.leader(simulated.shorter_is_commoner), simulated.shrunk_chance_right)
+        accuracy = chance_of(counts.leader(simulated.shorter_is_commoner), simulated.shrunk_chance_right)
         draws = len(simulated.weight) // len(overhead)
         cost = np.diff(counts.spent, axis=0, prepend=0) + np.repeat(overhead, draws)
         return fit_rules(simulated, counts, accuracy, cost, prices)
-
-    def _sampled_accuracy(self, cap: int | None) -> float:
-        return self.vote(StopRule.at_lead(self.sampled, None), cap).accuracy
 
     def _counts(self, cap: int | None, calls: int) -> RunningCounts:
         """Return running counts of at least `calls` calls. Only two depths are used, so that votes share them."""
@@ -153,7 +225,7 @@ class VoteForecaster:
         """
         simulated = self.simulated
         answers = np.where(simulated.tokens > (cap or np.inf), NO_ANSWER, simulated.answers)
-        shrunk_accuracy = simulated.by_question(_chance_of(answers, simulated.shrunk_chance_right).mean(0))
+        shrunk_accuracy = simulated.by_question(chance_of(answers, simulated.shrunk_chance_right).mean(0))
         answered = simulated.by_question((answers != NO_ANSWER).mean(0))
         offset = float(self.probe.accuracy(cap).mean()) - self._mean_accuracy(shrunk_accuracy, answered)
         if cap is None:
@@ -166,13 +238,3 @@ class VoteForecaster:
 def _credibility(lost: Floats) -> float:
     """Return how far, from 0 to 1, to go by the questions that lose answers. `lost` is the share that each loses."""
     return float(lost.sum() / (lost.sum() + CUT_QUESTIONS))
-
-
-def _chance_of(answers: Ints, chance_right: Floats) -> Floats:
-    """Look up each answer in `chance_right`, which is rows by slots. The last axis of `answers` is rows.
-
-    NO_ANSWER is looked up in the scattered slot, whose chance is 0.
-    """
-    rows, slots = chance_right.shape
-    slot = np.where(answers == NO_ANSWER, slots - 1, answers)
-    return np.asarray(chance_right.take(np.arange(rows) * slots + slot))

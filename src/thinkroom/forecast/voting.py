@@ -5,19 +5,15 @@ from collections.abc import Sequence
 import numpy as np
 
 from thinkroom.core.stopping import StopRule
+from thinkroom.forecast.posterior import TINY
+from thinkroom.forecast.probe import Floats
 from thinkroom.forecast.result import Cost, Forecast, ProbedVariant, Team
-
-EXTRAPOLATION_ERROR = 0.3
-"""The standard error of the gain that is forecast beyond the probe's own samples, as a share of that gain."""
 
 
 def forecast_vote(variants: Sequence[ProbedVariant], index: int, rule: StopRule, cap: int | None) -> Forecast:
     """Forecast a vote of the variant at `index`, which stops by `rule`. A rule of one call is a single call."""
     variant = variants[index]
     vote = variant.votes.vote(rule, cap)
-    extrapolated = 0.0
-    if rule.calls > variant.votes.sampled:
-        extrapolated = abs(vote.accuracy - variant.votes.sampled_accuracy(cap))
     return Forecast(
         team=(index,),
         accuracy=vote.accuracy,
@@ -25,7 +21,10 @@ def forecast_vote(variants: Sequence[ProbedVariant], index: int, rule: StopRule,
         cost=variant.cost(vote.calls, vote.output),
         rounds=vote.rounds,
         basis="probe" if rule.calls == 1 else "pooled",
-        model_error=EXTRAPOLATION_ERROR * extrapolated,
+        model_error=vote.model_error,
+        reach=vote.reach,
+        played=vote.played,
+        cost_error=_relative_error(vote.calls * variant.prompt_tokens + vote.output),
     )
 
 
@@ -39,6 +38,7 @@ def forecast_cascade(
     *cheaper, dearest = (variants[index] for index in team)
     reached = np.ones(len(dearest.probe))  # each question's chance of getting to the stage at hand
     right = np.zeros(len(reached))
+    tokens = np.zeros(len(reached))
     cost = Cost()
     rounds = 0.0
     shares = []
@@ -47,6 +47,7 @@ def forecast_cascade(
         calls = reached * samples
         right = right + reached * agreed_on_right
         cost += variant.cost(calls, calls * variant.probe.cost(cap))
+        tokens += calls * (variant.prompt_tokens + variant.probe.cost(cap))
         rounds += float(reached.mean())
         shares.append(float((reached * agreed).mean()))
         reached = reached * (1 - agreed)
@@ -57,4 +58,19 @@ def forecast_cascade(
     cost += dearest.cost(reached * last.calls, reached * last.output)
     pooling = last.accuracy - last.right.mean()  # what pooling over questions changes in the last vote's forecast
     accuracy = float(np.clip(right.mean() + escalated * pooling, 0, 1))
-    return Forecast(team, accuracy, right, cost, rounds + escalated, "pooled", shares=(*shares, escalated))
+    return Forecast(
+        team=team,
+        accuracy=accuracy,
+        right=right,
+        cost=cost,
+        rounds=rounds + escalated,
+        basis="pooled",
+        model_error=last.model_error.times(escalated),
+        cost_error=_relative_error(tokens + reached * (last.calls * dearest.prompt_tokens + last.output)),
+        shares=(*shares, escalated),
+    )
+
+
+def _relative_error(tokens: Floats) -> float:
+    """Return the standard error of the mean of each question's tokens, as a share of that mean."""
+    return float(tokens.std() / np.sqrt(max(1, len(tokens) - 1)) / (tokens.mean() + TINY))

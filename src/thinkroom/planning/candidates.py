@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import permutations
+from itertools import combinations
 
 import numpy as np
 
@@ -74,9 +74,14 @@ def beyond_votes(problem: Problem, index: int, cap: int | None, rows: Rows) -> l
     return [Setup(strategy, (index,)) for strategy in strategies if strategy.most_calls() <= problem.max_calls]
 
 
+def single_calls(variants: Sequence[ProbedVariant]) -> list[Setup]:
+    """Return one call of each variant, at the cap under which it was probed."""
+    return [Setup(Single(cap=variant.cap), (index,)) for index, variant in enumerate(variants)]
+
+
 def caps_to_try(variant: ProbedVariant) -> list[int | None]:
     """Return the probe's own cap, and then round numbers at quantiles of the replies' lengths, from the highest."""
-    lengths = variant.probe.tokens[variant.probe.present]
+    lengths = variant.probe.common_tokens()
     caps = {_round_up(float(length)) for length in np.quantile(lengths, CAP_QUANTILES) if length >= 1}
     return [variant.cap, *sorted((cap for cap in caps if cap < lengths.max()), reverse=True)]
 
@@ -112,11 +117,11 @@ def fitted_votes(
 
 def cascades(variants: Sequence[ProbedVariant], max_calls: int, unit: CostUnit) -> Iterator[Setup]:
     """Return cascades for every pair of variants, the cheaper one first."""
-    costs = [variant.cost(np.ones(len(variant.probe)), variant.probe.cost()).in_unit(unit) for variant in variants]
-    for cheap, dear in permutations(range(len(variants)), 2):
-        if (costs[cheap], cheap) > (costs[dear], dear):
-            continue
-        cap = max(variants[cheap].cap or 0, variants[dear].cap or 0) or None
+    costs = [variant.call_cost().in_unit(unit) for variant in variants]
+    cheapest_first = sorted(range(len(variants)), key=lambda index: costs[index])
+    for cheap, dear in combinations(cheapest_first, 2):
+        probe_caps = [variants[index].cap for index in (cheap, dear)]
+        cap = max((cap for cap in probe_caps if cap), default=None)
         for samples, last in CASCADE_SHAPES:
             if samples + last <= max_calls:
                 yield Setup(Cascade(n=samples, last=last if last > 1 else None, cap=cap), (cheap, dear))

@@ -3,38 +3,71 @@
 import asyncio
 
 from thinkroom.planning.confirm import confirm
-from thinkroom.planning.decision import decide
+from thinkroom.planning.decision import Decision, after_confirmation, decide, pick_among
 from thinkroom.planning.forecasts import forecast_candidates
+from thinkroom.planning.measurements import Measurements, Unmeasured
 from thinkroom.planning.options import PlanOptions
 from thinkroom.planning.probe import probe
 from thinkroom.planning.problem import Problem, read_problem
+from thinkroom.planning.reading_trial import reading_objection, try_out_reading
 from thinkroom.planning.result import Plan
 from thinkroom.planning.write_up import empty_plan, write_up
 from thinkroom.runtime.origin import remember_origin
 from thinkroom.runtime.scope import Scope, command_scope
+
+MOST_TRIALS = 3
+"""How many candidates that read may be tried for real, one after another, as each looks best in its turn."""
 
 
 async def plan(options: PlanOptions) -> Plan:
     """Return the plan for the options' questions and models, with what it cost to make."""
     problem = await read_problem(options)
     async with command_scope(options) as scope:
-        result = await _probe_forecast_decide(scope, problem)
+        result = await _make_plan(scope, problem)
     remember_origin(result, options)
     return scope.billed(result)
 
 
-async def _probe_forecast_decide(scope: Scope, problem: Problem) -> Plan:
-    # 1. Draw a few samples of each question from each variant, and try a few revisions.
-    measurements = await probe(scope, problem)
-    if measurements is None:  # a dry run, or the limit on spending left nothing to go by
-        return empty_plan(problem, scope.dry_run)
+async def _make_plan(scope: Scope, problem: Problem) -> Plan:
+    # Draw a few samples of each question from each variant, more where they disagree, and try a few revisions.
+    measured = await probe(scope, problem)
+    if isinstance(measured, Unmeasured):
+        return empty_plan(problem, measured.tokens_basis, scope.dry_run)
 
-    # 2. Forecast the accuracy and cost of every candidate from those. This makes no call.
-    forecasts = await asyncio.to_thread(forecast_candidates, problem, measurements)
+    # Forecast every candidate from those, and pick one. This makes no call.
+    decision = await _forecast_and_decide(problem, measured)
 
-    # 3. Pick the cheapest candidate that fits the budget and is nearly as accurate as the best that does.
-    decision = await asyncio.to_thread(decide, problem, measurements, forecasts)
+    # A debate or a refinement that looks best is tried for real first, which may change the pick.
+    for _ in range(MOST_TRIALS):
+        measured_further = await _try_out(scope, problem, measured, decision)
+        if measured_further is None:
+            break
+        measured = measured_further
+        decision = await _forecast_and_decide(problem, measured)
 
-    # With --confirm, test the pick against a single call, on questions that the probe did not use.
-    confirmation = await confirm(scope, problem, measurements, decision)
-    return await asyncio.to_thread(write_up, problem, measurements, decision, confirmation)
+    # With --confirm, the pick meets a single call on questions that the probe did not use, and gives way if it loses.
+    confirmation = await confirm(scope, problem, measured, decision)
+    decision = after_confirmation(problem, measured, decision, confirmation)
+    return await asyncio.to_thread(write_up, problem, measured, decision, confirmation)
+
+
+async def _forecast_and_decide(problem: Problem, measured: Measurements) -> Decision:
+    forecasts = await asyncio.to_thread(forecast_candidates, problem, measured)
+    return await asyncio.to_thread(decide, problem, measured, forecasts)
+
+
+async def _try_out(scope: Scope, problem: Problem, measured: Measurements, decision: Decision) -> Measurements | None:
+    """Measure the candidate that reads, if one is the pick, or would be but for not having been measured."""
+    if decision.pick is None or scope.mode.batch or scope.stopped or problem.inputs.are_recorded:
+        return None
+    lasting = {
+        setup: objection
+        for setup, objection in decision.objections.items()
+        if not setup.strategy.reads_replies or objection != reading_objection(problem, measured, setup)
+    }
+    for setup in (pick_among(problem, measured, decision.forecasts, lasting), decision.pick):
+        if setup is None or not setup.strategy.reads_replies:
+            continue
+        if further := await try_out_reading(scope, problem, measured, setup):
+            return further
+    return None

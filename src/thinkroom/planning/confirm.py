@@ -7,7 +7,7 @@ from thinkroom.comparison.trial import Trial, units_of
 from thinkroom.core.plan import Confirmation
 from thinkroom.evidence.contest import Contest
 from thinkroom.planning.decision import Decision
-from thinkroom.planning.probe import Measurements
+from thinkroom.planning.measurements import Measurements
 from thinkroom.planning.problem import Problem
 from thinkroom.runtime.deploy import with_room_for
 from thinkroom.runtime.scope import Scope
@@ -45,5 +45,6 @@ async def confirm(scope: Scope, problem: Problem, measured: Measurements, decisi
         tokens=trial.totals[PICK].mean_tokens,
         gain=last_look.difference,
         gain_interval=(last_look.low, last_look.high),
+        strategy=str(pick.strategy),
         more_questions=trial.more_questions(),
     )

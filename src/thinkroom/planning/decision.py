@@ -1,14 +1,16 @@
 """The third step of a plan: which candidate to recommend."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 
+from thinkroom.core.plan import Confirmation
 from thinkroom.forecast import choice
 from thinkroom.forecast.result import Forecast
-from thinkroom.planning.candidates import Setup
+from thinkroom.planning.candidates import Setup, single_calls
 from thinkroom.planning.forecasts import Forecasts, forecast_each
-from thinkroom.planning.probe import Measurements
+from thinkroom.planning.measurements import Measurements
+from thinkroom.planning.objections import objection_to
 from thinkroom.planning.problem import Problem
-from thinkroom.strategies import Single
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -16,31 +18,77 @@ class Decision:
     """Every candidate's forecast, and the one to use."""
 
     forecasts: Forecasts
+    objections: dict[Setup, str]
+    """What speaks against some of them."""
     pick: Setup | None
-    """None where no candidate fits the budget."""
-    singles: list[Forecast]
-    """One call of each variant at the probe's own cap."""
+    """None where no candidate fits the budget, or no sample was right."""
+    singles: Forecasts
+    """One call of each variant at the probe's own cap, in the variants' order."""
     optimism: float
     """How much being the best of several variants' candidates is likely to flatter the pick's accuracy."""
 
-    def baseline(self, setup: Setup) -> Forecast:
+    def single_for(self, setup: Setup) -> Setup:
         """Return what a candidate's gain is measured from: one call of its last variant."""
-        return self.singles[setup.team[-1]]
+        return list(self.singles)[setup.team[-1]]
+
+    def baseline(self, setup: Setup) -> Forecast:
+        """Return the forecast of that call."""
+        return self.singles[self.single_for(setup)]
 
 
 def decide(problem: Problem, measured: Measurements, forecasts: Forecasts) -> Decision:
-    """Pick the cheapest candidate that fits the budget and is within the tolerance of the best that fits."""
-    affordable = choice.within_budget(forecasts, problem.budget)
-    pick = choice.cheapest_near_best(affordable, problem.tolerance, measured.unit)
-    singles = [Setup(Single(cap=variant.cap), (index,)) for index, variant in enumerate(measured.variants)]
+    """Of the candidates that fit the budget and meet no objection, pick the cheapest that is nearly the best."""
+    one_call_each = single_calls(measured.variants)
+    singles = forecast_each(problem, measured, one_call_each)
+    objections = {}
+    for setup, forecast in forecasts.items():
+        if objection := objection_to(problem, measured, setup, forecast, singles[one_call_each[setup.team[-1]]]):
+            objections[setup] = objection
+
+    pick = pick_among(problem, measured, forecasts, objections) if measured.has_right_sample else None
     optimism = 0.0
     if pick and len(measured.variants) > 1:
-        optimism = choice.optimism(_best_of_each_family(affordable), problem.seed)
-    return Decision(
-        forecasts=forecasts,
-        pick=pick,
-        singles=list(forecast_each(problem, measured, singles).values()),
-        optimism=optimism,
+        optimism = choice.optimism(_best_of_each_family(choice.within_budget(forecasts, problem.budget)), problem.seed)
+    return Decision(forecasts=forecasts, objections=objections, pick=pick, singles=singles, optimism=optimism)
+
+
+def pick_among(
+    problem: Problem, measured: Measurements, forecasts: Forecasts, objections: Mapping[Setup, str]
+) -> Setup | None:
+    """Return the pick. An objection, or the risk of overspending, is put up with only where nothing else fits."""
+    sound = {setup: forecast for setup, forecast in forecasts.items() if setup not in objections}
+    eligible = (
+        choice.safely_within_budget(sound, problem.budget)
+        or choice.within_budget(sound, problem.budget)
+        or choice.within_budget(forecasts, problem.budget)
+    )
+    return choice.cheapest_near_best(eligible, problem.tolerance, measured.unit)
+
+
+def after_confirmation(
+    problem: Problem, measured: Measurements, decision: Decision, confirmation: Confirmation | None
+) -> Decision:
+    """Return the decision as new questions leave it: a pick that they refute gives way to a single call."""
+    pick = decision.pick
+    if pick is None or confirmation is None:
+        return decision
+    single = decision.single_for(pick)
+    baseline = decision.singles[single]
+    is_dearer = decision.forecasts[pick].cost.in_unit(measured.unit) > baseline.cost.in_unit(measured.unit)
+    loses_too_much = confirmation.gain < -problem.tolerance / 100
+    if confirmation.verdict == "worse" and (is_dearer or loses_too_much):
+        objection = "new questions proved it worse than a single call"
+    elif confirmation.verdict == "equivalent" and is_dearer:
+        objection = "new questions proved it no better than a single call"
+    else:
+        return decision
+    fits = choice.within_budget({single: baseline}, problem.budget)
+    return replace(
+        decision,
+        forecasts=decision.forecasts if single in decision.forecasts else fits | decision.forecasts,
+        objections=decision.objections | {pick: objection},
+        pick=single if fits else pick,
+        optimism=0.0 if fits else decision.optimism,
     )
 
 
@@ -48,9 +96,10 @@ def _best_of_each_family(forecasts: Forecasts) -> list[Forecast]:
     """Return the candidates that could win by luck of their own.
 
     Those of one variant at one cap rise and fall together, as they are played on one simulation, so they count once.
+    Each cascade mixes its variants in its own way, and is a family by itself.
     """
-    best = {}
-    for setup in sorted(forecasts, key=lambda setup: forecasts[setup].accuracy):
-        own_luck = setup.strategy if setup.strategy.needs_several_models else None
-        best[setup.team, setup.strategy.cap, own_luck] = forecasts[setup]
-    return list(best.values())
+    families: dict[object, list[Forecast]] = {}
+    for setup, forecast in forecasts.items():
+        family = setup if setup.strategy.needs_several_models else (setup.team, setup.strategy.cap)
+        families.setdefault(family, []).append(forecast)
+    return [max(members, key=lambda forecast: forecast.accuracy) for members in families.values()]

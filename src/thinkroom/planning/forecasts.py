@@ -9,9 +9,17 @@ from thinkroom.forecast import choice
 from thinkroom.forecast.reading_simulation import Reading
 from thinkroom.forecast.result import Forecast
 from thinkroom.forecast.tables import PRICE_STEP, PRICES
-from thinkroom.planning.candidates import CAPS_WITH_TABLES, Setup, caps_to_try, cascades, fitted_votes, plain_votes
+from thinkroom.planning.candidates import (
+    CAPS_WITH_TABLES,
+    Setup,
+    caps_to_try,
+    cascades,
+    fitted_votes,
+    plain_votes,
+    single_calls,
+)
 from thinkroom.planning.forecasters import Given, forecast_strategy
-from thinkroom.planning.probe import Measurements
+from thinkroom.planning.measurements import Measurements
 from thinkroom.planning.problem import Problem
 from thinkroom.planning.revisions import ReadingKind
 
@@ -26,6 +34,8 @@ def forecast_candidates(problem: Problem, measured: Measurements) -> Forecasts:
     forecasts = forecast_each(problem, measured, ready)
     if problem.strategies:
         return forecasts
+    if not measured.has_right_sample:  # there is nothing to weigh, so only what was measured is listed
+        return forecast_each(problem, measured, single_calls(measured.variants))
     forecasts = _votes_and_cascades(problem, measured) | forecasts
     cheapest_first = sorted(forecasts, key=lambda setup: forecasts[setup].cost.in_unit(measured.unit))
     return _with_numbered_tables({setup: forecasts[setup] for setup in cheapest_first})
@@ -66,14 +76,22 @@ def _was_measured(setup: Setup, measured: Measurements) -> bool:
 
 def _with_forcing_rounds(forecast: Forecast, forced: float) -> Forecast:
     """Add a round after each in which some reply needs its answer forced. `forced` is the share of replies that do."""
-    replies_a_round = forecast.cost.calls / (1 + forced) / forecast.rounds
+    replies = forecast.cost.calls / (1 + forced)  # the calls include those that force
+    replies_a_round = replies / forecast.rounds
     chance_of_forcing = 1 - (1 - forced) ** replies_a_round
     return replace(forecast, rounds=forecast.rounds * (1 + chance_of_forcing))
 
 
 def _votes_and_cascades(problem: Problem, measured: Measurements) -> Forecasts:
     """Return single calls and votes at several caps, and cascades. Of the fitted tables, only the best are kept."""
-    unit = measured.unit
+    forecasts, prices = _coarse_grid(problem, measured)
+    forecasts |= _finer_tables(problem, measured, forecasts, prices)
+    useful = choice.frontier(forecasts, measured.unit)
+    return {setup: forecast for setup, forecast in forecasts.items() if setup.table is None or setup in useful}
+
+
+def _coarse_grid(problem: Problem, measured: Measurements) -> tuple[Forecasts, dict[Setup, float]]:
+    """Return the forecasts, and the price of accuracy at which each table was fitted."""
     forecasts: Forecasts = {}
     prices: dict[Setup, float] = {}
 
@@ -84,21 +102,23 @@ def _votes_and_cascades(problem: Problem, measured: Measurements) -> Forecasts:
         for rank, cap in enumerate(caps_to_try(variant)):
             add(plain_votes(index, cap, problem.max_calls, at_probes_cap=rank == 0))
             if rank < CAPS_WITH_TABLES and problem.max_calls > 1:
-                fitted = fitted_votes(variant, index, cap, unit, PRICES)
+                fitted = fitted_votes(variant, index, cap, measured.unit, PRICES)
                 prices |= fitted
                 add(fitted)
-    add(cascades(measured.variants, problem.max_calls, unit))
-    forecasts = choice.shrink_variants(forecasts, measured.variants)
+    add(cascades(measured.variants, problem.max_calls, measured.unit))
+    return choice.shrink_variants(forecasts, measured.variants), prices
 
-    with_tables = choice.within_budget({setup: forecasts[setup] for setup in prices}, problem.budget)
-    if likeliest := choice.cheapest_near_best(with_tables, problem.tolerance, unit):
-        (index,) = likeliest.team
-        near = prices[likeliest] * FINER_PRICES
-        finer = fitted_votes(measured.variants[index], index, likeliest.strategy.cap, unit, near)
-        forecasts |= forecast_each(problem, measured, finer)
 
-    useful = choice.frontier(forecasts, unit)
-    return {setup: forecast for setup, forecast in forecasts.items() if setup.table is None or setup in useful}
+def _finer_tables(problem: Problem, measured: Measurements, coarse: Forecasts, prices: dict[Setup, float]) -> Forecasts:
+    """Return more tables near the one that the decision would favour, so that it has finer steps to choose among."""
+    affordable = choice.within_budget({setup: coarse[setup] for setup in prices}, problem.budget)
+    likeliest = choice.cheapest_near_best(affordable, problem.tolerance, measured.unit)
+    if likeliest is None:
+        return {}
+    (index,) = likeliest.team
+    near = prices[likeliest] * FINER_PRICES
+    finer = fitted_votes(measured.variants[index], index, likeliest.strategy.cap, measured.unit, near)
+    return forecast_each(problem, measured, finer)
 
 
 def _with_numbered_tables(forecasts: Forecasts) -> Forecasts:

@@ -23,7 +23,12 @@ class PlanOptions(SharedOptions, QuestionsArgument):
         None, COUNT, f"The most calls a question.  [default: {MAX_CALLS}]", between=(1, MOST_CALLS)
     )
     strategies: Sequence[str] = option((), SPEC, "Forecast these candidates only.", flags="--strategy", repeats=True)
-    samples: int | None = option(None, COUNT, "The probe's samples a question.", between=(1, MOST_CALLS))
+    samples: int | None = option(
+        None,
+        COUNT,
+        "Fix the probe's samples a question.  [default: 4, and more where replies disagree]",
+        between=(1, MOST_CALLS),
+    )
     cap: str | int | None = option(None, TOKENS, "The probe's cap on output.")
     revisions: int | None = option(
         None,

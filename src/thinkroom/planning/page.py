@@ -1,9 +1,10 @@
 """The page of a plan."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from thinkroom.core.plan import Candidate, PlanData
-from thinkroom.core.words import cost_in_words, money, number, percent, span
+from thinkroom.core.words import cost_in_words, counted, money, number, percent, span
 from thinkroom.report.page import Page, Table, origin, spent, unmeasured
 from thinkroom.strategies import Vote, parse_spec
 
@@ -22,22 +23,25 @@ _VERDICTS = {
 def page(plan: PlanData) -> Page:
     """Return the recommendation, its reasons and the candidates."""
     if not plan.candidates:
-        return unmeasured("Plan", plan)
+        nothing = unmeasured("Plan", plan)
+        return replace(nothing, lines=nothing.lines + plan.advice)
     return Page(
         title="Plan",
         decision=_headline(plan),
-        lines=[plan.reason, *_confirmation(plan)],
+        lines=[plan.reason, *_example(plan), *_confirmation(plan)],
         tables=[
             _candidates(plan, _shortlist(plan)),
             _probes(plan),
             _candidates(plan, plan.candidates, "All candidates"),
         ],
-        notes=[*_reading(plan), *plan.advice, _source(plan), *spent(plan)],
+        notes=[*_played(plan), *plan.advice, *_reading(plan), _source(plan), *spent(plan)],
         method=[
             "A cap only cuts a reply short, so one set of samples serves every cap. Votes are played on simulated "
-            "continuations of each question, from a model of agreement and length that is pooled over all questions.",
+            "continuations of each question, from a model of agreement and length that is pooled over all questions. "
+            "Each is checked by playing it on the real samples, and its interval covers every gain that those allow.",
             f"The recommendation is the cheapest candidate within {plan.tolerance:g} points of the best that fits "
-            "the budget. Intervals are 95%, for new questions of the same kind.",
+            "the budget, among those that the evidence favours and whose cap is safe. Intervals are 95%, for "
+            "new questions of the same kind.",
         ],
     )
 
@@ -49,33 +53,67 @@ def cost_of(plan: PlanData, candidate: Candidate) -> float:
 
 def _headline(plan: PlanData) -> str:
     pick = plan.recommended
+    if plan.example:
+        return "Nothing is recommended."
     if pick is None:
         return f"No candidate fits a budget of {plan.budget} a question."
     on = f" on {' then '.join(pick.models)}" if len(plan.models) > 1 else ""
     cost = cost_in_words(cost_of(plan, pick), plan.cost)
-    return f"Use {pick.strategy}{on}: about {pick.accuracy:.0%} right for {cost}."
+    return f"Use {pick.strategy}{on}: about {pick.accuracy:.0%} right for {cost}{_caveat(plan, pick)}."
+
+
+def _caveat(plan: PlanData, pick: Candidate) -> str:
+    """Return the words for a forecast that was not measured."""
+    if pick.basis == "theory":
+        return ", by theory alone"
+    if not pick.extrapolated:
+        return ""
+    samples = plan.played.calls if plan.played else plan.probes[plan.models.index(pick.models[0])].samples
+    return f", extrapolated from {counted(samples, 'sample')} a question"
 
 
 def _source(plan: PlanData) -> str:
-    samples = " and ".join(dict.fromkeys(str(probe.samples) for probe in plan.probes))
-    source = f"Forecast from {plan.questions:,} questions with up to {samples} samples each, {origin(plan.models)}."
+    samples = " and ".join(dict.fromkeys(f"{probe.mean_samples or probe.samples:.3g}" for probe in plan.probes))
+    source = f"Forecast from {plan.questions:,} questions with a mean of {samples} samples each, {origin(plan.models)}."
     if plan.tokens_basis == "output":
         source += " Tokens are output only."
-    if not plan.confirmation:
+    if plan.recommended and not plan.confirmation:
         source += " Only new questions can confirm it."
     return source
 
 
+def _example(plan: PlanData) -> Iterator[str]:
+    if example := plan.example:
+        yield f"For question {example.id}, the reply was: {example.reply or '(not recorded, or empty)'}"
+        taken = f"none ({example.outcome.replace('_', ' ')})" if example.answer is None else example.answer
+        yield f"The answer taken from it: {taken}"
+        yield f"The gold answer: {example.gold}"
+
+
+def _played(plan: PlanData) -> Iterator[str]:
+    if played := plan.played:
+        yield (
+            f"Played on the probe's own samples, with at most {played.calls} calls, it gained "
+            f"{100 * played.gain:+z.1f} points ({span(played.gain_interval, signed=True)})."
+        )
+
+
 def _confirmation(plan: PlanData) -> Iterator[str]:
     seen = plan.confirmation
-    pick = plan.recommended
-    if seen is None or pick is None:
+    if seen is None or plan.recommended is None:
         return
+    tested = plan.recommended
+    subject = "it"
+    if seen.strategy not in (None, tested.strategy):  # it gave way to one call of its last model
+        refuted = (each for each in plan.candidates if each.strategy == seen.strategy and each.objection)
+        tested = next(each for each in refuted if each.models[-1:] == tested.models)
+        subject = f"{tested.strategy}, which the probe favoured,"
     more = f" About {seen.more_questions:,} more would settle it." if seen.more_questions else ""
     yield (
-        f"On {seen.questions_used:,} new questions it is {_VERDICTS[seen.verdict]}: {percent(seen.accuracy)} right "
-        f"(forecast {percent(pick.accuracy)}), a gain of {span(seen.gain_interval, signed=True)} points (forecast "
-        f"{100 * pick.gain:+z.1f}), for {number(seen.tokens)} tokens (forecast {number(pick.tokens)}).{more}"
+        f"On {seen.questions_used:,} new questions {subject} is {_VERDICTS[seen.verdict]}: {percent(seen.accuracy)} "
+        f"right (forecast {percent(tested.accuracy)}), a gain of {span(seen.gain_interval, signed=True)} points "
+        f"(forecast {100 * tested.gain:+z.1f}), for {number(seen.tokens)} tokens (forecast {number(tested.tokens)})."
+        f"{more}"
     )
 
 
@@ -125,6 +163,8 @@ def _candidates(plan: PlanData, candidates: Sequence[Candidate], title: str = ""
     rows = [_cells(plan, candidate) for candidate in candidates]
     marked = next((row for row, candidate in enumerate(candidates) if candidate == plan.recommended), None)
     text_columns = 2 if len(plan.models) > 1 else 1
+    if title:
+        rows = [row | {"passed over as": each.objection or ""} for row, each in zip(rows, candidates, strict=True)]
     return Table(list(rows[0]), [list(row.values()) for row in rows], title, text_columns, marked, detail=bool(title))
 
 

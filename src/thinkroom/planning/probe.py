@@ -1,71 +1,84 @@
 """The first step of a plan, and the only one that needs calls: measure all that the forecasts will rest on."""
 
 import asyncio
-from dataclasses import dataclass, replace
+from collections.abc import Awaitable, Callable
+from dataclasses import replace
+from functools import partial
+from typing import Any
 
 from thinkroom.core.errors import InputError
-from thinkroom.core.plan import CostUnit, ProbeSummary, TokensBasis
+from thinkroom.core.plan import CostUnit, TokensBasis
 from thinkroom.forecast.result import ProbedVariant
 from thinkroom.planning.candidates import Setup, beyond_votes, named_setups
+from thinkroom.planning.measurements import Forcing, Measurements, Unmeasured
 from thinkroom.planning.problem import Problem
+from thinkroom.planning.reading_trial import count_reading_trials
 from thinkroom.planning.revisions import MeasuredReading, ReadingKind, measure_readings
-from thinkroom.planning.samples import SampledQuestion, draw_samples
-from thinkroom.planning.tabulate import probed_variant, rows_of, summarise, tokens_basis
-from thinkroom.runtime.scope import Scope
+from thinkroom.planning.samples import SampledQuestion, unsampled
+from thinkroom.planning.sampling import even_samples, first_samples, further_samples, is_worth_going_on
+from thinkroom.planning.tabulate import cap_of, probed_variant, require_a_reply, rows_of, summarise, tokens_basis
+from thinkroom.runtime.scope import Scope, together
 from thinkroom.strategies import Single
 
-Forcing = tuple[int | None, int]
-"""A cap, and the part of it that is held back to force an answer."""
 
-
-@dataclass(frozen=True, kw_only=True)
-class Measurements:
-    """What the probe found. Lists by variant are in the plan's order."""
-
-    questions: list[SampledQuestion]
-    variants: list[ProbedVariant]
-    summaries: list[ProbeSummary]
-    tokens_basis: TokensBasis | None
-    unit: CostUnit
-    """What "cheapest" means: money if every price is known, else tokens, else calls."""
-    setups: list[Setup]
-    """The user's candidates or, if they named none, those that needed the two further probes below."""
-    forced: dict[Forcing, list[ProbedVariant]]
-    """The variants again, with an answer forced from each reply that is cut off."""
-    readings: dict[ReadingKind, MeasuredReading]
-
-
-async def probe(scope: Scope, problem: Problem) -> Measurements | None:
-    """Return the measurements. There are none after a dry run, or where --spend was reached before any question."""
+async def probe(scope: Scope, problem: Problem) -> Measurements | Unmeasured:
+    """Sample the questions, and try revisions and forced answers where a candidate needs them."""
     await _require_prices_for_budget(scope, problem)
-    questions = await draw_samples(scope, problem, problem.questions, Single(cap=problem.cap))
+    questions = await first_samples(scope, problem)
     if not questions:
-        return None
+        return Unmeasured()
     basis = tokens_basis(questions)
-    variants = await _tabulated(scope, problem, questions, basis)
+    if not scope.dry_run:  # these may find that no plan can be made, so they come before anything more is paid for
+        for index in range(len(problem.inputs.variants)):
+            require_a_reply(rows_of(questions, index))
+    unit = await _cost_unit(scope, problem, basis)
 
     setups = named_setups(problem)
-    if not setups:
-        for index, variant in enumerate(variants):
-            setups += beyond_votes(problem, index, variant.cap, rows_of(questions, index))
-    if scope.dry_run:  # the further probes must be counted too
-        await _probe_forcing(scope, problem, questions, basis, setups)
-        await measure_readings(scope, problem, questions, setups)
-        return None
+    readings: dict[ReadingKind, MeasuredReading] = {}
+    forced: dict[Forcing, list[ProbedVariant]] = {}
+    if scope.dry_run or is_worth_going_on(problem, questions):
+        setups = setups or _own_setups(problem, questions, basis)
+        questions, readings, forced = await _second_round(scope, problem, questions, basis, setups)
+    if scope.dry_run:
+        await count_reading_trials(scope, problem, questions, setups)
+        return Unmeasured(basis)
 
-    # These two may find that no plan can be made, so they come before anything more is paid for.
-    summaries = [summarise(rows_of(questions, index), variant) for index, variant in enumerate(variants)]
-    unit = _cost_unit(scope, problem, variants, basis)
+    variants = await _tabulated(scope, problem, questions, basis)
     return Measurements(
         questions=questions,
         variants=variants,
-        summaries=summaries,
+        summaries=[summarise(rows_of(questions, index), variant) for index, variant in enumerate(variants)],
         tokens_basis=basis,
         unit=unit,
         setups=setups,
-        readings=await measure_readings(scope, problem, questions, setups),
-        forced=await _probe_forcing(scope, problem, questions, basis, setups),
+        readings=readings,
+        forced=forced,
     )
+
+
+def _own_setups(problem: Problem, questions: list[SampledQuestion], basis: TokensBasis | None) -> list[Setup]:
+    """Return the candidates that read or force an answer, for a plan that names none."""
+    setups = []
+    for index in range(len(problem.inputs.variants)):
+        rows = rows_of(questions, index)
+        setups += beyond_votes(problem, index, cap_of(rows, lengths_known=basis is not None), rows)
+    return setups
+
+
+async def _second_round(
+    scope: Scope, problem: Problem, questions: list[SampledQuestion], basis: TokensBasis | None, setups: list[Setup]
+) -> tuple[list[SampledQuestion], dict[ReadingKind, MeasuredReading], dict[Forcing, list[ProbedVariant]]]:
+    """Make the calls that depend on the first samples. None depends on another, so a batch API gets them as one."""
+    steps: list[Callable[[], Awaitable[Any]]] = [
+        partial(further_samples, scope, problem, questions),
+        partial(measure_readings, scope, problem, questions, setups),
+        partial(_probe_forcing, scope, problem, questions, basis, setups),
+    ]
+    if scope.mode.batch:
+        deepened, readings, forced = await together(step() for step in steps)
+    else:  # in this order, a limit on spending leaves the most useful ones done
+        deepened, readings, forced = [await step() for step in steps]
+    return deepened, readings, forced
 
 
 async def _require_prices_for_budget(scope: Scope, problem: Problem) -> None:
@@ -86,14 +99,15 @@ async def _tabulated(
     return variants
 
 
-def _cost_unit(scope: Scope, problem: Problem, variants: list[ProbedVariant], basis: TokensBasis | None) -> CostUnit:
+async def _cost_unit(scope: Scope, problem: Problem, basis: TokensBasis | None) -> CostUnit:
     if basis is None:
         if problem.budget or any(strategy.cap for strategy in problem.strategies):
             raise InputError("The samples have no token counts, so no budget or cap can be forecast. Use --max-calls.")
         return "calls"
-    if all(variant.rates for variant in variants):
+    prices = [await scope.price(model) for model in problem.inputs.models]
+    if all(prices):
         return "usd"
-    if len(variants) > 1:
+    if len(prices) > 1:
         scope.warn("Not every price is known, so all models' tokens count alike. Give them with --price.")
     return "tokens"
 
@@ -106,7 +120,7 @@ async def _probe_forcing(
     forcings = [(setup.strategy.cap, setup.strategy.finish) for setup in setups if setup.strategy.finish]
     forced = {}
     for cap, finish in dict.fromkeys(forcings):
-        again = await draw_samples(scope, problem, questions, Single(cap=cap, finish=finish))
+        again = await even_samples(scope, problem, unsampled(problem, questions), Single(cap=cap, finish=finish))
         if len(again) == len(questions):
             variants = await _tabulated(scope, problem, again, basis)
             # The cap is in these samples already, and their forced answers must not be cut by it again.

@@ -5,25 +5,31 @@ from collections.abc import Iterator
 
 from thinkroom.core.plan import ProbeSummary
 from thinkroom.core.words import counted
+from thinkroom.forecast.probe import Probe
 from thinkroom.planning.decision import Decision
-from thinkroom.planning.probe import Measurements
+from thinkroom.planning.measurements import Measurements
 
 OFTEN = 0.05
 """A share of samples that is large enough to change a forecast by more than its usual error."""
 FEW_QUESTIONS = 50
 """Below this, the interval on an accuracy is over 25 points wide."""
 QUESTIONS_TO_SEE_VARIETY = 20
-"""On fewer questions, errors may all repeat by chance."""
+"""On fewer questions, answers may all repeat by chance."""
 
 
 def probe_warnings(measured: Measurements, decision: Decision) -> Iterator[str]:
     """Return a warning for each weakness of the probe, with its cure."""
     questions = len(measured.questions)
+    if not measured.has_right_sample:  # the reason says all that matters
+        return
     if questions < FEW_QUESTIONS:
         size = counted(questions, "question")
         yield f"A probe of {size} is too small to decide much. Use {FEW_QUESTIONS} or more."
     for index, probe in enumerate(measured.summaries):
-        yield from _about_samples(probe, questions)
+        yield from _about_samples(probe)
+        could_vary = probe.samples > 1 and probe.wrong >= OFTEN and questions >= QUESTIONS_TO_SEE_VARIETY
+        if could_vary and not _answers_vary(measured.variants[index].probe):
+            yield f"{probe.model} never varies its answers. If its temperature is 0, votes cannot help."
         limit = probe.cap or probe.longest or math.inf
         caps = [setup.strategy.cap or probe.cap or math.inf for setup in decision.forecasts if index in setup.team]
         if probe.cut_off and any(cap > limit for cap in caps):
@@ -33,7 +39,7 @@ def probe_warnings(measured: Measurements, decision: Decision) -> Iterator[str]:
             )
 
 
-def _about_samples(probe: ProbeSummary, questions: int) -> Iterator[str]:
+def _about_samples(probe: ProbeSummary) -> Iterator[str]:
     if probe.samples < 2:
         yield f"With one sample a question, the votes of {probe.model} are a guess. Use --samples 4."
     if probe.cut_off >= OFTEN:
@@ -46,6 +52,8 @@ def _about_samples(probe: ProbeSummary, questions: int) -> Iterator[str]:
         yield f"{probe.unparsed:.0%} of the samples of {probe.model} state no answer. Check --prompt and --grader."
     if probe.failed:
         yield f"{probe.failed:.1%} of the calls to {probe.model} failed, and count against its accuracy."
-    could_vary = probe.samples > 1 and probe.wrong >= OFTEN and questions >= QUESTIONS_TO_SEE_VARIETY
-    if could_vary and probe.repeated_errors == 1:
-        yield f"{probe.model} never varies its errors. If its temperature is 0, votes cannot help."
+
+
+def _answers_vary(probe: Probe) -> bool:
+    """Say whether any question got two different answers."""
+    return probe.rights_differ or bool(((probe.counts() > 0).sum(1) > 1).any())

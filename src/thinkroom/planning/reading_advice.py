@@ -13,7 +13,7 @@ from thinkroom.forecast.posterior import EPSILON
 from thinkroom.forecast.result import Forecast
 from thinkroom.planning.candidates import Setup
 from thinkroom.planning.forecasts import Forecasts, forecast_each, forecast_one
-from thinkroom.planning.probe import Measurements
+from thinkroom.planning.measurements import Measurements
 from thinkroom.planning.problem import Problem
 from thinkroom.strategies import Single, Vote
 

@@ -1,23 +1,16 @@
 """Drawing the probe's samples, and grading them."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 
 from thinkroom.core.question import Question
 from thinkroom.forecast.probe import NO_ANSWER, RIGHT
 from thinkroom.grading import AnswerGroups, Grader
-from thinkroom.models.variant import Variant
 from thinkroom.planning.problem import Problem
+from thinkroom.runtime.answers import Outcome
 from thinkroom.runtime.scope import Scope
 from thinkroom.strategies import Single
-from thinkroom.strategies.context import StrategyContext, Turn
-
-PROBE_CALLS = 800
-"""What the default probe asks of each variant: 4 samples of 200 questions."""
-FEWEST_SAMPLES = 4
-"""Fewer hardly show whether a question's errors repeat."""
-MOST_SAMPLES = 8
-"""Where there are too few questions to fill the probe. Past this, more samples do not make up for them."""
+from thinkroom.strategies.context import StrategyContext, Turn, why_no_answer
 
 
 @dataclass(frozen=True)
@@ -35,6 +28,13 @@ class Sample:
         if self.group is None:
             return NO_ANSWER
         return RIGHT if self.is_right else self.group + 1
+
+    @property
+    def outcome(self) -> Outcome:
+        """Whether it is right or wrong, or else why it gave no answer."""
+        if self.group is None:
+            return why_no_answer(self.turn.reply)
+        return "right" if self.is_right else "wrong"
 
 
 class QuestionGrader:
@@ -70,33 +70,36 @@ class SampledQuestion:
     grader: QuestionGrader
 
 
-def default_samples(questions: int) -> int:
-    """Return how many samples of each of so many questions a live probe draws."""
-    return min(MOST_SAMPLES, max(FEWEST_SAMPLES, PROBE_CALLS // questions))
+def unsampled(problem: Problem, questions: Sequence[Question]) -> list[SampledQuestion]:
+    """Return the questions with no samples yet."""
+    inputs = problem.inputs
+    return [
+        SampledQuestion(question, [[] for _ in inputs.variants], QuestionGrader(question, inputs.grader))
+        for question in questions
+    ]
 
 
-async def draw_samples(
-    scope: Scope, problem: Problem, questions: Sequence[Question], call: Single
+async def draw_up_to(
+    scope: Scope, problem: Problem, questions: list[SampledQuestion], totals: Mapping[int, Sequence[int]], call: Single
 ) -> list[SampledQuestion]:
-    """Sample every variant on the questions, each time as `call` says. A recorded file gives all that it has.
+    """Return the questions with more samples, each drawn as `call` says.
 
-    Questions that the limit on spending left unfinished are left out.
+    `totals` gives, for some of the questions by their places, how many samples each variant is to have in all. A
+    question that the limit on spending left unfinished comes back as it was.
     """
     inputs = problem.inputs
     solver = inputs.solver(call, inputs.variants)
 
-    def wanted(question: Question, variant: Variant) -> int:
-        if problem.samples:
-            return problem.samples
-        if variant.model.is_recorded:
-            return variant.model.recorded_samples(question) or 1  # asking for one gives the error that there is none
-        return default_samples(len(questions))
+    async def sample(row: int) -> tuple[int, SampledQuestion]:
+        sampled = questions[row]
+        asked = []
+        for variant, have, total in zip(inputs.variants, sampled.by_variant, totals[row], strict=True):
+            asked += [(variant, number) for number in range(len(have), total)]
+        turns = await StrategyContext(solver, sampled.question, scope).drafts(asked)
+        by_variant = []
+        for variant, have in zip(inputs.variants, sampled.by_variant, strict=True):
+            by_variant.append(have + await sampled.grader.grade(turn for turn in turns if turn.variant is variant))
+        return row, replace(sampled, by_variant=by_variant)
 
-    async def sample(question: Question) -> SampledQuestion:
-        asked = [(variant, number) for variant in inputs.variants for number in range(wanted(question, variant))]
-        turns = await StrategyContext(solver, question, scope).drafts(asked)
-        grader = QuestionGrader(question, inputs.grader)
-        by_variant = [await grader.grade(turn for turn in turns if turn.variant is each) for each in inputs.variants]
-        return SampledQuestion(question, by_variant, grader)
-
-    return await scope.each("Probing", questions, sample, inputs.models)
+    drawn = dict(await scope.each("Probing", list(totals), sample, inputs.models))
+    return [drawn.get(row, sampled) for row, sampled in enumerate(questions)]

@@ -47,7 +47,9 @@ def probed_variant(
     if unknown := sum(row.count(None) for row in lengths):
         label = rows[0][0].turn.variant.label
         warn(f"{unknown} samples of {label} have no token count; their question's mean stands in.")
-    probe = Probe.of([[sample.code for sample in row] for row in rows], _filled(lengths))
+    probe = Probe.of(
+        [[sample.code for sample in row] for row in rows], _filled(lengths), list(map(_right_groups, rows))
+    )
 
     prompt_tokens = np.zeros(len(rows))
     if basis == "input+output":
@@ -57,13 +59,19 @@ def probed_variant(
         votes=VoteForecaster(probe, problem.max_calls, problem.seed),
         prompt_tokens=prompt_tokens,
         rates=price.at(float(prompt_tokens.mean())) if price else None,
-        cap=_cap_of(rows, lengths_known=basis is not None),
+        cap=cap_of(rows, lengths_known=basis is not None),
         lengths_known=basis is not None,
         forced=float(np.mean([sample.turn.forced is not None for row in rows for sample in row])),
     )
 
 
-def _cap_of(rows: Rows, lengths_known: bool) -> int | None:
+def _right_groups(row: list[Sample]) -> list[int]:
+    """Number a question's distinct right answers from 0, and return each sample's number. Other samples get 0."""
+    numbers: dict[int | None, int] = {}
+    return [numbers.setdefault(sample.group, len(numbers)) if sample.is_right else 0 for sample in row]
+
+
+def cap_of(rows: Rows, lengths_known: bool) -> int | None:
     """Return the cap under which the samples were drawn, if they had one."""
     turns = [sample.turn for row in rows for sample in row]
     caps = [turn.reply.cap for turn in turns if turn.reply.cap]
@@ -85,17 +93,17 @@ def _filled(rows: list[list[int | None]]) -> list[list[float]]:
 
 
 def summarise(rows: Rows, variant: ProbedVariant) -> ProbeSummary:
-    """Return what one variant did on the probe. Raises where every call failed, as nothing follows from that."""
-    _require_a_reply(rows)
-    shares = _outcome_shares(rows)
+    """Return what one variant did on the probe."""
     probe = variant.probe
+    shares = _outcome_shares([row[: probe.common_samples] for row in rows])
     caps = []
     if variant.lengths_known:
-        lengths = np.ceil(np.quantile(probe.tokens[probe.present], np.linspace(0, 1, CURVE_POINTS)))
+        lengths = np.ceil(np.quantile(probe.common_tokens(), np.linspace(0, 1, CURVE_POINTS)))
         caps = sorted({max(1, int(length)) for length in lengths})
     return ProbeSummary(
         model=rows[0][0].turn.variant.label,
-        samples=variant.votes.sampled,
+        samples=probe.common_samples,
+        mean_samples=float(probe.present.sum(1).mean()),
         cap=variant.cap,
         longest=int(probe.tokens.max()) if variant.lengths_known else None,
         accuracy=float(probe.accuracy().mean()),
@@ -112,7 +120,8 @@ def summarise(rows: Rows, variant: ProbedVariant) -> ProbeSummary:
     )
 
 
-def _require_a_reply(rows: Rows) -> None:
+def require_a_reply(rows: Rows) -> None:
+    """Raise an error where every call of a variant failed, as nothing follows from that."""
     if any(why_no_answer(sample.turn.reply) != "failed" for row in rows for sample in row):
         return
     first = rows[0][0].turn
@@ -126,10 +135,7 @@ def _outcome_shares(rows: Rows) -> dict[str, float]:
     shares: dict[str, float] = defaultdict(float)
     for row in rows:
         for sample in row:
-            outcome = "right" if sample.is_right else "wrong"
-            if sample.group is None:
-                outcome = why_no_answer(sample.turn.reply)
-            shares[outcome] += 1 / len(row) / len(rows)
+            shares[sample.outcome] += 1 / len(row) / len(rows)
     return shares
 
 

@@ -10,6 +10,7 @@ from msgspec import Struct
 from thinkroom.core.call import Usage
 from thinkroom.core.plan import TokensBasis
 from thinkroom.core.question import Question
+from thinkroom.core.stopping import GIVE_UP
 from thinkroom.core.unknowns import total
 from thinkroom.runtime.scope import Scope
 from thinkroom.strategies.context import Solver, StrategyContext, Turn, why_no_answer
@@ -74,7 +75,7 @@ async def answer_question(
         calls=[
             Call(turn.variant.label, turn.sample, turn.reply.cap) for turn in turns if turn.reply.finish != "no_room"
         ],
-        error=None if winner else _first_error(votes.turns),
+        error=None if winner else _why_unanswered(votes.turns),
         fingerprint=question.fingerprint if question.text else None,
     )
 
@@ -110,11 +111,18 @@ def _silences(turns: list[Turn], votes: VoteCount) -> list[str]:
     return causes + ["unparsed" for turn in votes.turns if turn.answer is None and turn.reply.finish == "stop"]
 
 
-def _first_error(turns: list[Turn]) -> str | None:
+def _why_unanswered(turns: list[Turn]) -> str | None:
+    """Return the first error among turns that gave no answer, or what made a whole vote give up."""
     for turn in turns:
         if error := turn.reply.error or _ERRORS.get(turn.reply.finish):
             return error
-    return None
+    if len(turns) < GIVE_UP:
+        return None
+    cut_off = [turn.reply for turn in turns if turn.reply.finish == "length"]
+    if 2 * len(cut_off) < len(turns):
+        return "the vote gave up, as no reply stated an answer; check the prompt and the grader"
+    where = f" at the cap of {cut_off[0].cap:,} tokens" if cut_off[0].cap else ""
+    return f"the vote gave up, as its replies were cut off{where}; raise the cap, or plan again"
 
 
 @dataclass

@@ -36,6 +36,8 @@ def read_plan(plan: PlanData | File) -> PlanData:
 
 def recommended(plan: PlanData) -> Candidate:
     """Return the plan's recommendation, or raise InputError if it has none."""
+    if plan.example:
+        raise InputError(f"The plan recommends nothing. {plan.reason}")
     if plan.recommended is None:
         raise InputError("The plan recommends nothing, as no candidate fitted. Plan again with a larger --budget.")
     return plan.recommended

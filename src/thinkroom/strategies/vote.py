@@ -4,7 +4,7 @@ from abc import abstractmethod
 
 from thinkroom.core.errors import InputError
 from thinkroom.core.room import MOST_CALLS
-from thinkroom.core.stopping import StopRule
+from thinkroom.core.stopping import GIVE_UP, StopRule
 from thinkroom.strategies.base import Parameter, Strategy
 from thinkroom.strategies.context import StrategyContext
 from thinkroom.strategies.vote_count import VoteCount
@@ -36,6 +36,8 @@ class PlainVote(Strategy):
             batch = rule.next_batch(made, votes.lead)  # calls that are needed whatever they say go out together
             await votes.add(await context.drafts((variant, sample) for sample in range(made, made + batch)))
             made += batch
+            if votes.winner is None and made >= GIVE_UP:
+                break
         return votes
 
 

@@ -1,0 +1,123 @@
+"""Does the recommended candidate do what the plan says, on tasks of every kind?
+
+Each task gets several probes of 200 questions, both as a live model (the adaptive probe) and as a file of 4 recorded
+samples. The truth is the recommendation run on 3,000 other questions. The families are SIMULATED; the banks and the
+variants are REPLAYED, with their questions drawn with replacement.
+"""
+
+import argparse
+import copy
+import os
+import re
+from collections import defaultdict
+from functools import cache
+from multiprocessing import Pool
+
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
+import banks
+import families
+import numpy as np
+
+import thinkroom
+
+QUESTIONS, RECORDED_SAMPLES, TEST_QUESTIONS, CALLS = 200, 4, 3000, 40
+MODES = ("live", "recorded")
+
+
+def replayed(bank):
+    """Return a bank as a family. Samples are drawn with replacement where it has too few."""
+
+    def draw(questions, samples, rng):
+        rows = rng.integers(len(bank[0]), size=questions)
+        if samples <= bank[0].shape[1]:
+            return banks.draw(bank, rows, samples, rng)
+        columns = rng.integers(bank[0].shape[1], size=(questions, samples))
+        return tuple(part[rows[:, None], columns] for part in bank)
+
+    return draw
+
+
+@cache
+def tasks(group):
+    if group == "families":
+        return families.FAMILIES
+    loaded = banks.load("*gpqa_diamond") | banks.load("*math500") if group == "banks" else banks.load_variants()
+    return {name: replayed(bank) for name, bank in loaded.items()}
+
+
+def is_near(answer, gold):
+    return answer == gold or (answer.isdigit() and int(answer) >= families.NEAR)
+
+
+def as_model(answers, tokens):
+    async def model(prompt, sample):
+        question = int(re.search(r"\d+", prompt)[0])
+        answer = answers[question, sample]
+        text = "" if answer < 0 else f"Answer: {answer}"
+        return {"text": text, "output_tokens": int(tokens[question, sample])}
+
+    return model
+
+
+def plan_for(family, mode, rng):
+    answers, tokens = family(QUESTIONS, CALLS, rng)
+    if mode == "recorded":
+        samples = banks.rows((answers[:, :RECORDED_SAMPLES], tokens[:, :RECORDED_SAMPLES]))
+        return thinkroom.plan(samples, grader=is_near)
+    questions = [{"question": f"Question {number}", "answer": 0} for number in range(QUESTIONS)]
+    cap = 2 * int(tokens.max())
+    return thinkroom.plan(questions, as_model(answers, tokens), grader=is_near, cap=cap, revisions=0, ledger=None)
+
+
+def score(job):
+    """Return one probe's figures. The true gain is over the mean of all the test's samples."""
+    group, name, mode, seed = job
+    family = tasks(group)[name]
+    rng = np.random.default_rng([seed, *name.encode()])
+    plan = plan_for(family, mode, rng)
+    answers, tokens = test = family(TEST_QUESTIONS, CALLS, rng)
+    pick = plan.recommended
+    if pick.calls == 1 and pick.gain == 0:  # a single call, whose gain is 0 by definition
+        gain, spent = 0.0, tokens.mean()
+    else:
+        run = thinkroom.run(banks.rows(test), plan=copy.copy(plan), grader=is_near)  # a copy remembers no model
+        gain, spent = run.accuracy - ((answers == 0) | (answers >= families.NEAR)).mean(), run.tokens
+    low, high = pick.gain_interval
+    return {
+        "votes %": 100 * (pick.calls > 1),
+        "forecast gain": 100 * pick.gain,
+        "true gain": 100 * gain,
+        "holds %": 100 * (low <= gain <= high),
+        "width": 100 * (high - low),
+        "token error %": 100 * abs(pick.tokens / spent - 1),
+        "samples": plan.probes[0].mean_samples,
+    }
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--groups", nargs="+", default=["families", "banks", "variants"])
+    parser.add_argument("--modes", nargs="+", default=MODES, choices=MODES)
+    parser.add_argument("--probes", type=int, default=16, help="for each family; a bank or a variant gets a quarter")
+    parser.add_argument("--seed", type=int, default=0, help="the first seed")
+    args = parser.parse_args()
+    for mode in args.modes:
+        jobs = []
+        for group in args.groups:
+            probes = args.probes if group == "families" else max(1, args.probes // 4)
+            jobs += [(group, name, mode, args.seed + probe) for name in tasks(group) for probe in range(probes)]
+        with Pool() as pool:
+            scores = pool.map(score, jobs, chunksize=4)
+        rows = defaultdict(list)
+        for (group, name, _, _), figures in zip(jobs, scores, strict=True):
+            rows[name if group == "families" else group].append(figures)
+        rows["all"] = scores
+        print(f"\n| Task, {mode} | probes |", " | ".join(scores[0]), "|\n" + "|---" * (len(scores[0]) + 2) + "|")
+        for name, own in rows.items():
+            means = (f"{np.mean([figures[key] for figures in own]):z.1f}" for key in scores[0])
+            print(f"| {name} | {len(own)} |", " | ".join(means), "|", flush=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,43 @@
+"""What a plan's probe has found."""
+
+from dataclasses import dataclass
+
+from thinkroom.core.plan import CostUnit, ProbeSummary, TokensBasis
+from thinkroom.forecast.probe import RIGHT
+from thinkroom.forecast.result import ProbedVariant
+from thinkroom.planning.candidates import Setup
+from thinkroom.planning.revisions import MeasuredReading, ReadingKind
+from thinkroom.planning.samples import SampledQuestion
+
+Forcing = tuple[int | None, int]
+"""A cap, and the part of it that is held back to force an answer."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Measurements:
+    """All that the forecasts rest on. Lists by variant are in the plan's order."""
+
+    questions: list[SampledQuestion]
+    variants: list[ProbedVariant]
+    summaries: list[ProbeSummary]
+    tokens_basis: TokensBasis | None
+    unit: CostUnit
+    """What "cheapest" means: money if every price is known, else tokens, else calls."""
+    setups: list[Setup]
+    """The candidates that the probe was made for. Plain votes need nothing of their own, and are listed if named."""
+    forced: dict[Forcing, list[ProbedVariant]]
+    """The variants again, with an answer forced from each reply that is cut off."""
+    readings: dict[ReadingKind, MeasuredReading]
+
+    @property
+    def has_right_sample(self) -> bool:
+        """Whether any sample was right, with or without forcing its answer."""
+        variants = [*self.variants, *(variant for forced in self.forced.values() for variant in forced)]
+        return any(variant.probe.counts()[:, RIGHT].any() for variant in variants)
+
+
+@dataclass(frozen=True)
+class Unmeasured:
+    """What is left of a dry run, or of a probe that the limit on spending stopped before any question was done."""
+
+    tokens_basis: TokensBasis | None = None

@@ -1,0 +1,114 @@
+"""How many samples of which questions a probe draws: a few of each, and then more where the replies disagree."""
+
+from itertools import islice, product
+
+from thinkroom.forecast.probe import FIRST_SAMPLES
+from thinkroom.planning.problem import Problem
+from thinkroom.planning.samples import Sample, SampledQuestion, draw_up_to, unsampled
+from thinkroom.runtime.inputs import shuffled
+from thinkroom.runtime.scope import Scope
+from thinkroom.strategies import Single
+from thinkroom.strategies.context import StrategyContext
+
+MEAN_SAMPLES = 10
+"""The most that a live probe draws of a mean question from each variant, unless --samples fixes the number."""
+MOST_SAMPLES = 24
+"""The most of any one question. Few votes that stop early go further."""
+PILOT_CALLS = (8, 100)
+"""After so many calls, a live probe looks for a right sample. A sound task has one at the first look.
+
+If there is none at the last, the accuracy is under 3% (at 95%), and a broken prompt or grader is far likelier.
+"""
+_UNUSED_SAMPLE = 10**6
+"""Sample numbers from here on are in no ledger, so a dry run counts them as new."""
+
+
+async def first_samples(scope: Scope, problem: Problem) -> list[SampledQuestion]:
+    """Return the questions with their first samples, or with the pilot's alone where none of those was right."""
+    questions = unsampled(problem, problem.questions)
+    call = Single(cap=problem.cap)
+    has_pilot = not (problem.inputs.are_recorded or scope.dry_run or scope.mode.batch)  # it would take a batch's round
+    for calls in PILOT_CALLS if has_pilot else ():
+        questions = await draw_up_to(scope, problem, questions, _pilot(problem, calls), call)
+        if is_worth_going_on(problem, questions):
+            break
+    if has_pilot and not is_worth_going_on(problem, questions):
+        return [sampled for sampled in questions if all(sampled.by_variant)]
+    return await even_samples(scope, problem, questions, call)
+
+
+def is_worth_going_on(problem: Problem, questions: list[SampledQuestion]) -> bool:
+    """Say whether any sample is right, or the user asks to force answers, which may yet make some right."""
+    if any(strategy.finish for strategy in problem.strategies):
+        return True
+    return any(sample.is_right for sampled in questions for own in sampled.by_variant for sample in own)
+
+
+def _pilot(problem: Problem, calls: int) -> dict[int, list[int]]:
+    """Spread about so many calls over as many questions as there are, taken at random."""
+    variants = len(problem.inputs.variants)
+    rows = shuffled(range(len(problem.questions)), problem.seed)
+    draws = product(range(problem.samples or FIRST_SAMPLES), rows)
+    return {row: [sample + 1] * variants for sample, row in islice(draws, max(1, calls // variants))}
+
+
+async def even_samples(
+    scope: Scope, problem: Problem, questions: list[SampledQuestion], call: Single
+) -> list[SampledQuestion]:
+    """Draw the same number of every question, or all that a recorded file has. Unfinished questions are left out."""
+    totals = {}
+    for row, sampled in enumerate(questions):
+        # Asking a file with no samples for one gives the error that there is none.
+        recorded = [model.recorded_samples(sampled.question) or 1 for model in problem.inputs.models]
+        by_default = recorded if problem.inputs.are_recorded else [FIRST_SAMPLES for _ in recorded]
+        totals[row] = [problem.samples or samples for samples in by_default]
+    drawn = await draw_up_to(scope, problem, questions, totals, call)
+    return [sampled for row, sampled in enumerate(drawn) if list(map(len, sampled.by_variant)) == totals[row]]
+
+
+async def further_samples(scope: Scope, problem: Problem, questions: list[SampledQuestion]) -> list[SampledQuestion]:
+    """Return the questions with more samples of those whose replies disagree, which is where a vote is decided."""
+    if not is_adaptive(problem):
+        return questions
+    most = _most_useful_samples(problem)
+    spare = (MEAN_SAMPLES - FIRST_SAMPLES) * len(questions)
+    if scope.dry_run and scope.meter.calls:  # some first samples were imagined, so which disagree is not known
+        await _count_further_samples(scope, problem, questions, spare, most)
+        return questions
+
+    totals: dict[int, list[int]] = {}
+    for index in range(len(problem.inputs.variants)):
+        doubtful = [row for row, sampled in enumerate(questions) if not _all_agree(sampled.by_variant[index])]
+        for row in doubtful:
+            own = totals.setdefault(row, [FIRST_SAMPLES for _ in problem.inputs.variants])
+            own[index] = min(most, FIRST_SAMPLES + spare // len(doubtful))
+    return await draw_up_to(scope, problem, questions, totals, Single(cap=problem.cap))
+
+
+def is_adaptive(problem: Problem) -> bool:
+    """Say whether the probe may draw further samples."""
+    return not problem.samples and not problem.inputs.are_recorded and _most_useful_samples(problem) > FIRST_SAMPLES
+
+
+def _most_useful_samples(problem: Problem) -> int:
+    """Return how many samples of a question could bear on a candidate: no more than the largest vote takes."""
+    votes = [strategy.most_replies(1) for strategy in problem.strategies if strategy.is_plain_vote]
+    largest_vote = max(votes, default=0) if problem.strategies else problem.max_calls
+    return min(MOST_SAMPLES, largest_vote)
+
+
+def _all_agree(samples: list[Sample]) -> bool:
+    groups = {sample.group for sample in samples}
+    return len(groups) == 1 and None not in groups
+
+
+async def _count_further_samples(
+    scope: Scope, problem: Problem, questions: list[SampledQuestion], spare: int, most: int
+) -> None:
+    """Count the further samples in a dry run, as if all of them went to the longest questions."""
+    inputs = problem.inputs
+    solver = inputs.solver(Single(cap=problem.cap), inputs.variants)
+    longest_first = sorted(questions, key=lambda sampled: -(sampled.by_variant[0][0].turn.input_tokens or 0))
+    draws = islice(product(longest_first, range(most - FIRST_SAMPLES)), spare)
+    for number, (sampled, _) in enumerate(draws, _UNUSED_SAMPLE):
+        await StrategyContext(solver, sampled.question, scope).drafts((variant, number) for variant in inputs.variants)
