@@ -52,7 +52,8 @@ def simulated(bank, habits, args, rng):
         for agent in (0, 1) if is_revised(at) else ():
             peers, answer = [1 - agent, 2], codes.setdefault(int(after[at, agent]), len(codes) - 1)
             read = tuple(drafts[at, peers].tolist())
-            revised.append(Revised(at, read, answer, rewritten[at, agent], cap, wanted[at, agent] > cap))
+            own, cut_off = int(drafts[at, agent]), wanted[at, agent] > cap
+            revised.append(Revised(at, own, read, answer, rewritten[at, agent], cap, cut_off))
             spent[at] += prompt + np.minimum(written[at, peers], message).sum() + rewritten[at, agent]
     probed = Probe(drafts, written.astype(float)), np.full(len(seen), float(prompt)), revised, spent
     evidence = Evidence(args.sizes, windows, *grid(seen), caps, sweep, (prompt + swept_lengths).sum((1, 2)), *probed)
@@ -84,7 +85,7 @@ async def measured(args):
             codes, revised = await codes_of(drafts), []
             for agent, (turn, code) in enumerate(zip(after, await codes_of(after), strict=True)):
                 read, cut_off = (codes[1 - agent], codes[2]), turn.reply.finish == "length"
-                revised.append(Revised(at, read, code, turn.reply.usage.output or 0, args.cap, cut_off))
+                revised.append(Revised(at, codes[agent], read, code, turn.reply.usage.output or 0, args.cap, cut_off))
             costs = [sum(turn.reply.usage.total or 0 for turn in turns) for turns in (sweep, drafts + after)]
             lengths = [turn.reply.usage.output or 0 for turn in drafts]
             added = model.count(debate.prompt("debate", variant, peers="")) - model.count(

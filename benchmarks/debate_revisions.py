@@ -51,14 +51,14 @@ def by_class(classes, right):
 def modelled(probe, before, after, own):
     """The revision model, told that an agent read its peers' answers and, with `own`, its own as well."""
     revised = [
-        Revised(at, tuple(said[:agent] + said[agent + (not own) :]), answer, 1)
+        Revised(at, said[agent], tuple(said[:agent] + said[agent + (not own) :]), answer, 1)
         for at, said in enumerate(before.tolist())
         for agent, answer in enumerate(after[at].tolist())
     ]
     chances = []
     for at in range(len(probe)):
         reviser = fit_reviser(probe, [call for call in revised if call.question != at])
-        chances.append([reviser.chance_right(probe, at, call.read) for call in revised if call.question == at])
+        chances.append(reviser.chances_right(probe, [call for call in revised if call.question == at]))
     return chances
 
 
@@ -66,10 +66,11 @@ def predict(run, step):
     """Each predictor's chances for round `step`, questions by agents."""
     probe, before, after = Probe(run[:, 0], np.ones(run[:, 0].shape)), run[:, step - 1], run[:, step]
     leading = np.array([[plurality(said)] for said in before])
+    unread = [Revised(at, NO_ANSWER, (), RIGHT, 1) for at in range(len(run))]
     chances = {
         "revision model": modelled(probe, before, after, own=False),
         "revision model, own answer read too": modelled(probe, before, after, own=True),
-        "reading changes nothing (the paper)": [[Reviser().chance_right(probe, at, ())] for at in range(len(run))],
+        "reading changes nothing (the paper)": Reviser().chances_right(probe, unread)[:, None],
         "mean of the other questions": by_class(0, after == RIGHT),
         "keeps its answer": before == RIGHT,
         "takes the plurality": leading,

@@ -21,6 +21,7 @@ from thinkroom.forecast.revision import fit_reviser
 from thinkroom.forecast.synergy import effective_size
 from thinkroom.forecast.vote_forecaster import VoteForecaster
 from thinkroom.forecast.voting import forecast_vote
+from thinkroom.strategies.debate import PROBED_AGENTS
 
 SWEEP_SAMPLES, PROBE_SAMPLES = 6, 4
 SWEEP_CAPS = 2.0 ** np.arange(-6, 2)
@@ -163,7 +164,7 @@ def forecast(evidence, budget):
     probe = Probe(evidence.probe.answers[:bought], evidence.probe.tokens[:bought])
     reviser = fit_reviser(probe, [call for call in evidence.revised if call.question < bought])
     variants = [ProbedVariant(VoteForecaster(probe, 2 * max(evidence.sizes)), evidence.prompt[:bought])]
-    reading = Reading(reviser, evidence.instructions)
+    reading = Reading(reviser, evidence.instructions, measured=frozenset({(PROBED_AGENTS, 2)}))
 
     def accuracy(size, window):
         if size == 1:

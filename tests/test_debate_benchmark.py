@@ -62,7 +62,7 @@ def test_a_simulated_call_without_room_is_sent_only_under_a_floor(bench):
 def test_calibrated_rules_find_the_edge_of_the_window(bench):
     args = flags(bench, "--sizes", "1,3,5", "--windows", "600,1400,3000")
     neutral, rng = bench.simulator.WORLDS["neutral"], np.random.default_rng(2)
-    evidence, held_out, _ = bench.protocol.simulated(coin_bank(500), neutral, args, rng)
+    evidence, held_out, _ = bench.protocol.simulated(coin_bank(2000), neutral, args, rng)
     assert held_out.argmax(0).tolist() == [0, 1, 2]
     for name in ("our rule", "closed form", "empirical argmax", "successive halving", "difficulty mixture"):
         assert bench.rules.RULES[name](evidence, 10**8)[0].tolist() == [0, 1, 2], name

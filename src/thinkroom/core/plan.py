@@ -103,6 +103,8 @@ class RevisionSummary(Struct, kw_only=True):
     fixed: int
     broken: int
     cut_off: int
+    tried: dict[str, int] = {}
+    """The candidates that were run from start to end, each with the number of questions."""
 
 
 class ReadingAdvice(Struct, kw_only=True):

@@ -1,120 +1,224 @@
 """Forecasts of debate, refinement and verification. See "Reading" in docs/forecasting.md."""
 
-from dataclasses import dataclass
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 
 import numpy as np
 
+from thinkroom.core.shares import Z
 from thinkroom.core.stopping import StopRule
+from thinkroom.forecast.habits import votes_for_each
 from thinkroom.forecast.model_error import ModelError
 from thinkroom.forecast.posterior import EPSILON
 from thinkroom.forecast.probe import NO_ANSWER, RIGHT, Floats, Ints
-from thinkroom.forecast.reading_simulation import ReadingSetup, ReadingSimulation, Replies, votes_for_each
+from thinkroom.forecast.reading_simulation import (
+    ROWS,
+    Layout,
+    Reading,
+    ReadingSetup,
+    ReadingSimulation,
+    Replies,
+    TrialRun,
+)
 from thinkroom.forecast.result import Forecast
 from thinkroom.forecast.voting import forecast_vote
 
-PROOF = 1.64
-"""A gain from reading counts only as far as it stands out from this many standard errors: one-sided 95%."""
 THEORY_ERROR = 0.025
 """The standard error of a round of reading that was never measured. It allows for 5 points either way."""
-LARGEST_DEVIATION = 0.5
-"""The most that the standard deviation of a right-or-wrong outcome can be."""
+MISFIT_ERROR = 0.02
+"""The standard error that comes from all that the habits leave out, in the very layout that they were fitted in."""
+DOUBLING_ERROR = 0.05
+"""The standard error that each doubling or halving of the peers or the rounds adds, from the nearest measured."""
+ROWS_OF_A_FIT = 400
+"""The plays under each single fit. All use the same random numbers, so that few show how the fits differ."""
+
+Script = Callable[[ReadingSimulation], tuple[Replies, Replies]]
+"""Plays a strategy's calls, and returns the drafts and the last replies."""
 
 
 def forecast_debate(setup: ReadingSetup, agents: int, rounds: int) -> Forecast:
     """Forecast a debate whose agents take the team in turn, and each read the others for so many rounds."""
-    simulation = ReadingSimulation(setup)
-    drafts = replies = simulation.drafts(agents)
-    for _ in range(rounds):
-        sizes = simulation.message_sizes(replies.tokens)
-        revised = []
-        for agent in range(agents):
-            read = [other for other in range(agents) if other != agent or setup.reading.own_draft]
-            revised.append(simulation.revise(agent, replies.answers[read], sizes[read].sum(0)))
-        replies = Replies.joined(revised)
-    return _forecast(simulation, drafts, replies, passes=rounds + 1)
+
+    def script(simulation: ReadingSimulation) -> tuple[Replies, Replies]:
+        drafts = replies = simulation.drafts(agents)
+        for _ in range(rounds):
+            sizes = simulation.message_sizes(replies.tokens)
+            revised = []
+            for agent, own in enumerate(replies.answers):
+                read = [other for other in range(agents) if other != agent or setup.reading.own_draft]
+                revised.append(simulation.revise(agent, own, replies.answers[read], sizes[read].sum(0)))
+            replies = Replies.joined(revised)
+        return drafts, replies
+
+    return _forecast(setup, script, agents, passes=rounds + 1)
 
 
 def forecast_refine(setup: ReadingSetup, rounds: int) -> Forecast:
     """Forecast one agent who writes so many drafts in all. It reads every earlier one, and goes by the latest."""
-    simulation = ReadingSimulation(setup)
-    drafts = replies = simulation.drafts(1)
-    read = np.zeros(simulation.rows)
-    for _ in range(rounds - 1):
-        read = read + simulation.message_sizes(replies.tokens[0])
-        replies = simulation.revise(0, replies.answers, read)
-    return _forecast(simulation, drafts, replies, passes=rounds)
+
+    def script(simulation: ReadingSimulation) -> tuple[Replies, Replies]:
+        drafts = replies = simulation.drafts(1)
+        read = np.zeros(simulation.rows)
+        for _ in range(rounds - 1):
+            read = read + simulation.message_sizes(replies.tokens[0])
+            replies = simulation.revise(0, replies.answers[0], replies.answers, read)
+        return drafts, replies
+
+    return _forecast(setup, script, agents=1, passes=rounds)
 
 
 def forecast_verify(setup: ReadingSetup) -> Forecast:
     """Forecast a draft, a grader's feedback and a revision, which take the team in turn."""
-    simulation = ReadingSimulation(setup)
-    drafts = simulation.drafts(1)
-    draft_size = simulation.message_sizes(drafts.tokens[0])
-    feedback_size = simulation.message_sizes(simulation.feedback(1, draft_size))
-    revised = simulation.revise(2, drafts.answers, draft_size + feedback_size)
-    return _forecast(simulation, drafts, revised, passes=3)
+
+    def script(simulation: ReadingSimulation) -> tuple[Replies, Replies]:
+        drafts = simulation.drafts(1)
+        draft_size = simulation.message_sizes(drafts.tokens[0])
+        feedback_size = simulation.message_sizes(simulation.feedback(1, draft_size))
+        return drafts, simulation.revise(2, drafts.answers[0], drafts.answers, draft_size + feedback_size)
+
+    return _forecast(setup, script, agents=1, passes=3)
 
 
-def _forecast(simulation: ReadingSimulation, drafts: Replies, last: Replies, passes: int) -> Forecast:
-    """Turn a played strategy into its forecast. `passes` are its calls that wait for one another."""
-    setup = simulation.setup
-    reviser = setup.reading.reviser
-    votes = _Votes(
-        before=simulation.by_question(_chance_vote_is_right(drafts.answers)),
-        after=simulation.by_question(_chance_vote_is_right(last.answers)),
-        with_room=simulation.by_question(_chance_vote_is_right(last.answers_with_room)),
-    )
-    error = float(np.hypot(reviser.error, LARGEST_DEVIATION / np.sqrt(simulation.rows)))
-    accuracy = (
-        votes.after.mean() + _level_shift(setup, votes, len(drafts.answers)) - _unproven_gain(setup, votes, error)
-    )
-    return Forecast(
-        team=setup.team,
-        accuracy=float(np.clip(accuracy, 0, 1)),
-        right=votes.after,
-        cost=simulation.cost(),
-        rounds=passes,
-        basis="revisions" if reviser.calls else "theory",
-        model_error=ModelError(1, 1).times((error if reviser.calls else THEORY_ERROR) * float(np.sqrt(passes - 1))),
-    )
+class _Played:
+    """A strategy, played. Each array has each question's chance that the agents' vote is right."""
+
+    def __init__(self, setup: ReadingSetup, script: Script, rows: int = ROWS, probes_drafts: bool = False) -> None:
+        self.simulation = ReadingSimulation(setup, rows, probes_drafts)
+        drafts, last = script(self.simulation)
+        self.before = self._vote(drafts.answers)
+        self.after = self._vote(last.answers)
+        self.with_room = self._vote(last.answers_with_room)
+        """After reading, if no last reply had been cut off."""
+
+    @property
+    def survival(self) -> float:
+        """The share of the accuracy that is left when last replies are cut off."""
+        return float((self.after.mean() + EPSILON) / (self.with_room.mean() + EPSILON))
+
+    def _vote(self, answers: Ints) -> Floats:
+        """Count a vote of these answers, agents by rows, with ties split evenly."""
+        votes = votes_for_each(answers)
+        on_top = (votes == votes.max(0)) & (answers != NO_ANSWER)
+        return self.simulation.by_question((on_top & (answers == RIGHT)).sum(0) / np.maximum(on_top.sum(0), 1))
 
 
 @dataclass(frozen=True)
-class _Votes:
-    """Each question's chance that the agents' vote is right."""
+class _Adjustment:
+    """What to add to the simulated accuracy, the standard error of the sum, and what to scale the tokens by."""
 
-    before: Floats
-    after: Floats
-    with_room: Floats
-    """After reading, if no last reply had been cut off."""
+    shift: float
+    error: float
+    input_scale: float = 1.0
+    output_scale: float = 1.0
 
 
-def _unproven_gain(setup: ReadingSetup, votes: _Votes, error: float) -> float:
-    """Return the part of the simulated gain that could well be chance, as far as it survives the cut-offs."""
-    gain = float((votes.with_room - votes.before).mean())
-    if not setup.reading.reviser.calls and len(set(setup.team)) == 1:
-        unproven = gain  # by theory it is nothing, so this is the simulation's noise
-    elif gain > 0:
-        unproven = gain * min(1.0, (PROOF * error / gain) ** 2)
+def _forecast(setup: ReadingSetup, script: Script, agents: int, passes: int) -> Forecast:
+    """Play a strategy, correct the result by its trial if it had one, and take off what chance could explain."""
+    reading = setup.reading
+    played = _Played(setup, script)
+    layout = Layout(agents, passes, setup.cap, setup.message_tokens)
+    trial = reading.trials.get(layout)
+    is_measured = bool(reading.reviser.calls or trial)
+
+    start = _drafts_vote(setup, played, agents)
+    # The level is tied to the forecast of the plain vote that reading starts from, so that the two compare fairly.
+    level = start / played.before.mean() if played.before.any() else 1.0
+    adjustment = _Adjustment(played.after.mean() * (level - 1), _error_of_fit(setup, script, layout, played))
+    if trial:
+        adjustment = _by_trial(setup, script, trial, played, adjustment)
+        error = adjustment.error
     else:
-        unproven = 0.0
-    return float(unproven * (votes.after.mean() / (votes.with_room.mean() + EPSILON)))
+        error = math.hypot(adjustment.error, DOUBLING_ERROR * _doublings(reading, agents, passes))
+
+    estimate = float(played.after.mean() + adjustment.shift)
+    effect = estimate - start * played.survival
+    if is_measured:
+        by_chance = _by_chance(effect, adjustment.error)
+        # The interval still reaches as far as the evidence does.
+        below = error + max(0.0, -by_chance) / Z
+        above = error + max(0.0, by_chance) / Z
+    else:
+        # By theory, reading does nothing to a team of one variant, so any effect is the simulation's noise.
+        by_chance = effect if len(set(setup.team)) == 1 else 0.0
+        below = above = error
+    return Forecast(
+        team=setup.team,
+        accuracy=float(np.clip(estimate - by_chance, 0, 1)),
+        right=played.after,
+        cost=played.simulation.cost(adjustment.input_scale, adjustment.output_scale),
+        rounds=passes,
+        basis="revisions" if is_measured else "theory",
+        model_error=ModelError(below, above),
+    )
 
 
-def _level_shift(setup: ReadingSetup, votes: _Votes, agents: int) -> float:
-    """Return what ties the forecast to that of the plain vote which it starts from, so that the two compare fairly."""
-    if len(set(setup.team[:agents])) > 1 or not votes.before.any():
-        return 0.0
+def _by_chance(effect: float, error: float) -> float:
+    """Return the part of reading's effect to put down to chance: all within one standard error, and less beyond."""
+    if abs(effect) <= error:
+        return effect
+    return error**2 / effect
+
+
+def _drafts_vote(setup: ReadingSetup, played: _Played, agents: int) -> float:
+    """Return the accuracy of a vote of the drafts: by the forecast of votes, where one variant writes them all."""
+    if len(set(setup.team[:agents])) > 1:
+        return float(played.before.mean())
     variant = setup.variants[setup.team[0]]
     room = max(1.0, setup.usable_window - float(variant.prompt_tokens.mean()))
     limit = min(setup.cap or np.inf, room)
     cap = int(limit) if limit < variant.probe.tokens.max() else None
-    start = forecast_vote(setup.variants, setup.team[0], StopRule.at_lead(agents, None), cap).accuracy
-    return float((start - votes.before.mean()) * votes.after.mean() / votes.before.mean())
+    return forecast_vote(setup.variants, setup.team[0], StopRule.at_lead(agents, None), cap).accuracy
 
 
-def _chance_vote_is_right(answers: Ints) -> Floats:
-    """Return each row's chance that a vote of these answers, agents by rows, is right. Ties are split evenly."""
-    votes = votes_for_each(answers)
-    on_top = (votes == votes.max(0)) & (answers != NO_ANSWER)
-    return np.asarray((on_top & (answers == RIGHT)).sum(0) / np.maximum(on_top.sum(0), 1))
+def _error_of_fit(setup: ReadingSetup, script: Script, layout: Layout, played: _Played) -> float:
+    """Return the standard error of the simulated accuracy, if the habits hold in this layout as they did in theirs."""
+    reading = setup.reading
+    if not reading.reviser.calls:
+        return THEORY_ERROR * math.sqrt(layout.passes - 1)
+    if layout not in reading.spreads:
+        by_fit = []
+        for reviser in reading.reviser.each_fit():
+            one_fit = replace(setup, window=None, reading=replace(reading, reviser=reviser))
+            by_fit.append(_Played(one_fit, script, ROWS_OF_A_FIT).with_room.mean())
+        reading.spreads[layout] = float(np.std(by_fit, ddof=1))
+    return math.hypot(reading.spreads[layout] * min(1.0, played.survival), MISFIT_ERROR)
+
+
+def _doublings(reading: Reading, agents: int, passes: int) -> float:
+    """Return how often the peers and the rounds must double or halve to get here from the nearest measured layout."""
+    if not reading.measured:
+        return 0.0
+    peers_and_rounds = np.maximum(np.array([(agents, passes), *reading.measured]) - 1, 1)
+    return float(np.abs(np.log2(peers_and_rounds[1:] / peers_and_rounds[0])).sum(1).min())
+
+
+def _by_trial(
+    setup: ReadingSetup, script: Script, trial: TrialRun, played: _Played, simulated: _Adjustment
+) -> _Adjustment:
+    """Return the adjustment once the trial has been played again, from its own drafts, and compared with what it did.
+
+    The simulation's mean miss, added in full, gives an estimate that is unbiased whatever the habits leave out. A miss
+    that chance explains is added only in part.
+    """
+    replayed = _Played(replace(setup, window=trial.window), script, probes_drafts=True)
+    misses = trial.right - replayed.after[trial.questions]
+    miss = float(misses.mean())
+    # With one imagined miss, a trial that the simulation matches throughout still leaves some doubt.
+    noise = (((misses - miss) ** 2).sum() + 1) / len(misses) / max(1, len(misses) - 1)
+    misfit = max(MISFIT_ERROR**2, miss**2 - noise)
+    weight = misfit / (misfit + noise)
+    error = np.sqrt(weight * noise + (1 - weight) * simulated.error**2)
+
+    expected = replayed.simulation.mean_tokens(trial.questions)
+    in_this_window = min(1.0, played.survival / replayed.survival)
+    return _Adjustment(
+        shift=simulated.shift + weight * miss * in_this_window,
+        error=float(error),
+        input_scale=_ratio(trial.input_tokens, expected.input),
+        output_scale=_ratio(trial.output_tokens, expected.output),
+    )
+
+
+def _ratio(observed: float | None, expected: float) -> float:
+    return observed / expected if observed and expected else 1.0

@@ -1,24 +1,53 @@
 """Agents that draft and revise under a window, played on simulated drafts with a fitted reviser."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
 
 from thinkroom.core.room import MESSAGE, MIN_ROOM
+from thinkroom.forecast.habits import TAKING_HABITS, Habit, Situation
 from thinkroom.forecast.probe import NO_ANSWER, RIGHT, Bools, Floats, Ints
 from thinkroom.forecast.result import Cost, ProbedVariant, Team
-from thinkroom.forecast.revision import AFRESH, COPY, FOLLOW, INSIGHT, LAPSE, RECOGNISE, SILENCE, Reviser
+from thinkroom.forecast.revision import Reviser
 
 ROWS = 4000
 """The plays of all questions together, which leave under a point of noise."""
-FEWEST_DRAWS = 8
-"""The plays that each question gets however large the probe is."""
 LABEL_TOKENS = 6
 """What heads each message in a prompt, such as `Solver 1:`."""
 _NEW_MISTAKES = (2**40, 2**60)
 """A range of answer codes so high and so wide that one drawn from it matches no other."""
+_UNSEEN_MISTAKE = _NEW_MISTAKES[0] - 1
+"""The code of a question's usual mistake where none of its simulated drafts is wrong."""
+_CUT_OFF_LENGTH = 1.25
+"""How long a draft that was cut off is taken to have wanted to be, as a multiple of the cap. It is a judgement."""
+
+
+class Layout(NamedTuple):
+    """What tells apart the candidates of one kind of reading."""
+
+    agents: int
+    passes: int
+    """The calls that wait for one another, the drafts among them."""
+    cap: int | None
+    message_tokens: int
+
+
+@dataclass(frozen=True)
+class TrialRun:
+    """One candidate, run from start to end on some of the probe's questions."""
+
+    questions: Ints
+    """Their rows in the probe."""
+    right: Bools
+    """Whether its final answer to each was right."""
+    input_tokens: float | None = None
+    """The mean for a question, where it is known."""
+    output_tokens: float | None = None
+    window: int | None = None
+    """The window under which it ran."""
 
 
 @dataclass(frozen=True)
@@ -38,6 +67,11 @@ class Reading:
     """What the gate's estimate adds to the size of the question, and so takes from the window."""
     billed_share: float = 1.0
     """The input tokens billed for each token of reading that is estimated here."""
+    measured: frozenset[tuple[int, int]] = frozenset()
+    """The agents and passes of each layout in which the reviser's revisions were made."""
+    trials: Mapping[Layout, TrialRun] = field(default_factory=dict)
+    spreads: dict[Layout, float] = field(default_factory=dict, init=False, compare=False)
+    """A cache of how far the reviser's fits differ on each layout's accuracy. That takes most of a forecast's time."""
 
 
 @dataclass(frozen=True)
@@ -72,22 +106,42 @@ class Replies(NamedTuple):
         return cls(*(np.concatenate(arrays) for arrays in zip(*parts, strict=True)))
 
 
-class ReadingSimulation:
-    """Plays a strategy's calls, one at a time for all rows at once. Agents are numbered, and take the team in turn."""
+class MeanTokens(NamedTuple):
+    """The mean tokens that a question takes."""
 
-    def __init__(self, setup: ReadingSetup) -> None:
+    input: float
+    output: float
+
+
+class ReadingSimulation:
+    """Plays a strategy's calls, one at a time for all rows at once. Agents are numbered, and take the team in turn.
+
+    Args:
+        setup: What to play it on. The rows take the reviser's fits in turn.
+        rows: About how many plays to make in all.
+        probes_drafts: Whether the agents start from the probe's own samples, as far as those go, as a trial does.
+    """
+
+    def __init__(self, setup: ReadingSetup, rows: int = ROWS, probes_drafts: bool = False) -> None:
         self.setup = setup
         self._rng = np.random.default_rng(setup.seed)
         self._questions = len(setup.variants[0].probe)
-        draws = max(FEWEST_DRAWS, ROWS // self._questions)
+        self._probes_drafts = probes_drafts
+        draws = math.ceil(rows / self._questions)
         self.rows = draws * self._questions
         self._callers = {index: _SimulatedCaller(setup, index, draws, self._rng) for index in setup.team}
+        reviser = setup.reading.reviser
+        self._fit_of_row = np.arange(self.rows) % len(reviser.habits)
+        self._habits = reviser.habits[self._fit_of_row].T
 
     def drafts(self, agents: int) -> Replies:
         """Return a first draft by each of so many agents."""
         drafts = []
         for agent in range(agents):
-            answers, tokens, finished = self._caller(agent).call()
+            caller = self._caller(agent)
+            if self._probes_drafts:
+                caller.take_next_from_probe()
+            answers, tokens, finished = caller.call()
             drafts.append(Replies(np.where(finished, answers, NO_ANSWER)[None], tokens[None], answers[None]))
         return Replies.joined(drafts)
 
@@ -99,11 +153,14 @@ class ReadingSimulation:
         _, tokens, _ = caller.call(read + reading.instructions, stretch)
         return tokens
 
-    def revise(self, agent: int, read: Ints, size: Floats) -> Replies:
-        """Return an agent's revision after it reads these answers, messages by rows, which take `size` tokens."""
+    def revise(self, agent: int, own: Ints, read: Ints, size: Floats) -> Replies:
+        """Return an agent's revision of its `own` answer. `read` is messages by rows, and takes `size` tokens."""
         reading = self.setup.reading
-        afresh, tokens, finished = self._caller(agent).call(size + reading.instructions, reading.reviser.stretch)
-        answers = self._answers_by_habit(afresh, read)
+        caller = self._caller(agent)
+        afresh, tokens, finished = caller.call(size + reading.instructions, reading.reviser.stretch)
+        mistake = self._mistakes(caller.usual_mistake)
+        answers = self._answers_by_habit(Situation(own, read), afresh, mistake)
+        answers = self._corrected(answers, own, mistake)
         return Replies(np.where(finished, answers, NO_ANSWER)[None], tokens[None], answers[None])
 
     def message_sizes(self, tokens: Floats) -> Floats:
@@ -115,35 +172,50 @@ class ReadingSimulation:
         """Return each question's mean over its rows."""
         return _by_question(values, self._questions)
 
-    def cost(self) -> Cost:
-        """Return the mean cost of all the calls played so far."""
-        return sum((caller.cost(self.setup.reading.billed_share) for caller in self._callers.values()), Cost())
+    def mean_tokens(self, questions: Ints) -> MeanTokens:
+        """Return the mean tokens of all the calls played so far, on these questions."""
+        by_caller = [caller.tokens() for caller in self._callers.values()]
+        read, written = np.sum(by_caller, 0)[:, questions].mean(1)
+        return MeanTokens(float(read), float(written))
+
+    def cost(self, input_scale: float = 1.0, output_scale: float = 1.0) -> Cost:
+        """Return the mean cost of all the calls played so far, with their tokens multiplied by these scales."""
+        return sum((caller.cost(input_scale, output_scale) for caller in self._callers.values()), Cost())
 
     def _caller(self, agent: int) -> "_SimulatedCaller":
         team = self.setup.team
         return self._callers[team[agent % len(team)]]
 
-    def _answers_by_habit(self, afresh: Ints, read: Ints) -> Ints:
+    def _mistakes(self, usual: Ints) -> Ints:
+        """Draw a wrong answer for each row: the usual one, so often that two agree as the model's errors do."""
+        is_usual = self._rng.random(self.rows) < np.sqrt(self.setup.reading.reviser.errors_agree)
+        return np.where(is_usual, usual, self._rng.integers(*_NEW_MISTAKES, self.rows))
+
+    def _answers_by_habit(self, situation: Situation, afresh: Ints, mistake: Ints) -> Ints:
         """Draw a habit for each row, and return the answer that it leads to."""
         rng = self._rng
         rows = np.arange(self.rows)
-        stated = read != NO_ANSWER
-        commonest = picked = afresh
-        if len(read):
-            tie_breaks = rng.random(read.shape)
-            commonest = read[((votes_for_each(read) + tie_breaks) * stated).argmax(0), rows]
-            picked = read[((1 + tie_breaks) * stated).argmax(0), rows]
-        by_habit: dict[int, Ints | int] = {
-            AFRESH: afresh,
-            FOLLOW: np.where(stated.any(0), commonest, afresh),
-            COPY: np.where(stated.any(0), picked, afresh),
-            RECOGNISE: np.where((read == RIGHT).any(0), RIGHT, afresh),
-            INSIGHT: RIGHT,
-            LAPSE: rng.integers(*_NEW_MISTAKES, self.rows),
-            SILENCE: NO_ANSWER,
-        }
-        habits = rng.choice(len(by_habit), self.rows, p=self.setup.reading.reviser.habits)
-        return np.asarray(np.select([habits == habit for habit in by_habit], list(by_habit.values())))
+        cumulative = (self._habits * situation.appeal).cumsum(0)
+        habit = (rng.random(self.rows) * cumulative[-1] >= cumulative).sum(0)
+
+        sources = situation.sources[np.minimum(habit, TAKING_HABITS - 1), :, rows]  # rows by answers
+        taken = situation.answers[(sources * (1 + rng.random(sources.shape))).argmax(1), rows]
+        by_habit = np.empty((len(Habit), self.rows), np.int64)
+        by_habit[:TAKING_HABITS] = taken
+        by_habit[Habit.AFRESH] = afresh
+        by_habit[[Habit.INSIGHT, Habit.FIX]] = RIGHT
+        by_habit[[Habit.BREAK, Habit.LAPSE, Habit.OVERLOAD]] = mistake
+        by_habit[Habit.STRAY] = rng.integers(*_NEW_MISTAKES, self.rows)
+        by_habit[Habit.SILENCE] = NO_ANSWER
+        return np.asarray(by_habit[habit, rows])
+
+    def _corrected(self, answers: Ints, own: Ints, mistake: Ints) -> Ints:
+        """Return the answers with as many changed as it takes to match the observed fixes and breaks."""
+        correction = self.setup.reading.reviser.corrections[self._fit_of_row, (own == RIGHT).astype(int)]
+        uniform = self._rng.random(self.rows)
+        made_right = uniform < correction
+        made_wrong = (uniform < -correction) & (answers == RIGHT)
+        return np.select([made_right, made_wrong], [RIGHT, mistake], default=answers)
 
 
 class _SimulatedCaller:
@@ -152,6 +224,8 @@ class _SimulatedCaller:
     def __init__(self, setup: ReadingSetup, index: int, draws: int, rng: np.random.Generator) -> None:
         self.variant = variant = setup.variants[index]
         self._questions = len(variant.probe)
+        self._draws = draws
+        self._billed_share = setup.reading.billed_share
         self._window = setup.usable_window
         self._cap = setup.cap or variant.cap or np.inf
         self._answers, self._tokens = variant.votes.simulated.coded(draws, index, rng)
@@ -161,6 +235,20 @@ class _SimulatedCaller:
         self._prompt = np.repeat(variant.prompt_tokens, draws)
         self._samples_used = 0
         self._calls, self._read, self._written = np.zeros((3, len(self._prompt)))
+        is_wrong = self._answers > RIGHT
+        first_wrong = self._answers[is_wrong.argmax(0), np.arange(len(self._prompt))]
+        self.usual_mistake = np.where(is_wrong.any(0), first_wrong, _UNSEEN_MISTAKE)
+        """A wrong answer that the variant tends to give."""
+
+    def take_next_from_probe(self) -> None:
+        """Make the next call give the probe's sample of the same number, on the questions that have one."""
+        probe = self.variant.probe
+        sample = self._samples_used
+        if sample >= min(probe.answers.shape[1], len(self._answers)):
+            return
+        present = np.repeat(probe.present[:, sample], self._draws)
+        self._answers[sample, present] = np.repeat(probe.answers[:, sample], self._draws)[present]
+        self._tokens[sample, present] = np.repeat(probe.tokens[:, sample], self._draws)[present]
 
     def call(self, reading: Floats | float = 0.0, stretch: float = 1.0) -> tuple[Ints, Floats, Bools]:
         """Return what the variant would answer alone, the tokens that it writes, and whether it finishes."""
@@ -168,25 +256,27 @@ class _SimulatedCaller:
         self._samples_used += 1
         room = self._window - self._prompt - reading
         sent = room >= min(self._cap, MIN_ROOM)
+        limit = np.minimum(room, self._cap)
         wanted = self._tokens[sample] * stretch
-        tokens = np.minimum(wanted, np.minimum(room, self._cap)) * sent
+        tokens = np.minimum(wanted, limit) * sent
         self._calls += sent
         self._read += reading * sent
         self._written += tokens * self._billed_per_token
-        return self._answers[sample], tokens, sent & (tokens == wanted)
+        was_cut_off = (self._answers[sample] == NO_ANSWER) & (self._tokens[sample] >= (self.variant.cap or np.inf))
+        needed = np.where(was_cut_off, wanted * _CUT_OFF_LENGTH, wanted)
+        return self._answers[sample], tokens, sent & (needed <= limit)
 
-    def cost(self, billed_share: float) -> Cost:
-        """Return the mean cost of its calls. Reading is left out where the plan counts output alone."""
+    def tokens(self) -> tuple[Floats, Floats]:
+        """Return each question's mean input and output tokens. There is no input where the plan counts output alone."""
+        read = self._calls * self._prompt + self._read * self._billed_share * self._prompt.any()
+        return _by_question(read, self._questions), _by_question(self._written, self._questions)
+
+    def cost(self, input_scale: float, output_scale: float) -> Cost:
+        """Return the mean cost of its calls, with their tokens multiplied by these scales."""
         calls = _by_question(self._calls, self._questions)
-        written = _by_question(self._written, self._questions)
-        if not self.variant.prompt_tokens.any():
-            return self.variant.cost(calls, written)
-        return self.variant.cost(calls, written, _by_question(self._read, self._questions) * billed_share)
-
-
-def votes_for_each(answers: Ints) -> Ints:
-    """Return, for each of the answers (agents by rows), how many agents in its row gave it."""
-    return np.asarray((answers[:, None] == answers[None]).sum(1) * (answers != NO_ANSWER))
+        read, written = self.tokens()
+        besides_question = read * input_scale - calls * self.variant.prompt_tokens
+        return self.variant.cost(calls, written * output_scale, besides_question)
 
 
 def _by_question(values: Floats, questions: int) -> Floats:

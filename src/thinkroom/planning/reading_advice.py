@@ -1,5 +1,6 @@
 """Does reading pay? Debate beside a vote and a single call at equal spend, and where the answer flips."""
 
+from bisect import bisect_left
 from dataclasses import dataclass
 
 import numpy as np
@@ -15,10 +16,12 @@ from thinkroom.planning.candidates import Setup
 from thinkroom.planning.forecasts import Forecasts, forecast_each, forecast_one
 from thinkroom.planning.measurements import Measurements
 from thinkroom.planning.problem import Problem
+from thinkroom.planning.reading_calls import reading_strategy
+from thinkroom.planning.reading_trial import reading_objection
 from thinkroom.strategies import Single, Vote
 
 WINDOWS = 28
-"""How many windows are tried in the search for the smallest at which reading pays. They are about a tenth apart."""
+"""How many windows there are in the search for the smallest at which reading pays. They are about a tenth apart."""
 TEMPLATE_TOKENS = 100
 """Room for a strategy's own instructions, in the widest of those windows."""
 LONGEST_STRETCH = 8
@@ -32,23 +35,31 @@ def reading_advice(problem: Problem, measured: Measurements, forecasts: Forecast
         return None
     rivals = _Rivals(problem, measured, forecasts)
     edges = {setup: rivals.edge(forecast) for setup, forecast in readers.items()}
-    pays = max(edges.values()) > 0
-    reader = max(edges, key=lambda setup: edges[setup]) if pays else most_accurate(readers, measured.unit)
+    ahead = [setup for setup in readers if edges[setup] > 0]
+    objections = {setup: reading_objection(problem, measured, setup) for setup in ahead}
+    paying = {setup: readers[setup] for setup in ahead if not objections[setup]}
+    pays = bool(paying)
+    reader = max(paying or ahead, key=lambda setup: edges[setup]) if ahead else most_accurate(readers, measured.unit)
     forecast = readers[reader]
     vote, vote_forecast = rivals.best_vote(forecast)
     single_accuracy = rivals.best_single(forecast).accuracy
-    window = _smallest_paying_window(problem, measured, rivals, reader)
-    budget = _smallest_paying_budget(problem, measured, forecasts, readers) if pays else None
+    doubt = objections.get(reader)
+    window = None if doubt else _smallest_paying_window(problem, measured, rivals, reader)
+    budget = _smallest_paying_budget(problem, measured, forecasts, paying) if pays else None
 
     by_theory = forecast.basis == "theory"
     verdict = "Reading pays" if pays else "Reading does not pay"
+    if doubt:
+        verdict = "Reading may pay"
     if by_theory:
         verdict += " by theory alone"
     sentences = [
         f"{verdict}: {reader.strategy} gets {percent(forecast.accuracy)}; for no more, {vote.strategy} gets "
         f"{percent(vote_forecast.accuracy)} and the best single call {percent(single_accuracy)}."
     ]
-    if window:
+    if doubt:
+        sentences.append(f"But {doubt}.")
+    elif window:
         sentences.append(
             f"It {'stops paying below' if pays else 'would pay from'} a window of about {window:,} tokens."
         )
@@ -133,18 +144,20 @@ def _smallest_paying_window(problem: Problem, measured: Measurements, rivals: _R
     narrowest = float(variant.prompt_tokens.mean()) + MIN_ROOM
     widest = float(variant.prompt_tokens.max()) + TEMPLATE_TOKENS + messages + LONGEST_STRETCH * longest
     windows = [int(round(size, -1)) for size in np.geomspace(narrowest, widest, WINDOWS)]
-    return next((window for window in windows if pays_within(window)), None)
+    first = bisect_left(windows, True, key=pays_within)  # a wider window does not make reading worse
+    return windows[first] if first < len(windows) else None
 
 
 def _smallest_paying_budget(
     problem: Problem, measured: Measurements, forecasts: Forecasts, readers: Forecasts
 ) -> float | None:
-    """Return the smallest budget under which a candidate that reads would be recommended."""
+    """Return the smallest budget under which one of these candidates that read would be recommended."""
     unit = measured.unit
     if unit == "calls":  # a budget cannot be given in calls
         return None
+    eligible = {setup: each for setup, each in forecasts.items() if not reading_strategy(setup)} | readers
     for cost in sorted(forecast.cost.in_unit(unit) for forecast in readers.values()):
-        pick = cheapest_near_best(within_budget(forecasts, Amount(cost, unit)), problem.tolerance, unit)
+        pick = cheapest_near_best(within_budget(eligible, Amount(cost, unit)), problem.tolerance, unit)
         if pick in readers:
             return cost
     return None

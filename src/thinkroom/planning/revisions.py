@@ -1,39 +1,41 @@
 """The revision probe: a few calls that read the probe's stored samples, to see what reading fixes and breaks."""
 
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
 
 from thinkroom.core.plan import RevisionSummary
+from thinkroom.core.unknowns import mean_known
 from thinkroom.forecast.probe import Probe
-from thinkroom.forecast.reading_simulation import LABEL_TOKENS, Reading
+from thinkroom.forecast.reading_simulation import LABEL_TOKENS, Layout, Reading, TrialRun
 from thinkroom.forecast.result import Team
 from thinkroom.forecast.revision import Revised, fit_reviser
 from thinkroom.grading import visible
 from thinkroom.planning.candidates import Setup
 from thinkroom.planning.problem import Problem
-from thinkroom.planning.samples import Sample, SampledQuestion
-from thinkroom.runtime.inputs import shuffled
+from thinkroom.planning.reading_calls import Attempt, GradedRevision, Observed, observe, reading_strategy
+from thinkroom.planning.samples import SampledQuestion
 from thinkroom.runtime.scope import Scope
-from thinkroom.strategies.context import StrategyContext
 from thinkroom.strategies.prompts import TEMPLATES
-from thinkroom.strategies.reading import ReadingStrategy, Revision
+from thinkroom.strategies.reading import ReadingStrategy
 
 
 class ReadingKind(NamedTuple):
-    """Candidates that differ only in their size, rounds or cap read alike, and share one probe."""
+    """Candidates that differ only in their size, rounds or cap read alike, and share one fit."""
 
     strategy: str
     team: Team
-    finish: int | None
+    forcing: tuple[int | None, int] | None
+    """The cap and `finish` of a candidate that forces answers, as each such pair has drafts of its own."""
 
     @classmethod
     def of(cls, setup: Setup) -> "ReadingKind":
         """Return the kind of a candidate that reads."""
-        return cls(setup.strategy.name, setup.team, setup.strategy.finish)
+        strategy = setup.strategy
+        return cls(strategy.name, setup.team, (strategy.cap, strategy.finish) if strategy.finish else None)
 
 
 @dataclass(frozen=True)
@@ -43,109 +45,125 @@ class MeasuredReading:
     reading: Reading
     summary: RevisionSummary | None
     """None where no revision was made, so that the reading is that of the paper's theory."""
-
-
-@dataclass(frozen=True)
-class _GradedRevision:
-    row: int
-    """The question's place in the probe."""
-    revision: Revision
-    before: Sample
-    after: Sample
-    read: list[Sample]
+    observed: Mapping[Attempt, list[Observed]] = field(default_factory=dict)
+    """All that it was fitted to."""
 
 
 async def measure_readings(
     scope: Scope, problem: Problem, questions: list[SampledQuestion], setups: Sequence[Setup]
 ) -> dict[ReadingKind, MeasuredReading]:
-    """Try each kind of reading among the candidates, in the form of its largest candidate."""
-    readings = {}
+    """Measure each kind of reading among the candidates, all at once.
+
+    A strategy that the user named is run whole. Our own candidates get the first revisions of the largest of a kind.
+    """
+    by_kind: dict[ReadingKind, list[Setup]] = {}
     for setup in sorted(setups, key=lambda setup: setup.strategy.most_replies(1), reverse=True):
-        strategy = setup.strategy
-        kind = ReadingKind.of(setup)
-        if not isinstance(strategy, ReadingStrategy) or strategy.most_replies(1) == 1 or kind in readings:
-            continue
-        revisions = []
-        if problem.revised_questions and not problem.inputs.models[setup.team[0]].is_recorded:
-            tried = strategy if strategy.finish else strategy.but(cap=problem.cap)  # so its drafts are the probe's
-            revisions = await _revise(scope, problem, questions, tried, setup.team)
-        readings[kind] = _fit(problem, questions, strategy, setup.team, revisions)
+        if reading_strategy(setup):
+            by_kind.setdefault(ReadingKind.of(setup), []).append(setup)
+    if problem.strategies:
+        attempts = [Attempt(setup, is_whole=True) for alike in by_kind.values() for setup in alike]
+    else:
+        attempts = [Attempt(largest, is_whole=False) for largest, *_ in by_kind.values()]
+
+    observed = await observe(scope, problem, questions, attempts, problem.revised_questions)
+    readings = {}
+    for kind, alike in by_kind.items():
+        of_kind = {attempt: found for attempt, found in observed.items() if attempt.setup in alike}
+        readings[kind] = fit_reading(problem, questions, alike[0], {} if scope.dry_run else of_kind)
     return readings
 
 
-async def _revise(
-    scope: Scope, problem: Problem, questions: list[SampledQuestion], strategy: ReadingStrategy, team: Team
-) -> list[_GradedRevision]:
-    """Make the very calls that the strategy would make first, so that a later run of it finds them stored."""
-    solver = problem.inputs.solver(strategy, [problem.inputs.variants[index] for index in team])
-
-    async def revise(row: int) -> list[_GradedRevision]:
-        sampled = questions[row]
-        graded = []
-        for revision in await strategy.first_revisions(StrategyContext(solver, sampled.question, scope)):
-            before, after, *read = await sampled.grader.grade([revision.before, revision.after, *revision.read])
-            graded.append(_GradedRevision(row, revision, before, after, read))
-        return graded
-
-    rows = shuffled(range(len(questions)), problem.seed)[: problem.revised_questions]
-    by_question = await scope.each(f"Probing {strategy.name}", rows, revise, solver.models)
-    sent = [each for graded in by_question for each in graded if each.after.turn.reply.finish != "no_room"]
-    written = [each for each in sent if each.after.turn.reply.finish in ("stop", "length")]
-    if failed := [each.after.turn.reply for each in sent if each.after.turn.reply.finish not in ("stop", "length")]:
-        cause = failed[0].error or failed[0].finish
-        scope.warn(f"{len(failed)} of {len(sent)} calls that tried {strategy.name} failed, and were left out: {cause}")
-    return written
+def layout_of(strategy: ReadingStrategy) -> Layout:
+    """Return a strategy as the forecaster knows it. Forced drafts have their cap in them, so it is given none."""
+    return Layout(strategy.agents, strategy.passes, None if strategy.finish else strategy.cap, strategy.m)
 
 
-def _fit(
-    problem: Problem,
-    questions: list[SampledQuestion],
-    strategy: ReadingStrategy,
-    team: Team,
-    revisions: list[_GradedRevision],
+def fit_reading(
+    problem: Problem, questions: list[SampledQuestion], setup: Setup, observed: Mapping[Attempt, list[Observed]]
 ) -> MeasuredReading:
-    """Fit how the team revises, and how large its prompts are."""
+    """Fit how the team revises in this candidate's kind of reading, and how large its prompts are."""
     inputs = problem.inputs
+    strategy = Attempt(setup, is_whole=False).strategy
     template = inputs.task.templates.get(strategy.revision_template, TEMPLATES[strategy.revision_template])
-    instructions = inputs.models[team[0]].count(re.sub(r"\{\w+\}", "", template))  # the template less its fields
-    by_theory = Reading(instructions=instructions, own_draft=strategy.reads_own_draft(inputs.task.templates))
+    instructions = inputs.models[setup.team[0]].count(re.sub(r"\{\w+\}", "", template))  # the template less its fields
+    whole_runs = {attempt.strategy: found for attempt, found in observed.items() if attempt.is_whole}
+    reading = Reading(
+        instructions=instructions,
+        own_draft=strategy.reads_own_draft(inputs.task.templates),
+        trials={layout_of(tried): _as_trial(found, problem.window) for tried, found in whole_runs.items()},
+    )
+    revisions = _distinct_revisions(observed)
     if not revisions:
-        return MeasuredReading(by_theory, None)
+        return MeasuredReading(reading, None, observed)
 
-    drafts = _drafts(questions, strategy.revisers(team))
+    drafts = _drafts(questions, strategy.revisers(setup.team), observed)
     revised = [_as_revised(each, drafts) for each in revisions]
     feedbacks = [each.revision.feedback.output_tokens for each in revisions if each.revision.feedback]
-    feedback_lengths = [tokens for tokens in feedbacks if tokens]
     reading = replace(
-        _with_sizes(by_theory, questions, revisions, strategy.m),
+        _with_sizes(reading, questions, revisions),
         reviser=fit_reviser(drafts, revised, problem.seed),
-        feedback=float(np.mean(feedback_lengths)) if feedback_lengths else None,
+        feedback=mean_known(feedbacks) or None,
+        measured=frozenset(attempt.agents_and_passes for attempt in observed),
     )
     changes = [(each.before.is_right, each.after.is_right) for each in revisions]
     summary = RevisionSummary(
         strategy=strategy.name,
-        models=[inputs.variants[index].label for index in team],
+        models=[inputs.variants[index].label for index in setup.team],
         revisions=len(revisions),
         wrong_before=sum(not was_right for was_right, _ in changes),
         fixed=changes.count((False, True)),
         broken=changes.count((True, False)),
         cut_off=sum(call.cut_off for call in revised),
+        tried={str(tried): len(found) for tried, found in whole_runs.items()},
     )
-    return MeasuredReading(reading, summary)
+    return MeasuredReading(reading, summary, observed)
 
 
-def _drafts(questions: list[SampledQuestion], revisers: Sequence[int]) -> Probe:
-    """Return the samples of the variants that revise, taken together. They show what a reviser would answer alone."""
+def _as_trial(observed: list[Observed], window: int | None) -> TrialRun:
+    return TrialRun(
+        questions=np.array([each.row for each in observed]),
+        right=np.array([each.is_right for each in observed]),
+        input_tokens=mean_known(each.input_tokens for each in observed),
+        output_tokens=mean_known(each.output_tokens for each in observed),
+        window=window,
+    )
+
+
+def _distinct_revisions(observed: Mapping[Attempt, list[Observed]]) -> list[GradedRevision]:
+    """Return the revisions. A call that several attempts share counts once, under the highest of their caps."""
+    revisions = [graded for found in observed.values() for each in found for graded in each.revisions]
+    distinct = {}
+    for graded in sorted(revisions, key=lambda graded: graded.after.turn.reply.cap or 0):
+        turn = graded.after.turn
+        distinct[graded.row, turn.variant, turn.sample, len(graded.read), graded.message_tokens] = graded
+    return list(distinct.values())
+
+
+def _drafts(
+    questions: list[SampledQuestion], revisers: Sequence[int], observed: Mapping[Attempt, list[Observed]]
+) -> Probe:
+    """Return the drafts of the variants that revise, taken together. They show what a reviser would answer alone.
+
+    Those that a large group drew past the probe's are among them. Otherwise it would look like copying whenever a
+    revision came to the same answer as one of those.
+    """
     rows = [[sample for index in revisers for sample in question.by_variant[index]] for question in questions]
-    codes = [[sample.code for sample in row] for row in rows]
-    return Probe.of(codes, [[sample.turn.output_tokens or 1 for sample in row] for row in rows])
+    by_call = [{(sample.turn.variant, sample.turn.sample): sample for sample in row} for row in rows]
+    variants = {variant for variant, _ in by_call[0]}
+    for each in (each for found in observed.values() for each in found):
+        for draft in each.drafts:
+            if draft.turn.variant in variants:
+                by_call[each.row].setdefault((draft.turn.variant, draft.turn.sample), draft)
+    codes = [[sample.code for sample in row.values()] for row in by_call]
+    return Probe.of(codes, [[sample.turn.output_tokens or 1 for sample in row.values()] for row in by_call])
 
 
-def _as_revised(graded: _GradedRevision, drafts: Probe) -> Revised:
+def _as_revised(graded: GradedRevision, drafts: Probe) -> Revised:
     """Return a revision as the forecaster takes it. One whose answer was forced counts as finished."""
     turn = graded.after.turn
     return Revised(
         question=graded.row,
+        own=graded.before.code,
         read=tuple(sample.code for sample in graded.read),
         answer=graded.after.code,
         tokens=turn.output_tokens or float(drafts.cost()[graded.row]),
@@ -154,9 +172,7 @@ def _as_revised(graded: _GradedRevision, drafts: Probe) -> Revised:
     )
 
 
-def _with_sizes(
-    reading: Reading, questions: list[SampledQuestion], revisions: list[_GradedRevision], message_tokens: int
-) -> Reading:
+def _with_sizes(reading: Reading, questions: list[SampledQuestion], revisions: list[GradedRevision]) -> Reading:
     """Return the reading with the gate's counts of tokens, which fill the window, set against the provider's."""
     counted_by_gate = written = 0
     billed = estimated = 0.0
@@ -169,13 +185,14 @@ def _with_sizes(
         counted_by_gate += sum(sizes)
         written += sum(turn.output_tokens or 0 for turn in read)
 
-        draft_input = revision.before.reply.usage.input
+        draft_input = graded.draft_input
         revision_input = revision.after.reply.usage.input
         if draft_input and revision_input:
             bare_question = reader.prompt.messages(reader.prompt.asking(questions[graded.row].question))
             paddings.append(max(0, reader.model.count_prompt(bare_question) - draft_input))
             billed += revision_input - draft_input
-            estimated += reading.instructions + sum(min(size, message_tokens) + LABEL_TOKENS for size in sizes)
+            shown = [min(size, graded.message_tokens) + LABEL_TOKENS for size in sizes]
+            estimated += reading.instructions + sum(shown)
     return replace(
         reading,
         message_scale=counted_by_gate / written if written else 1.0,

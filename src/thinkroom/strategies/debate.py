@@ -32,23 +32,40 @@ class Debate(ReadingStrategy):
     def reads_own_draft(self, templates: Mapping[str, str]) -> bool:
         return "{own}" in templates.get("debate", "")
 
+    @property
+    def agents(self) -> int:
+        return self.n
+
+    def probed_agents(self, models: int) -> int:
+        return max(models, min(PROBED_AGENTS, self.n))
+
     async def run(self, context: StrategyContext) -> VoteCount:
+        votes, _ = await self.run_with_revisions(context)
+        return votes
+
+    async def run_with_revisions(self, context: StrategyContext) -> tuple[VoteCount, list[Revision]]:
         turns = await self.first_round(context, self.n)
+        revisions = []
         for number in range(1, self.rounds + 1):
-            turns = await self.next_round(context, turns, number, range(self.n))
-        return await count_votes(context, turns)
+            before = turns
+            turns = await self.next_round(context, before, number, range(self.n))
+            revisions += self._revisions(context, before, turns)
+        return await count_votes(context, turns), revisions
 
     async def first_revisions(self, context: StrategyContext) -> list[Revision]:
         models = len(context.variants)
-        size = max(models, min(PROBED_AGENTS, self.n))
+        size = self.probed_agents(models)
         revisers = range(min(size, max(models, PROBED_REVISERS)))
         drafts = await self.first_round(context, size)
-        revised = await self.next_round(context, drafts, 1, revisers)
+        return self._revisions(context, drafts, await self.next_round(context, drafts, 1, revisers))
+
+    def _revisions(self, context: StrategyContext, before: Sequence[Turn], after: Sequence[Turn]) -> list[Revision]:
+        """Return the replies of a round's first agents, each with what it read."""
         reads_own = self.reads_own_draft(context.templates)
         revisions = []
-        for agent in revisers:
-            read = [draft for other, draft in enumerate(drafts) if other != agent or reads_own]
-            revisions.append(Revision(drafts[agent], read, revised[agent]))
+        for agent, revised in enumerate(after):
+            read = [turn for other, turn in enumerate(before) if other != agent or reads_own]
+            revisions.append(Revision(before[agent], read, revised))
         return revisions
 
     async def first_round(self, context: StrategyContext, size: int) -> list[Turn]:

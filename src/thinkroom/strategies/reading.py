@@ -8,6 +8,7 @@ from typing import ClassVar, TypeVar
 from thinkroom.core.room import MESSAGE
 from thinkroom.strategies.base import MOST_TOKENS, Parameter, Strategy
 from thinkroom.strategies.context import StrategyContext, Turn
+from thinkroom.strategies.vote_count import VoteCount
 
 T = TypeVar("T")
 
@@ -36,6 +37,28 @@ class ReadingStrategy(Strategy):
     @abstractmethod
     async def first_revisions(self, context: StrategyContext) -> list[Revision]:
         """Make a few of the very revisions that a run would make first, so that a plan can see what they change."""
+
+    async def run_with_revisions(self, context: StrategyContext) -> tuple[VoteCount, list[Revision]]:
+        """Answer the question as `run` does, and return revisions that were made on the way too."""
+        votes = await self.run(context)
+        calls_of_run = len(context.turns)
+        revisions = await self.first_revisions(context)  # the run has made these calls, so they are stored
+        del context.turns[calls_of_run:]
+        return votes, revisions
+
+    @property
+    def agents(self) -> int:
+        """How many draft side by side."""
+        return 1
+
+    @property
+    def passes(self) -> int:
+        """How many replies must wait for one another, the drafts among them."""
+        return self.most_replies(1) // self.agents
+
+    def probed_agents(self, models: int) -> int:
+        """Return the size of the group in which `first_revisions` are made, with so many models."""
+        return self.agents
 
     def revisers(self, team: Sequence[T]) -> Sequence[T]:
         """Return the members of a team that write revisions."""
