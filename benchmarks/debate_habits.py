@@ -17,8 +17,8 @@ from thinkroom.core.call import estimate_tokens
 from thinkroom.strategies import parse_spec
 
 QUESTIONS = 200
-TRUTH_QUESTIONS = 4000
-TOKEN_QUESTIONS = 150
+TRUTH_QUESTIONS = 3000
+TOKEN_QUESTIONS = 60
 NAMED = ("debate:n=8", "debate:n=3,rounds=3", "refine:rounds=3", "verify")
 RIGHT = 0
 SAID = re.compile(r"Answer: (\w+)")
@@ -134,7 +134,7 @@ class World:
         self.traits = cache(self._traits)
 
     def _traits(self, question):
-        rng = random.Random(f"{self.seed} {question}")
+        rng = random.Random(f"{self.seed} {self.habit.__name__} {question}")
         return rng.betavariate(1.5, 0.9), rng.random()
 
     def answer(self, question, rng, read=(), is_debate=False, is_graded=False):
@@ -155,7 +155,7 @@ class World:
         return [{"id": each, "question": f"Case {each}?", "answer": self.written(each, RIGHT)} for each in numbers]
 
     def model(self, prompt, sample, cap):
-        rng = random.Random(f"{self.seed} {prompt} {sample}")
+        rng = random.Random(f"{self.seed} {self.habit.__name__} {prompt} {sample}")
         question = int(re.search(r"Case (\d+)", prompt)[1])
         said = SAID.findall(prompt)
         if self.is_open:

@@ -5,7 +5,7 @@ The paper names its baselines without their equations, so all but the two fixed 
 """
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from scipy.special import xlogy
@@ -52,6 +52,8 @@ class Evidence:
     probe_tokens: np.ndarray
     """Of a question's drafts and revisions."""
     instructions: float = 0.0
+    our_choices: dict = field(default_factory=dict)
+    """A cache of what our rule chose, by the number of questions that it bought."""
 
     def counted(self):
         """The windows with the mean message as it is really read, which is shorter than its limit."""
@@ -161,6 +163,12 @@ def closed_form(evidence, budget):
 def forecast(evidence, budget):
     """Our rule: the size with the highest accuracy in the forecast that `thinkroom plan` makes."""
     bought, spent = afford(evidence.probe_tokens, budget)
+    if bought not in evidence.our_choices:
+        evidence.our_choices[bought] = _best_by_forecast(evidence, bought)
+    return evidence.our_choices[bought], spent
+
+
+def _best_by_forecast(evidence, bought):
     probe = Probe(evidence.probe.answers[:bought], evidence.probe.tokens[:bought])
     reviser = fit_reviser(probe, [call for call in evidence.revised if call.question < bought])
     variants = [ProbedVariant(VoteForecaster(probe, 2 * max(evidence.sizes)), evidence.prompt[:bought])]
@@ -173,7 +181,7 @@ def forecast(evidence, budget):
         setup = ReadingSetup(variants, (0,), reading, int(window.cap), int(window.message), int(window.tokens))
         return forecast_debate(setup, size, rounds=1).accuracy
 
-    return best(np.transpose([[accuracy(size, w) for size in evidence.sizes] for w in evidence.windows])), spent
+    return best(np.transpose([[accuracy(size, w) for size in evidence.sizes] for w in evidence.windows]))
 
 
 def frugal_forecast(evidence, budget):

@@ -12,6 +12,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
+import thinkroom
 from thinkroom.theory import Window
 
 ROOMY = Window(10**6, 100)
@@ -23,7 +24,8 @@ def bench():
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(sys, "path", [str(Path(__file__).parents[1] / "benchmarks"), *sys.path])
         parts = {
-            name: importlib.import_module(f"debate_{name}") for name in ("simulator", "rules", "live", "revisions")
+            name: importlib.import_module(f"debate_{name}")
+            for name in ("simulator", "rules", "live", "revisions", "habits", "gain")
         }
         return SimpleNamespace(protocol=importlib.import_module("debate"), **parts)
 
@@ -112,3 +114,21 @@ def test_no_prediction_sees_its_own_question_revised(bench):
     before, after = bench.revisions.predict(run, 1), bench.revisions.predict(changed, 1)
     assert all(np.array_equal(before[name][0], after[name][0]) for name in before)
     assert (after["revision model"][1:] != before["revision model"][1:]).any()
+
+
+def test_the_scripted_revisers_play_as_the_library_runs_them(bench):
+    world = bench.habits.World(bench.habits.misled_by_any, is_open=False, seed=0)
+    questions = world.questions(400, start=bench.habits.QUESTIONS)
+    debate, single = (
+        thinkroom.run(questions, world.model, strategy=spec, ledger=None) for spec in ("debate", "single")
+    )
+    assert world.true_gain("debate") == pytest.approx(debate.accuracy - single.accuracy, abs=0.07)
+    assert world.true_gain("debate") < -0.1
+
+
+def test_a_replayed_run_in_which_every_agent_comes_right_is_forecast_to_gain(bench):
+    run = np.random.default_rng(4).integers(0, 2, (30, 2, 3))
+    run[:, 1] = 0
+    gain, (low, high) = bench.gain.forecast(run, seed=0)
+    assert gain == pytest.approx(bench.gain.gain(run), abs=0.08)
+    assert 0 < low < bench.gain.gain(run) < high

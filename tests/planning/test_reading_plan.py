@@ -1,4 +1,5 @@
 import random
+import re
 
 import pytest
 
@@ -82,3 +83,66 @@ def test_a_dry_run_bounds_every_probe():
     plan = thinkroom.plan(sums(30), agent(None), cap=70)
     assert plan.billed_calls <= bound.calls
     assert plan.billed_tokens <= bound.tokens
+
+
+def reviser(habit):
+    """Like `agent`, but after reading it answers by `habit(rng, truth, read, afresh)`."""
+
+    def model(prompt, sample, cap):
+        rng, truth = random.Random(f"{prompt} {sample}"), solution(prompt)
+        answer = truth if rng.random() < (0.85, 0.45)[truth % 2] else 0
+        if read := [int(said) for said in re.findall(r"Answer: (\d+)", prompt)]:
+            answer = habit(rng, truth, read, answer)
+        text = " an" * (20 + 10 * len(read)) + f" Answer: {answer}"
+        return {"text": text, "input_tokens": estimate_tokens(prompt), "output_tokens": estimate_tokens(text)}
+
+    return model
+
+
+def misled(rng, truth, read, afresh):
+    return 0 if 0 in read and rng.random() < 0.6 else afresh
+
+
+def lost_in_a_crowd(rng, truth, read, afresh):
+    if len(read) > 2:
+        return 0
+    return truth if truth in read else afresh
+
+
+def test_a_large_debate_of_a_model_that_is_misled_is_forecast_to_lose():
+    named = thinkroom.plan(sums(100), reviser(misled), strategies=["single", "debate:n=8"], ledger=None)
+    outcome = thinkroom.run(sums(100, 500), reviser(misled), strategy="debate:n=8", ledger=None)
+    _, debate = named.candidates
+    assert named.recommended.strategy == "single"
+    assert named.revisions[0].tried == {"debate:n=8": 60}
+    assert debate.gain_interval[1] < 0
+    assert debate.accuracy == pytest.approx(outcome.accuracy, abs=0.12)
+    assert debate.tokens == pytest.approx(outcome.tokens, rel=0.05)
+
+
+def test_a_size_is_tried_before_it_is_recommended_and_a_dry_run_counts_that():
+    model = reviser(lost_in_a_crowd)
+    bound = thinkroom.plan(sums(80), model, max_calls=16, dry_run=True, ledger=None).dry_run
+    plan = thinkroom.plan(sums(80), model, max_calls=16, ledger=None)
+    (debates,) = (seen for seen in plan.revisions if seen.strategy == "debate")
+    assert any(spec.startswith(("debate:n=5", "debate:n=8")) for spec in debates.tried)
+    assert not plan.recommended.strategy.startswith(("debate:n=5", "debate:n=8"))
+    assert plan.billed_calls <= bound.calls
+
+
+def test_without_a_trial_no_size_far_from_the_probes_is_recommended(monkeypatch):
+    monkeypatch.setattr("thinkroom.planning.command.MOST_TRIALS", 0)
+    plan = thinkroom.plan(sums(80), reviser(lost_in_a_crowd), max_calls=16, ledger=None)
+    assert max(plan.candidates, key=lambda each: each.accuracy).strategy.startswith(("debate:n=5", "debate:n=8"))
+    assert not plan.recommended.strategy.startswith(("debate:n=5", "debate:n=8"))
+
+
+def test_revisions_that_fail_count_against_a_named_strategy():
+    def model(prompt, sample, cap):
+        if "Solver 1" in prompt:
+            return {"text": "", "finish_reason": "content_filter"}
+        return reviser(misled)(prompt, sample, cap)
+
+    plan = thinkroom.plan(sums(40), model, strategies=["single", "debate:n=3"], ledger=None)
+    assert plan.recommended.strategy == "single"
+    assert plan.candidates[1].accuracy < 0.1

@@ -30,6 +30,8 @@ MISFIT_ERROR = 0.02
 """The standard error that comes from all that the habits leave out, in the very layout that they were fitted in."""
 DOUBLING_ERROR = 0.05
 """The standard error that each doubling or halving of the peers or the rounds adds, from the nearest measured."""
+DOUBT_OF_LOSS = 0.5
+"""A loss is believed from this share of the evidence that a gain needs, since a forecast that flatters costs more."""
 ROWS_OF_A_FIT = 400
 """The plays under each single fit. All use the same random numbers, so that few show how the fits differ."""
 
@@ -124,14 +126,14 @@ def _forecast(setup: ReadingSetup, script: Script, agents: int, passes: int) -> 
     start = _drafts_vote(setup, played, agents)
     # The level is tied to the forecast of the plain vote that reading starts from, so that the two compare fairly.
     level = start / played.before.mean() if played.before.any() else 1.0
-    adjustment = _Adjustment(played.after.mean() * (level - 1), _error_of_fit(setup, script, layout, played))
+    adjustment = _Adjustment(0.0, _error_of_fit(setup, script, layout, played))
     if trial:
-        adjustment = _by_trial(setup, script, trial, played, adjustment)
+        adjustment = _by_trial(setup, script, trial, played, level, adjustment.error)
         error = adjustment.error
     else:
         error = math.hypot(adjustment.error, DOUBLING_ERROR * _doublings(reading, agents, passes))
 
-    estimate = float(played.after.mean() + adjustment.shift)
+    estimate = float(level * played.after.mean() + adjustment.shift)
     effect = estimate - start * played.survival
     if is_measured:
         by_chance = _by_chance(effect, adjustment.error)
@@ -150,14 +152,23 @@ def _forecast(setup: ReadingSetup, script: Script, agents: int, passes: int) -> 
         rounds=passes,
         basis="revisions" if is_measured else "theory",
         model_error=ModelError(below, above),
+        cost_error=_cost_error(played, trial),
     )
 
 
+def _cost_error(played: _Played, trial: TrialRun | None) -> float:
+    """Return the standard error of the mean tokens, as a share of them."""
+    tokens = played.simulation.tokens().sum(0)
+    questions = len(trial.questions) if trial else len(tokens)
+    return float(tokens.std() / math.sqrt(questions) / (tokens.mean() + EPSILON))
+
+
 def _by_chance(effect: float, error: float) -> float:
-    """Return the part of reading's effect to put down to chance: all within one standard error, and less beyond."""
-    if abs(effect) <= error:
+    """Return the part of reading's effect to put down to chance: all of a small one, and less of a larger."""
+    threshold = error if effect > 0 else error * DOUBT_OF_LOSS
+    if abs(effect) <= threshold:
         return effect
-    return error**2 / effect
+    return threshold**2 / effect
 
 
 def _drafts_vote(setup: ReadingSetup, played: _Played, agents: int) -> float:
@@ -194,7 +205,7 @@ def _doublings(reading: Reading, agents: int, passes: int) -> float:
 
 
 def _by_trial(
-    setup: ReadingSetup, script: Script, trial: TrialRun, played: _Played, simulated: _Adjustment
+    setup: ReadingSetup, script: Script, trial: TrialRun, played: _Played, level: float, error_of_fit: float
 ) -> _Adjustment:
     """Return the adjustment once the trial has been played again, from its own drafts, and compared with what it did.
 
@@ -202,23 +213,25 @@ def _by_trial(
     that chance explains is added only in part.
     """
     replayed = _Played(replace(setup, window=trial.window), script, probes_drafts=True)
-    misses = trial.right - replayed.after[trial.questions]
+    misses = trial.right - level * replayed.after[trial.questions]
     miss = float(misses.mean())
     # With one imagined miss, a trial that the simulation matches throughout still leaves some doubt.
     noise = (((misses - miss) ** 2).sum() + 1) / len(misses) / max(1, len(misses) - 1)
     misfit = max(MISFIT_ERROR**2, miss**2 - noise)
     weight = misfit / (misfit + noise)
-    error = np.sqrt(weight * noise + (1 - weight) * simulated.error**2)
+    if any(setup.variants[index].probe.rights_differ for index in setup.team):
+        weight = 1.0  # the simulation has one right answer, and cannot tell how several split a vote
+    error = np.sqrt(weight * noise + (1 - weight) * error_of_fit**2)
 
-    expected = replayed.simulation.mean_tokens(trial.questions)
+    expected_input, expected_output = replayed.simulation.tokens()[:, trial.questions].mean(1)
     in_this_window = min(1.0, played.survival / replayed.survival)
     return _Adjustment(
-        shift=simulated.shift + weight * miss * in_this_window,
+        shift=weight * miss * in_this_window,
         error=float(error),
-        input_scale=_ratio(trial.input_tokens, expected.input),
-        output_scale=_ratio(trial.output_tokens, expected.output),
+        input_scale=_ratio(trial.input_tokens, expected_input),
+        output_scale=_ratio(trial.output_tokens, expected_output),
     )
 
 
 def _ratio(observed: float | None, expected: float) -> float:
-    return observed / expected if observed and expected else 1.0
+    return float(observed / expected) if observed and expected else 1.0

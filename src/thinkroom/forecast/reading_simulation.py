@@ -106,13 +106,6 @@ class Replies(NamedTuple):
         return cls(*(np.concatenate(arrays) for arrays in zip(*parts, strict=True)))
 
 
-class MeanTokens(NamedTuple):
-    """The mean tokens that a question takes."""
-
-    input: float
-    output: float
-
-
 class ReadingSimulation:
     """Plays a strategy's calls, one at a time for all rows at once. Agents are numbered, and take the team in turn.
 
@@ -172,11 +165,9 @@ class ReadingSimulation:
         """Return each question's mean over its rows."""
         return _by_question(values, self._questions)
 
-    def mean_tokens(self, questions: Ints) -> MeanTokens:
-        """Return the mean tokens of all the calls played so far, on these questions."""
-        by_caller = [caller.tokens() for caller in self._callers.values()]
-        read, written = np.sum(by_caller, 0)[:, questions].mean(1)
-        return MeanTokens(float(read), float(written))
+    def tokens(self) -> Floats:
+        """Return the tokens of all the calls played so far: a row of input and one of output, by question."""
+        return np.asarray(np.sum([caller.tokens() for caller in self._callers.values()], 0))
 
     def cost(self, input_scale: float = 1.0, output_scale: float = 1.0) -> Cost:
         """Return the mean cost of all the calls played so far, with their tokens multiplied by these scales."""
