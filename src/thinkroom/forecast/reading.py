@@ -30,6 +30,10 @@ MISFIT_ERROR = 0.02
 """The standard error that comes from all that the habits leave out, in the very layout that they were fitted in."""
 DOUBLING_ERROR = 0.05
 """The standard error that each doubling or halving of the peers or the rounds adds, from the nearest measured."""
+CROWDING_ERROR = 0.08
+"""The same downwards, for a group larger than any measured. A long prompt can undo a model that a short one helps."""
+LEAST_MISFIT = 0.05
+"""How far the simulation is thought able to miss before a trial is seen. It is about the noise of a default trial."""
 DOUBT_OF_LOSS = 0.5
 """A loss is believed from this share of the evidence that a gain needs, since a forecast that flatters costs more."""
 ROWS_OF_A_FIT = 400
@@ -117,7 +121,8 @@ class _Adjustment:
 
 def _forecast(setup: ReadingSetup, script: Script, agents: int, passes: int) -> Forecast:
     """Play a strategy, correct the result by its trial if it had one, and take off what chance could explain."""
-    reading = setup.reading
+    reading = setup.reading.in_group(agents)
+    setup = replace(setup, reading=reading)
     played = _Played(setup, script)
     layout = Layout(agents, passes, setup.cap, setup.message_tokens)
     trial = reading.trials.get(layout)
@@ -129,21 +134,21 @@ def _forecast(setup: ReadingSetup, script: Script, agents: int, passes: int) -> 
     adjustment = _Adjustment(0.0, _error_of_fit(setup, script, layout, played))
     if trial:
         adjustment = _by_trial(setup, script, trial, played, level, adjustment.error)
-        error = adjustment.error
-    else:
-        error = math.hypot(adjustment.error, DOUBLING_ERROR * _doublings(reading, agents, passes))
+    doublings = 0.0 if trial else _doublings(reading, agents, passes)
+    is_larger = all(agents > measured_agents for measured_agents, _ in reading.measured)
+    below = math.hypot(adjustment.error, doublings * (CROWDING_ERROR if is_larger else DOUBLING_ERROR))
+    above = math.hypot(adjustment.error, doublings * DOUBLING_ERROR)
 
     estimate = float(level * played.after.mean() + adjustment.shift)
     effect = estimate - start * played.survival
     if is_measured:
         by_chance = _by_chance(effect, adjustment.error)
         # The interval still reaches as far as the evidence does.
-        below = error + max(0.0, -by_chance) / Z
-        above = error + max(0.0, by_chance) / Z
+        below += max(0.0, -by_chance) / Z
+        above += max(0.0, by_chance) / Z
     else:
         # By theory, reading does nothing to a team of one variant, so any effect is the simulation's noise.
         by_chance = effect if len(set(setup.team)) == 1 else 0.0
-        below = above = error
     return Forecast(
         team=setup.team,
         accuracy=float(np.clip(estimate - by_chance, 0, 1)),
@@ -217,7 +222,7 @@ def _by_trial(
     miss = float(misses.mean())
     # With one imagined miss, a trial that the simulation matches throughout still leaves some doubt.
     noise = (((misses - miss) ** 2).sum() + 1) / len(misses) / max(1, len(misses) - 1)
-    misfit = max(MISFIT_ERROR**2, miss**2 - noise)
+    misfit = max(LEAST_MISFIT**2, miss**2 - noise)
     weight = misfit / (misfit + noise)
     if any(setup.variants[index].probe.rights_differ for index in setup.team):
         weight = 1.0  # the simulation has one right answer, and cannot tell how several split a vote

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -67,11 +67,26 @@ class Reading:
     """What the gate's estimate adds to the size of the question, and so takes from the window."""
     billed_share: float = 1.0
     """The input tokens billed for each token of reading that is estimated here."""
+    by_group: Mapping[int, Reviser] = field(default_factory=dict)
+    """A reviser for each size of group that was measured. Where there are any, `in_group` picks `reviser` from them."""
     measured: frozenset[tuple[int, int]] = frozenset()
-    """The agents and passes of each layout in which the reviser's revisions were made."""
+    """The agents and passes of each layout in which revisions were made."""
     trials: Mapping[Layout, TrialRun] = field(default_factory=dict)
-    spreads: dict[Layout, float] = field(default_factory=dict, init=False, compare=False)
+    spreads: dict[Layout, float] = field(default_factory=dict, compare=False)
     """A cache of how far the reviser's fits differ on each layout's accuracy. That takes most of a forecast's time."""
+
+    def in_group(self, agents: int) -> "Reading":
+        """Return this with the reviser of the nearest measured size, or with a mix of those on both sides.
+
+        Sizes are fitted apart, because what happens among eight agents need not happen among three.
+        """
+        if not self.by_group:
+            return self
+        sizes = sorted(self.by_group)
+        below = max((size for size in sizes if size <= agents), default=sizes[0])
+        above = min((size for size in sizes if size >= agents), default=sizes[-1])
+        reviser = self.by_group[below]
+        return replace(self, reviser=reviser if below == above else reviser.mixed_with(self.by_group[above]))
 
 
 @dataclass(frozen=True)

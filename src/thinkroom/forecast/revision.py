@@ -90,6 +90,16 @@ class Reviser:
         fits = range(len(self.habits))
         return [replace(self, habits=self.habits[[fit]], corrections=self.corrections[[fit]]) for fit in fits]
 
+    def mixed_with(self, other: "Reviser") -> "Reviser":
+        """Return a reviser that is as likely to be this one as the other."""
+        return Reviser(
+            habits=np.vstack([self.habits[::2], other.habits[::2]]),
+            corrections=np.vstack([self.corrections[::2], other.corrections[::2]]),
+            errors_agree=(self.errors_agree + other.errors_agree) / 2,
+            stretch=(self.stretch + other.stretch) / 2,
+            calls=self.calls + other.calls,
+        )
+
     def chances_right(self, probe: Probe, revised: Sequence[Revised]) -> Floats:
         """Return the chance that each revision is right, going by what it had before it and not by its answer."""
         calls = _Calls(probe, revised)

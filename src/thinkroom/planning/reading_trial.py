@@ -81,7 +81,7 @@ async def _run_trial(
 
 def _not_measured(problem: Problem, measured: Measurements, setup: Setup, strategy: ReadingStrategy) -> str | None:
     """Return what was not measured of a candidate, unless it had a trial or is close to what the probe ran."""
-    reading = measured.readings[ReadingKind.of(setup)].reading
+    reading = measured.readings[ReadingKind.of(setup)].reading.in_group(strategy.agents)
     trial = reading.trials.get(layout_of(strategy))
     if trial:
         enough = min(FEWEST_QUESTIONS, problem.revised_questions, len(measured.questions))

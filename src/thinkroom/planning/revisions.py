@@ -97,13 +97,17 @@ def fit_reading(
         return MeasuredReading(reading, None, observed)
 
     drafts = _drafts(questions, strategy.revisers(setup.team), observed)
-    revised = [_as_revised(each, drafts) for each in revisions]
+    by_group = {}
+    for agents in sorted({attempt.agents_and_passes[0] for attempt in observed}):
+        in_group = {attempt: found for attempt, found in observed.items() if attempt.agents_and_passes[0] == agents}
+        if revised := [_as_revised(each, drafts) for each in _distinct_revisions(in_group)]:
+            by_group[agents] = fit_reviser(drafts, revised, problem.seed)
     feedbacks = [each.revision.feedback.output_tokens for each in revisions if each.revision.feedback]
     reading = replace(
         _with_sizes(reading, questions, revisions),
-        reviser=fit_reviser(drafts, revised, problem.seed),
+        by_group=by_group,
         feedback=mean_known(feedbacks) or None,
-        measured=frozenset(attempt.agents_and_passes for attempt in observed),
+        measured=frozenset(each.agents_and_passes for each in observed if each.agents_and_passes[0] in by_group),
     )
     changes = [(each.before.is_right, each.after.is_right) for each in revisions]
     summary = RevisionSummary(
@@ -113,7 +117,7 @@ def fit_reading(
         wrong_before=sum(not was_right for was_right, _ in changes),
         fixed=changes.count((False, True)),
         broken=changes.count((True, False)),
-        cut_off=sum(call.cut_off for call in revised),
+        cut_off=sum(_as_revised(each, drafts).cut_off for each in revisions),
         tried={str(tried): len(found) for tried, found in whole_runs.items()},
     )
     return MeasuredReading(reading, summary, observed)
