@@ -146,3 +146,18 @@ def test_revisions_that_fail_count_against_a_named_strategy():
     plan = thinkroom.plan(sums(40), model, strategies=["single", "debate:n=3"], ledger=None)
     assert plan.recommended.strategy == "single"
     assert plan.candidates[1].accuracy < 0.1
+
+
+def test_right_answers_that_vote_apart_are_forecast_to_lose_a_debate():
+    def model(prompt, sample, cap):
+        rng = random.Random(f"{prompt} {sample}")
+        return f"Answer: {solution(prompt) + rng.randint(1, 400) / 1000 if rng.random() < 0.6 else -5}"
+
+    def is_near(answer, gold):
+        return abs(float(answer) - float(gold)) < 0.5
+
+    keywords = {"grader": is_near, "ledger": None}
+    (forecast,) = thinkroom.plan(sums(60), model, strategies=["debate:n=5"], samples=4, **keywords).candidates
+    outcome = thinkroom.run(sums(150, 100), model, strategy="debate:n=5", **keywords)
+    assert outcome.accuracy < 0.45
+    assert forecast.accuracy == pytest.approx(outcome.accuracy, abs=0.12)
