@@ -87,7 +87,7 @@ def score(run, rng, seed):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--splits", type=int, default=40, help="random splits of each run")
+    parser.add_argument("--splits", type=int, default=20, help="random splits of each run")
     splits = parser.parse_args().splits
     paths = sorted((banks.DATA / "debates-of-three").glob("*.jsonl.gz"))
     if not paths:
