@@ -9,6 +9,7 @@ import numpy as np
 
 from thinkroom.core.room import MESSAGE, MIN_ROOM
 from thinkroom.forecast.habits import TAKING_HABITS, Habit, Situation
+from thinkroom.forecast.posterior import EPSILON
 from thinkroom.forecast.probe import NO_ANSWER, RIGHT, Bools, Floats, Ints
 from thinkroom.forecast.result import Cost, ProbedVariant, Team
 from thinkroom.forecast.revision import Reviser
@@ -237,7 +238,7 @@ class _SimulatedCaller:
         self._answers, self._tokens = variant.votes.simulated.coded(draws, index, rng)
         # Simulated lengths decide what is cut off. The probe's own lengths set what a call costs.
         simulated_length = _by_question(self._tokens.mean(0), self._questions)
-        self._billed_per_token = np.repeat(variant.probe.cost() / simulated_length, draws)
+        self._billed_per_token = np.repeat(variant.probe.cost() / (simulated_length + EPSILON), draws)
         self._prompt = np.repeat(variant.prompt_tokens, draws)
         self._samples_used = 0
         self._calls, self._read, self._written = np.zeros((3, len(self._prompt)))
