@@ -1,15 +1,13 @@
 """Does the recommended candidate do what the plan says, on tasks of every kind?
 
 Each task gets several probes of 200 questions, both as a live model (the adaptive probe) and as a file of 4 recorded
-samples. The truth is the recommendation run on 3,000 other questions. The families are SIMULATED; the banks and the
-variants are REPLAYED, with their questions drawn with replacement.
+samples. The truth is the recommendation played on 20,000 other questions. The families are SIMULATED; the banks and
+the variants are REPLAYED, with their questions drawn with replacement.
 """
 
 import argparse
-import copy
 import os
 import re
-from collections import defaultdict
 from functools import cache
 from multiprocessing import Pool
 
@@ -18,10 +16,11 @@ os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 import banks
 import families
 import numpy as np
+from plays import is_right, play
 
 import thinkroom
 
-QUESTIONS, RECORDED_SAMPLES, TEST_QUESTIONS, CALLS = 200, 4, 3000, 40
+QUESTIONS, RECORDED_SAMPLES, TEST_QUESTIONS, CALLS = 200, 4, 20_000, 40
 MODES = ("live", "recorded")
 
 
@@ -71,18 +70,15 @@ def plan_for(family, mode, rng):
 
 
 def score(job):
-    """Return one probe's figures. The true gain is over the mean of all the test's samples."""
+    """Return one probe's figures."""
     group, name, mode, seed = job
     family = tasks(group)[name]
     rng = np.random.default_rng([seed, *name.encode()])
     plan = plan_for(family, mode, rng)
-    answers, tokens = test = family(TEST_QUESTIONS, CALLS, rng)
+    answers, tokens = family(TEST_QUESTIONS, CALLS, rng)
     pick = plan.recommended
-    if pick.calls == 1 and pick.gain == 0:  # a single call, whose gain is 0 by definition
-        gain, spent = 0.0, tokens.mean()
-    else:
-        run = thinkroom.run(banks.rows(test), plan=copy.copy(plan), grader=is_near)  # a copy remembers no model
-        gain, spent = run.accuracy - ((answers == 0) | (answers >= families.NEAR)).mean(), run.tokens
+    accuracy, spent = play(pick.strategy, answers, tokens, pick.rule)
+    gain = accuracy - is_right(answers).mean()
     low, high = pick.gain_interval
     return {
         "votes %": 100 * (pick.calls > 1),
@@ -95,28 +91,40 @@ def score(job):
     }
 
 
+def rows_of_table(args, mode):
+    """Yield each row's title and probes. A family has a row to itself, and the banks and the variants one each."""
+    for group in args.groups:
+        if group == "families":
+            for name in tasks(group):
+                yield name, [(group, name, mode, args.seed + probe) for probe in range(args.probes)]
+        else:
+            seeds = range(args.seed, args.seed + max(1, args.probes // 5))
+            yield group, [(group, name, mode, seed) for name in tasks(group) for seed in seeds]
+
+
+def print_row(title, scores):
+    means = (f"{np.mean([figures[key] for figures in scores]):z.1f}" for key in scores[0])
+    print(f"| {title} | {len(scores)} |", " | ".join(means), "|", flush=True)
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--groups", nargs="+", default=["families", "banks", "variants"])
     parser.add_argument("--modes", nargs="+", default=MODES, choices=MODES)
-    parser.add_argument("--probes", type=int, default=16, help="for each family; a bank or a variant gets a quarter")
-    parser.add_argument("--seed", type=int, default=0, help="the first seed")
+    parser.add_argument("--probes", type=int, default=10, help="for each family; a bank or a variant gets a fifth")
+    parser.add_argument("--seed", type=int, default=100, help="the first seed")
     args = parser.parse_args()
-    for mode in args.modes:
-        jobs = []
-        for group in args.groups:
-            probes = args.probes if group == "families" else max(1, args.probes // 4)
-            jobs += [(group, name, mode, args.seed + probe) for name in tasks(group) for probe in range(probes)]
-        with Pool() as pool:
-            scores = pool.map(score, jobs, chunksize=4)
-        rows = defaultdict(list)
-        for (group, name, _, _), figures in zip(jobs, scores, strict=True):
-            rows[name if group == "families" else group].append(figures)
-        rows["all"] = scores
-        print(f"\n| Task, {mode} | probes |", " | ".join(scores[0]), "|\n" + "|---" * (len(scores[0]) + 2) + "|")
-        for name, own in rows.items():
-            means = (f"{np.mean([figures[key] for figures in own]):z.1f}" for key in scores[0])
-            print(f"| {name} | {len(own)} |", " | ".join(means), "|", flush=True)
+    with Pool() as pool:
+        for mode in args.modes:
+            everything = []
+            for title, jobs in rows_of_table(args, mode):
+                scores = pool.map(score, jobs, chunksize=1)
+                if not everything:
+                    print(f"\n| Task, {mode} | probes |", " | ".join(scores[0]), "|")
+                    print("|---" * (len(scores[0]) + 2) + "|")
+                print_row(title, scores)
+                everything += scores
+            print_row("all", everything)
 
 
 if __name__ == "__main__":

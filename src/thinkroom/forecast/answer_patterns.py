@@ -6,6 +6,7 @@ See "The skill model" in docs/forecasting.md.
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import gammaln, logsumexp
 
 from thinkroom.forecast.probe import Bools, Floats, Ints
 from thinkroom.forecast.urns import UNSEEN, Urns
@@ -86,6 +87,38 @@ def _draw_recurring_seen(share: Floats, votes: Ints, rng: np.random.Generator) -
     return np.asarray(repeats | (rng.random(share.shape) < chance_given_once))
 
 
+@dataclass(frozen=True)
+class FavouritePatterns:
+    """In each pattern, one answer takes a fixed share, and so many others divide the rest evenly."""
+
+    shares: Floats
+    others: Ints
+
+    def log_likelihood(self, votes: Ints) -> Floats:
+        """Return the log chance of each question's groups of equal answers, questions by patterns."""
+        samples = votes.sum(1)[:, None]
+        groups = (votes > 0).sum(1)[:, None]
+        each_other = (1 - self.shares) / self.others
+
+        def log_ways(groups: Ints) -> Floats:
+            """Count the ways of giving so many groups each a different one of the other answers."""
+            left = self.others - groups
+            return np.where(left >= 0, gammaln(self.others + 1) - gammaln(np.maximum(left, 0) + 1), _LOG_IMPOSSIBLE)
+
+        # The favourite is one of the groups, or was never given.
+        log_odds = np.log(self.shares / each_other)
+        as_favourite = np.where(votes[..., None] > 0, votes[..., None] * log_odds, _LOG_IMPOSSIBLE)
+        given = logsumexp(as_favourite, axis=1) + log_ways(groups - 1)
+        return np.asarray(samples * np.log(each_other) + np.logaddexp(given, log_ways(groups)))
+
+    def draw_prior_shares(self, draws: int, slots: int, rng: np.random.Generator) -> Floats:
+        """Return the answers' shares, patterns by draws by slots. They are the same in every draw."""
+        is_other = np.arange(slots) <= self.others[:, None]
+        shares = is_other * ((1 - self.shares) / self.others)[:, None]
+        shares[:, 0] = self.shares
+        return np.asarray(shares[:, None].repeat(draws, axis=1))
+
+
 ERROR_PATTERNS = AnswerPatterns(
     Urns(
         discount=np.array([-1.0, -0.4, -5.0, -2.0, 0.0, 0.0, 0.5]),
@@ -99,7 +132,7 @@ The first four suit questions with two, four and ten choices. The last three go 
 errors that are mostly new. The first recurring share stands for errors that never repeat.
 """
 RIGHT_PATTERNS = AnswerPatterns(
-    Urns(discount=np.array([-1.0, -5.0, -5.0, 0.0]), strength=np.array([1.0, 10.0, 25.0, 1.5])),
+    Urns(discount=np.array([-1.0, -5.0, -5.0, -5.0, 0.0, 0.0]), strength=np.array([1.0, 10.0, 25.0, 75.0, 1.5, 20.0])),
     np.array([1e-4, 0.5]),
 )
-"""One right answer; two; five; any number; each one new; and half of them new. Fewer suffice than for errors."""
+"""One right answer; two; five; fifteen; any number, with few or with many of them common; each new; and half new."""

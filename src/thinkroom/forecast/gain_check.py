@@ -17,6 +17,8 @@ from thinkroom.forecast.simulate import SimulatedSamples, chance_of
 
 NO_GAIN = 2
 """The largest vote that can gain nothing over one answer: where two answers differ, either is as likely to win."""
+LIKENESS = 0.06
+"""Each bound is moved out by this share of itself, as a rule is only like a fixed vote, and a question like a kind."""
 
 
 class CheckedGain(NamedTuple):
@@ -27,6 +29,8 @@ class CheckedGain(NamedTuple):
     correction: float
     """What to add to the simulation's accuracy."""
     model_error: ModelError
+    unsupported: float
+    """The part of the gain that could be taken away, and the probe would have nothing against it."""
 
 
 class GainCheck:
@@ -63,8 +67,9 @@ class GainCheck:
         corrected = np.clip(gains, allowed.likely_lowest, allowed.likely_highest)
         self._sizes = allowed.sizes
         self._corrections = corrected - gains
-        self._below = _beyond(corrected - allowed.lowest, noise)
-        self._above = _beyond(allowed.highest - corrected, noise)
+        self._unsupported = corrected - allowed.likely_lowest
+        self._below = _beyond(corrected - allowed.lowest + LIKENESS * abs(allowed.lowest), noise)
+        self._above = _beyond(allowed.highest - corrected + LIKENESS * abs(allowed.highest), noise)
 
     def of(self, winners: Ints, most_calls: int) -> CheckedGain:
         """Check a vote of at most so many calls, from the slot that wins it in each row."""
@@ -78,7 +83,8 @@ class GainCheck:
             sizes = np.append(NO_GAIN, self._sizes[larger])
             return float(answered * np.interp(np.log(reach), np.log(sizes), np.append(0, by_size[larger])))
 
-        return CheckedGain(reach, at_reach(self._corrections), ModelError(at_reach(self._below), at_reach(self._above)))
+        error = ModelError(at_reach(self._below), at_reach(self._above))
+        return CheckedGain(reach, at_reach(self._corrections), error, at_reach(self._unsupported))
 
 
 def _beyond(half_widths: Floats, noise: Floats) -> Floats:

@@ -9,13 +9,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from thinkroom.core.shares import Z
 from thinkroom.forecast.posterior import EPSILON, TINY
 from thinkroom.forecast.probe import RIGHT, Floats, Ints, Probe
 from thinkroom.forecast.question_kinds import kind_gains, kind_log_likelihood
 
 SIZES = (3, 5, 9, 15, 25, 41, 101)
 """The votes for which the range is found. Others are interpolated, and one past the last is taken for the last."""
+OUTER = 2.2
+"""The standard errors of the outer bounds. It is above 1.96, as they are found on a grid and carried to other rules."""
 MOST_QUESTIONS = 2000
 """A larger probe counts as this many questions. Past that, the grid of kinds is too coarse to be taken literally."""
 _FIT_STEPS = 400
@@ -39,7 +40,7 @@ class GainRange:
     sizes: Floats
     lowest: Floats
     highest: Floats
-    """With `lowest`, the 95% profile-likelihood interval."""
+    """With `lowest`, the profile-likelihood interval that stands for 95%."""
     likely_lowest: Floats
     likely_highest: Floats
     """The same at one standard error: the gains that the probe has nothing against."""
@@ -67,7 +68,7 @@ def fit_gain_range(probe: Probe, most_calls: int) -> GainRange:
 
     # One search for each bound and size. Seeking the most loss is seeking the most of the negated gain.
     signs = np.repeat([-1, 1, -1, 1], len(sizes))
-    standard_errors = np.repeat([Z, Z, 1, 1], len(sizes))
+    standard_errors = np.repeat([OUTER, OUTER, 1, 1], len(sizes))
     objectives = signs[:, None] * np.tile(gains, (4, 1))
     extremes = signs * most_within(likelihood, questions, objectives, standard_errors**2 / 2)
     return GainRange(np.array(sizes, float), *(answered.mean() * extremes.reshape(4, -1)))

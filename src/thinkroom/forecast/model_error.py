@@ -1,9 +1,11 @@
 """The two sources of error in a forecast's gain."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 
+from thinkroom.core.shares import Z
 from thinkroom.forecast.probe import Floats
 
 UNSHRINK = 1.3
@@ -21,6 +23,15 @@ class ModelError(NamedTuple):
     def times(self, factor: float) -> "ModelError":
         """Return both, scaled."""
         return ModelError(self.below * factor, self.above * factor)
+
+    def reaching_back(self, correction: float, from_questions: float) -> "ModelError":
+        """Return the errors with which a corrected forecast's interval still holds all that it held before."""
+
+        def widened(error: float, by: float) -> float:
+            total = math.hypot(error, from_questions) + max(0.0, by) / Z
+            return math.sqrt(max(0.0, total**2 - from_questions**2))
+
+        return ModelError(widened(self.below, correction), widened(self.above, -correction))
 
 
 NO_ERROR = ModelError(0.0, 0.0)

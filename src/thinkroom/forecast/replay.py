@@ -39,7 +39,7 @@ class ProbeReplay:
         questions = np.flatnonzero(self.playable).repeat(self._orders)[:, None]
         groups = probe.vote_groups()[questions, order]
         self._is_right = probe.answers[questions, order] == RIGHT
-        self._slots = _first_places(groups)
+        self._slots = first_places(groups)
         tokens = probe.tokens[questions, order]
         self._counts = count_calls(self._slots.T, tokens.T, scattered_slot=order.shape[1], cap=None)
 
@@ -76,7 +76,7 @@ def is_unanimous(groups: Ints) -> Bools:
     return np.asarray((groups == groups[:, :1]).all(1) & (groups[:, 0] > NO_ANSWER))
 
 
-def _first_places(groups: Ints) -> Ints:
+def first_places(groups: Ints) -> Ints:
     """Give each answer the place at which its group first stands in its row, so that a slot also names a sample."""
     places = np.full(groups.shape, NO_ANSWER)
     for place in reversed(range(groups.shape[1])):

@@ -80,6 +80,8 @@ class Forecast:
     model_error: ModelError = NO_ERROR
     reach: float = 1.0
     """For a vote, the size of the fixed one that settles doubtful questions as often."""
+    unsupported: float | None = None
+    """For a vote, the part of its accuracy that could be taken away, and the probe would have nothing against it."""
     played: Played | None = None
     """For a vote, how it did on the probe's real samples."""
     cost_error: float = 0.0

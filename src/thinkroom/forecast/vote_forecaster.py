@@ -11,7 +11,7 @@ import numpy as np
 from thinkroom.core.stopping import StopRule
 from thinkroom.forecast.counting import RunningCounts, count_votes
 from thinkroom.forecast.gain_check import GainCheck
-from thinkroom.forecast.model_error import NO_ERROR, ModelError, error_from_questions
+from thinkroom.forecast.model_error import NO_ERROR, UNSHRINK, ModelError, error_from_questions
 from thinkroom.forecast.posterior import EPSILON, TINY
 from thinkroom.forecast.probe import NO_ANSWER, Floats, Probe
 from thinkroom.forecast.replay import ProbeReplay
@@ -59,6 +59,8 @@ class VoteForecast:
     reach: float = 1.0
     """The size of the fixed vote that settles doubtful questions as often."""
     model_error: ModelError = NO_ERROR
+    unsupported: float = 0.0
+    """The part of the accuracy that could be taken away, and the probe would have nothing against it."""
     played: Played | None = None
 
 
@@ -118,9 +120,13 @@ class VoteForecaster:
         more_calls = played.calls_correction if stops_early else 0.0
         more_output = played.output_correction if stops_early else 0.0
         output_in_calls = vote.output.mean() / (self.probe.cost(cap).mean() + TINY)
+        gaps = UNSHRINK * (vote.right - self.probe.accuracy())
+        correction = kept * played.accuracy_correction
         return replace(
             vote,
-            accuracy=float(np.clip(vote.accuracy + kept * played.accuracy_correction, 0, 1)),
+            model_error=vote.model_error.reaching_back(correction, error_from_questions(gaps)),
+            accuracy=float(np.clip(vote.accuracy + correction, 0, 1)),
+            unsupported=vote.unsupported + max(0.0, correction),
             calls=np.clip(vote.calls + more_calls, 1, rule.calls),
             output=vote.output * (1 + more_output / (output_in_calls + TINY)),
             played=played,
@@ -170,6 +176,7 @@ class VoteForecaster:
             accuracy=float(np.clip(accuracy + checked.correction, 0, answered.mean())),
             right=simulated.by_question(chance_of(winner, simulated.own_chance_right)) + self.check.later_samples,
             reach=checked.reach,
+            unsupported=checked.unsupported,
             model_error=checked.model_error,
             calls=mean_calls,
             output=self.probe.cost(cap) * cost_in_calls,

@@ -23,6 +23,7 @@ def forecast_vote(variants: Sequence[ProbedVariant], index: int, rule: StopRule,
         basis="probe" if rule.calls == 1 else "pooled",
         model_error=vote.model_error,
         reach=vote.reach,
+        unsupported=vote.unsupported,
         played=vote.played,
         cost_error=_relative_error(vote.calls * variant.prompt_tokens + vote.output),
     )

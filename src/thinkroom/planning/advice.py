@@ -119,7 +119,7 @@ def _why_votes_level_off(probe: Probe, accuracy: float) -> str:
     if accuracy > NEARLY_PERFECT:
         return "Few errors are left"
     if probe.rights_differ:
-        return "Right answers differ from one another, and so vote apart"
+        return "Right answers differ from one another and vote apart"
     first = Probe(probe.answers[:, : probe.common_samples], probe.tokens[:, : probe.common_samples])
     wrong = first.counts()[:, RIGHT + 1 :]
     other_samples = first.present.sum(1, keepdims=True) - 1

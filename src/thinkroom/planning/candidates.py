@@ -1,6 +1,5 @@
 """Which candidates a plan weighs."""
 
-import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import combinations
@@ -21,8 +20,6 @@ VOTE_SIZES = (3, 5, 7, 9, 13, 19, 27)
 """Odd, to avoid ties, and further apart as each call adds less."""
 LEADS = {2: 8, 3: 16, 4: 24}
 """Each lead at which a vote may stop, with the most calls that it gets."""
-CAP_QUANTILES = (0.1, 0.3, 0.5, 0.7, 0.8, 0.9, 0.97)
-"""Caps are tried at these shares of the replies' lengths, most closely where a cap loses least."""
 CAPS_WITH_TABLES = 2
 """Stopping tables are fitted at the highest caps only, since fitting them takes most of a plan's time."""
 CASCADE_SHAPES = ((2, 1), (3, 1), (2, 3), (3, 3))
@@ -77,19 +74,6 @@ def beyond_votes(problem: Problem, index: int, cap: int | None, rows: Rows) -> l
 def single_calls(variants: Sequence[ProbedVariant]) -> list[Setup]:
     """Return one call of each variant, at the cap under which it was probed."""
     return [Setup(Single(cap=variant.cap), (index,)) for index, variant in enumerate(variants)]
-
-
-def caps_to_try(variant: ProbedVariant) -> list[int | None]:
-    """Return the probe's own cap, and then round numbers at quantiles of the replies' lengths, from the highest."""
-    lengths = variant.probe.common_tokens()
-    caps = {_round_up(float(length)) for length in np.quantile(lengths, CAP_QUANTILES) if length >= 1}
-    return [variant.cap, *sorted((cap for cap in caps if cap < lengths.max()), reverse=True)]
-
-
-def _round_up(tokens: float) -> int:
-    """Round up to two significant digits."""
-    step = 10 ** max(0, int(math.log10(tokens)) - 1)
-    return int(math.ceil(tokens / step) * step)
 
 
 def plain_votes(index: int, cap: int | None, max_calls: int, at_probes_cap: bool) -> Iterator[Setup]:

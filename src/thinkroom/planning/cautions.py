@@ -9,9 +9,10 @@ from thinkroom.forecast.choice import most_accurate, within_budget
 from thinkroom.forecast.intervals import gap_errors, gap_interval
 from thinkroom.forecast.result import Forecast
 from thinkroom.planning.candidates import Setup
+from thinkroom.planning.caps import SURVIVABLE_LOSS, loss_from_growth
 from thinkroom.planning.decision import Decision
 from thinkroom.planning.measurements import Measurements
-from thinkroom.planning.objections import SURVIVABLE_LOSS, UNFAVOURED, loss_from_growth
+from thinkroom.planning.objections import TOO_DEEP, UNFAVOURED
 from thinkroom.planning.problem import Problem
 
 NOTICEABLE_OPTIMISM = 0.002
@@ -68,7 +69,7 @@ def _against_passed_over(problem: Problem, measured: Measurements, decision: Dec
     passed_over = {
         setup: forecast
         for setup, forecast in within_budget(decision.forecasts, problem.budget).items()
-        if decision.objections.get(setup) == UNFAVOURED and forecast.accuracy > floor
+        if decision.objections.get(setup) in (UNFAVOURED, TOO_DEEP) and forecast.accuracy > floor
     }
     if not passed_over:
         return

@@ -9,7 +9,7 @@ from thinkroom.forecast.result import Forecast
 from thinkroom.planning.candidates import Setup, single_calls
 from thinkroom.planning.forecasts import Forecasts, forecast_each
 from thinkroom.planning.measurements import Measurements
-from thinkroom.planning.objections import objection_to
+from thinkroom.planning.objections import find_objections
 from thinkroom.planning.problem import Problem
 
 
@@ -38,13 +38,8 @@ class Decision:
 
 def decide(problem: Problem, measured: Measurements, forecasts: Forecasts) -> Decision:
     """Of the candidates that fit the budget and meet no objection, pick the cheapest that is nearly the best."""
-    one_call_each = single_calls(measured.variants)
-    singles = forecast_each(problem, measured, one_call_each)
-    objections = {}
-    for setup, forecast in forecasts.items():
-        if objection := objection_to(problem, measured, setup, forecast, singles[one_call_each[setup.team[-1]]]):
-            objections[setup] = objection
-
+    singles = forecast_each(problem, measured, single_calls(measured.variants))
+    objections = find_objections(problem, measured, forecasts, list(singles.values()))
     pick = pick_among(problem, measured, forecasts, objections) if measured.has_right_sample else None
     optimism = 0.0
     if pick and len(measured.variants) > 1:

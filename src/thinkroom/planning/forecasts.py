@@ -12,12 +12,12 @@ from thinkroom.forecast.tables import PRICE_STEP, PRICES
 from thinkroom.planning.candidates import (
     CAPS_WITH_TABLES,
     Setup,
-    caps_to_try,
     cascades,
     fitted_votes,
     plain_votes,
     single_calls,
 )
+from thinkroom.planning.caps import caps_to_try
 from thinkroom.planning.forecasters import Given, forecast_strategy
 from thinkroom.planning.measurements import Measurements
 from thinkroom.planning.problem import Problem

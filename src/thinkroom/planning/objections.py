@@ -1,61 +1,57 @@
 """Why a candidate with a good forecast may still not be recommended. See "The choice" in docs/forecasting.md."""
 
-from thinkroom.forecast.intervals import gap_interval
-from thinkroom.forecast.result import Forecast
+import math
+from collections.abc import Sequence
+
+from thinkroom.forecast.intervals import gap_errors
+from thinkroom.forecast.result import Forecast, Team
 from thinkroom.planning.candidates import Setup
+from thinkroom.planning.caps import cap_objection
+from thinkroom.planning.forecasts import Forecasts
 from thinkroom.planning.measurements import Measurements
 from thinkroom.planning.problem import Problem
 from thinkroom.planning.reading_trial import reading_objection
 
-CAUTION = 0.4
-"""A gain must stay above 0 when it is moved this share of the way to the low end of its interval.
-
-That is 0.8 of a standard error, or odds of about four to one. Proof is not asked for: a small probe seldom has it,
-and `--confirm` is there to find it.
-"""
-REAL_SAVING = 0.1
-"""A cap is a risk, which is worth taking only for this share of a call's cost or more."""
-GROWTH = 1.5
-"""Replies grow when a prompt, a model or the traffic changes. A plan must survive their being this much longer."""
-SURVIVABLE_LOSS = 0.05
-"""The most accuracy that such growth may cost a call under its cap."""
+SLIGHT_LOSS = 0.0075
+"""Extra spending needs a cautious gain above minus this. Proof is not asked for; `--confirm` is there to find it."""
+DEPTH_RISK = 0.015
+"""How far a vote's cautious gain may lie below that of a cheaper vote. Past this, its extra calls rest on the prior."""
 
 UNFAVOURED = "the evidence does not favour it over a single call"
+TOO_DEEP = "the evidence does not favour it over a smaller vote"
 
 
-def objection_to(
-    problem: Problem, measured: Measurements, setup: Setup, forecast: Forecast, baseline: Forecast
-) -> str | None:
-    """Return what speaks against a candidate, as a clause, or None. `baseline` is one call of its last variant."""
-    if against_cap := _against_cap(measured, setup):
-        return against_cap
-    if forecast.cost.in_unit(measured.unit) > baseline.cost.in_unit(measured.unit):
-        gain = forecast.accuracy - baseline.accuracy
-        lowest, _ = gap_interval(forecast, baseline)
-        if gain - CAUTION * (gain - lowest) <= 0:
-            return UNFAVOURED
-    return reading_objection(problem, measured, setup) if setup.strategy.reads_replies else None
+def find_objections(
+    problem: Problem, measured: Measurements, forecasts: Forecasts, singles: Sequence[Forecast]
+) -> dict[Setup, str]:
+    """Return what speaks against some of the candidates, as clauses. `singles` has one call of each variant."""
+    unit = measured.unit
+    objections = {}
+    best_of_cheaper_votes: dict[Team, float] = {}
+    for setup in sorted(forecasts, key=lambda setup: forecasts[setup].cost.in_unit(unit)):
+        forecast = forecasts[setup]
+        single = singles[setup.team[-1]]
+        gain = cautious_gain(forecast, single)
+        is_dearer = forecast.cost.in_unit(unit) > single.cost.in_unit(unit)
+        if against_cap := cap_objection(measured, setup):
+            objections[setup] = against_cap
+        elif is_dearer and gain <= -SLIGHT_LOSS:
+            objections[setup] = UNFAVOURED
+        elif setup.strategy.reads_replies:
+            if against_reading := reading_objection(problem, measured, setup):
+                objections[setup] = against_reading
+        elif setup.strategy.is_plain_vote:
+            best = best_of_cheaper_votes.get(setup.team, gain)
+            best_of_cheaper_votes[setup.team] = max(best, gain)
+            if gain < best - DEPTH_RISK:
+                objections[setup] = TOO_DEEP
+    return objections
 
 
-def loss_from_growth(measured: Measurements, setup: Setup) -> float:
-    """Return the accuracy that one call would lose at the candidate's cap, if replies were GROWTH times as long."""
-    cap = setup.strategy.cap
-    if cap is None or setup.strategy.finish:  # with `finish`, a reply that is cut off still gives an answer
-        return 0.0
-    probes = [measured.variants[index].probe for index in setup.team]
-    return max(float((probe.accuracy(cap) - probe.accuracy(max(1, int(cap / GROWTH)))).mean()) for probe in probes)
-
-
-def _against_cap(measured: Measurements, setup: Setup) -> str | None:
-    """Object to a cap below the probe's own, unless it saves a real share of the cost and leaves room to spare."""
-    cap = setup.strategy.cap
-    variant = measured.variants[setup.team[-1]]
-    if cap is None or setup.strategy.finish or (variant.cap is not None and cap >= variant.cap):
-        return None
-    if loss_from_growth(measured, setup) > SURVIVABLE_LOSS:
-        return "its cap would cut off many replies if they grew by half"
-    saving = 1 - variant.call_cost(cap).in_unit(measured.unit) / (variant.call_cost().in_unit(measured.unit) or 1)
-    is_only_a_guard = cap >= GROWTH * variant.probe.tokens.max()
-    if saving < REAL_SAVING and not is_only_a_guard:
-        return "its cap saves too little to be worth the risk"
-    return None
+def cautious_gain(forecast: Forecast, single: Forecast) -> float:
+    """Return the least gain over a single call that the probe has nothing against: one standard error down."""
+    gain = forecast.accuracy - single.accuracy
+    if forecast.unsupported is not None:
+        return gain - forecast.unsupported
+    errors = gap_errors(forecast, single)
+    return gain - math.hypot(errors.questions, errors.samples.below)

@@ -74,7 +74,8 @@ def _caveat(plan: PlanData, pick: Candidate) -> str:
 
 def _source(plan: PlanData) -> str:
     samples = " and ".join(dict.fromkeys(f"{probe.mean_samples or probe.samples:.3g}" for probe in plan.probes))
-    source = f"Forecast from {plan.questions:,} questions with a mean of {samples} samples each, {origin(plan.models)}."
+    each = "1 sample" if samples == "1" else f"a mean of {samples} samples"
+    source = f"Forecast from {plan.questions:,} questions with {each} each, {origin(plan.models)}."
     if plan.tokens_basis == "output":
         source += " Tokens are output only."
     if plan.recommended and not plan.confirmation:
