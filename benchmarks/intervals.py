@@ -6,6 +6,7 @@ one lure or scatter, and replies are short, with lengths that say nothing.
 
 import banks
 import numpy as np
+from plays import play
 
 import thinkroom
 
@@ -19,8 +20,8 @@ def chat_model(skill, lure, rng, questions=2000, samples=40):
 
 
 def measure(bank, questions, repeats, rng):
-    whole = banks.rows(banks.draw(bank, np.resize(np.arange(len(bank[0])), 9000), max(SIZES), rng))
-    truth = [thinkroom.run(whole, strategy=f"vote:n={n}").accuracy for n in SIZES]
+    whole = banks.draw(bank, np.resize(np.arange(len(bank[0])), 9000), max(SIZES), rng)
+    truth = [play(f"vote:n={n}", *whole)[0] for n in SIZES]
     single = (bank[0] == 0).mean()
     for _ in range(repeats):
         probe = banks.rows(banks.draw(bank, rng.integers(len(bank[0]), size=questions), 4, rng))
@@ -39,7 +40,7 @@ def main():
         ("simulated chat models, 200 questions", chats, 200),
     ):
         error, held, width, gain_held, gain_width = 100 * np.mean(
-            [r for b in group for r in measure(b, questions, 8, rng)], 0
+            [r for b in group for r in measure(b, questions, 4, rng)], 0
         )
         print(
             f"{name}: error {error:.1f}; interval {width:.1f} wide holds {held:.0f}%;",

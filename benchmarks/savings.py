@@ -4,17 +4,23 @@ thinkroom plans from a probe of 8 samples a question; every method is scored on 
 of 40 on the same samples.
 """
 
+import os
 from collections import defaultdict
+from multiprocessing import Pool
+
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 import banks
 import matplotlib.pyplot as plt
 import numpy as np
+from plays import play
 from scipy.stats import beta
 
 import thinkroom
 
-CALLS, ROWS, REPEATS = 40, 2000, 3
-TOLERANCES = (0.05, 0.15, 0.25, 0.4, 0.7, 1.2)
+CALLS, ROWS = 40, 6000
+SEEDS = range(100, 104)
+TOLERANCES = (0.05, 0.25, 0.5, 1.0)
 STYLES = {
     "thinkroom": "o-",
     "fixed vote": "s:",
@@ -42,25 +48,27 @@ def peers(answers):
     return calls, credit
 
 
-def measure(bank, rng):
+def measure(name, bank, seed):
+    rng = np.random.default_rng([seed, *name.encode()])
     seen, unseen = banks.split(len(bank[0]), rng)
     probe = banks.rows(banks.draw(bank, seen, 8, rng))
-    answers, tokens = test = banks.draw(bank, np.resize(unseen, ROWS), CALLS, rng)
+    answers, tokens = banks.draw(bank, np.resize(unseen, ROWS), CALLS, rng)
     calls, credit = peers(answers)
-    at, spent, rows = np.arange(ROWS), tokens.cumsum(1), banks.rows(test, len(probe))
+    at, spent = np.arange(ROWS), tokens.cumsum(1)
     scores = {name: (credit[at, made - 1].mean(), spent[at, made - 1].mean()) for name, made in calls.items()}
     for tolerance in TOLERANCES:
-        run = thinkroom.run(rows, plan=thinkroom.plan(probe, tolerance=tolerance, max_calls=CALLS))
-        scores["thinkroom", tolerance] = (run.accuracy, run.tokens)
+        pick = thinkroom.plan(probe, tolerance=tolerance, max_calls=CALLS).recommended
+        scores["thinkroom", tolerance] = play(pick.strategy, answers, tokens, pick.rule)
     full = credit[:, -1].mean(), spent[:, -1].mean()
     return {name: (100 * (full[0] - right), np.log(full[1] / cost)) for name, (right, cost) in scores.items()}
 
 
 def main():
-    rng, results = np.random.default_rng(1), defaultdict(list)
-    for bank in (banks.load("*gpqa_diamond") | banks.load("*math500")).values():
-        for _ in range(REPEATS):
-            for name, score in measure(bank, rng).items():
+    loaded = banks.load("*gpqa_diamond") | banks.load("*math500")
+    results = defaultdict(list)
+    with Pool() as pool:
+        for scores in pool.starmap(measure, [(name, bank, seed) for name, bank in loaded.items() for seed in SEEDS]):
+            for name, score in scores.items():
                 results[name].append(score)
     figure, axes = plt.subplots(figsize=(7, 4), layout="constrained")
     for method, style in STYLES.items():
