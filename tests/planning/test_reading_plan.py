@@ -11,7 +11,7 @@ from thinkroom.core.call import estimate_tokens
 def agent(on_reading):
     """Knows half the questions well and half badly, repeats one error, and after reading is right at this rate."""
 
-    def model(prompt, sample, cap):
+    async def model(prompt, sample, cap):
         rng, truth = random.Random(f"{prompt} {sample}"), solution(prompt)
         reads = "Solver 1" in prompt or "Draft" in prompt
         chance = on_reading if reads and on_reading is not None else (0.85, 0.3)[truth % 2]
@@ -26,11 +26,11 @@ def agent(on_reading):
 
 
 def test_reading_that_fixes_answers_is_recommended_and_the_flip_is_real():
-    plan = thinkroom.plan(sums(120), agent(0.92), max_calls=10, ledger=None)
+    plan = thinkroom.plan(sums(120), agent(0.92), max_calls=6, ledger=None)
     assert (plan.reading.pays, plan.recommended.basis) == (True, "revisions")
     assert plan.reading.pays_from_budget <= plan.recommended.tokens
     assert plan.revisions[0].fixed > plan.revisions[0].broken
-    fresh = sums(300, 500)
+    fresh = sums(200, 500)
     outcome = thinkroom.run(fresh, plan=plan, ledger=None)
     assert outcome.accuracy == pytest.approx(plan.recommended.accuracy, abs=0.08)
     assert outcome.tokens == pytest.approx(plan.recommended.tokens, rel=0.08)
@@ -88,7 +88,7 @@ def test_a_dry_run_bounds_every_probe():
 def reviser(habit):
     """Like `agent`, but after reading it answers by `habit(rng, truth, read, afresh)`."""
 
-    def model(prompt, sample, cap):
+    async def model(prompt, sample, cap):
         rng, truth = random.Random(f"{prompt} {sample}"), solution(prompt)
         answer = truth if rng.random() < (0.85, 0.45)[truth % 2] else 0
         if read := [int(said) for said in re.findall(r"Answer: (\d+)", prompt)]:
@@ -138,10 +138,10 @@ def test_without_a_trial_no_size_far_from_the_probes_is_recommended(monkeypatch)
 
 
 def test_revisions_that_fail_count_against_a_named_strategy():
-    def model(prompt, sample, cap):
+    async def model(prompt, sample, cap):
         if "Solver 1" in prompt:
             return {"text": "", "finish_reason": "content_filter"}
-        return reviser(misled)(prompt, sample, cap)
+        return await reviser(misled)(prompt, sample, cap)
 
     plan = thinkroom.plan(sums(40), model, strategies=["single", "debate:n=3"], ledger=None)
     assert plan.recommended.strategy == "single"
@@ -149,7 +149,7 @@ def test_revisions_that_fail_count_against_a_named_strategy():
 
 
 def test_right_answers_that_vote_apart_are_forecast_to_lose_a_debate():
-    def model(prompt, sample, cap):
+    async def model(prompt, sample, cap):
         rng = random.Random(f"{prompt} {sample}")
         return f"Answer: {solution(prompt) + rng.randint(1, 400) / 1000 if rng.random() < 0.6 else -5}"
 

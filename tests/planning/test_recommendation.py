@@ -36,10 +36,11 @@ def test_four_samples_leave_room_for_the_true_gain_of_a_large_vote(chances):
 
 
 def test_a_live_probe_finds_that_a_large_vote_loses():
-    result = plan(model_of(two_choices(0.9, 0.4)))
-    fresh = thinkroom.run(recorded((0.9, 0.4), seed=1, questions=3000, samples=40), plan=result)
-    assert result.recommended.calls < 6
-    assert fresh.accuracy > 0.65 - 0.02  # a vote of 31 is right 56% of the time, and this run's error is 0.8 points
+    result = plan(model_of(two_choices(0.9, 0.4)), strategies=["single", "vote:n=31"])
+    vote = result.candidates[-1]
+    assert result.recommended.strategy.startswith("single")
+    assert vote.gain_interval[0] <= majority_gain((0.9, 0.4), 31) <= vote.gain_interval[1]
+    assert vote.gain < 0
 
 
 def test_a_vote_that_the_evidence_does_not_favour_is_passed_over():

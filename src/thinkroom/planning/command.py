@@ -9,7 +9,7 @@ from thinkroom.planning.measurements import Measurements, Unmeasured
 from thinkroom.planning.options import PlanOptions
 from thinkroom.planning.probe import probe
 from thinkroom.planning.problem import Problem, read_problem
-from thinkroom.planning.reading_trial import reading_objection, try_out_reading
+from thinkroom.planning.reading_trial import awaits_trial, reading_objection, try_out_reading
 from thinkroom.planning.result import Plan
 from thinkroom.planning.write_up import empty_plan, write_up
 from thinkroom.runtime.origin import remember_origin
@@ -63,11 +63,9 @@ async def _try_out(scope: Scope, problem: Problem, measured: Measurements, decis
     lasting = {
         setup: objection
         for setup, objection in decision.objections.items()
-        if not setup.strategy.reads_replies or objection != reading_objection(problem, measured, setup)
+        if not awaits_trial(measured, setup) or objection != reading_objection(problem, measured, setup)
     }
     for setup in (pick_among(problem, measured, decision.forecasts, lasting), decision.pick):
-        if setup is None or not setup.strategy.reads_replies:
-            continue
-        if further := await try_out_reading(scope, problem, measured, setup):
+        if setup and (further := await try_out_reading(scope, problem, measured, setup)):
             return further
     return None

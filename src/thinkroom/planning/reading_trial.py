@@ -40,18 +40,21 @@ def reading_objection(problem: Problem, measured: Measurements, setup: Setup) ->
     return _not_measured(problem, measured, setup, strategy) or _not_proven(problem, measured, setup, strategy)
 
 
+def awaits_trial(measured: Measurements, setup: Setup) -> bool:
+    """Say whether a candidate reads, and has not been run from start to end."""
+    strategy = reading_strategy(setup)
+    return strategy is not None and layout_of(strategy) not in measured.readings[ReadingKind.of(setup)].reading.trials
+
+
 async def try_out_reading(scope: Scope, problem: Problem, measured: Measurements, setup: Setup) -> Measurements | None:
     """Run the candidate whole on some of the probe's questions, and return the measurements with that added.
 
     Returns None where it has had its trial, cannot have one, or --spend leaves it no question.
     """
-    strategy = reading_strategy(setup)
-    if strategy is None or scope.stopped:
+    if not awaits_trial(measured, setup) or scope.stopped:
         return None
     kind = ReadingKind.of(setup)
     known = measured.readings[kind]
-    if layout_of(strategy) in known.reading.trials:
-        return None
     found = await _run_trial(scope, problem, measured.questions, setup)
     if not found:
         return None

@@ -15,6 +15,7 @@ from thinkroom.planning.advice import reason
 from thinkroom.planning.candidates import Setup
 from thinkroom.planning.cautions import NOTICEABLE_OPTIMISM, cautions, is_extrapolated
 from thinkroom.planning.decision import Decision
+from thinkroom.planning.forecasts import Forecasts
 from thinkroom.planning.measurements import Measurements
 from thinkroom.planning.probe_warnings import probe_warnings
 from thinkroom.planning.problem import Problem
@@ -67,7 +68,7 @@ def write_up(problem: Problem, measured: Measurements, decision: Decision, confi
         probes=measured.summaries,
         confirmation=confirmation,
         revisions=[reading.summary for reading in measured.readings.values() if reading.summary],
-        reading=reading_advice(problem, measured, decision.forecasts) if measured.has_right_sample else None,
+        reading=reading_advice(problem, measured, _readers_and_rivals(decision)) if measured.has_right_sample else None,
         played=_played(decision),
         example=None if measured.has_right_sample else _example(measured),
         theory=_theory(problem, measured),
@@ -99,6 +100,15 @@ def _candidate(problem: Problem, decision: Decision, setup: Setup, on_frontier: 
         extrapolated=is_extrapolated(setup, forecast),
         objection=decision.objections.get(setup),
     )
+
+
+def _readers_and_rivals(decision: Decision) -> Forecasts:
+    """Return the candidates that read, and those others that could be recommended in their place."""
+    return {
+        setup: forecast
+        for setup, forecast in decision.forecasts.items()
+        if setup.strategy.reads_replies or setup not in decision.objections
+    }
 
 
 def _played(decision: Decision) -> PlayedVote | None:
