@@ -23,4 +23,5 @@ test: .venv/.developing
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
-	$(BIN)/pytest -q -n 2
+	$(BIN)/python -m compileall -q src  # many tests start the command line, which would compile it each time
+	$(BIN)/pytest -q -n 2 --dist worksteal

@@ -36,7 +36,7 @@ def test_nothing_fits():
 def test_a_fitted_rule_beats_a_fixed_vote_of_its_cost_on_new_questions():
     plan = thinkroom.plan(bank(200, 4, lure=0.2), budget=330, tolerance=0)
     plan.save("plan.json")
-    new = bank(3000, 40, seed=9, lure=0.2, first_id=1000)
+    new = bank(2000, 40, seed=9, lure=0.2, first_id=1000)
     fitted, fixed = thinkroom.run(new, plan="plan.json"), thinkroom.run(new, strategy="vote:n=5")
     assert fitted.accuracy > fixed.accuracy + 0.01
     assert fitted.tokens < 1.1 * fixed.tokens

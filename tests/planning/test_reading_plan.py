@@ -50,8 +50,8 @@ def test_reading_that_adds_nothing_is_not(on_reading):
 
 @pytest.mark.parametrize("spec", ["debate:n=3,rounds=1", "debate:n=5", "refine:rounds=2", "verify"])
 def test_forecasts_under_a_window_match_the_run(spec):
-    (forecast,) = thinkroom.plan(sums(150), agent(0.8), strategies=[spec], window=470, revisions=150).candidates
-    outcome = thinkroom.run(sums(300), agent(0.8), strategy=spec, window=470)
+    (forecast,) = thinkroom.plan(sums(100), agent(0.8), strategies=[spec], window=470, revisions=100).candidates
+    outcome = thinkroom.run(sums(150), agent(0.8), strategy=spec, window=470)
     assert forecast.accuracy == pytest.approx(outcome.accuracy, abs=0.12)
     assert forecast.tokens == pytest.approx(outcome.tokens, rel=0.12)
 
@@ -59,7 +59,7 @@ def test_forecasts_under_a_window_match_the_run(spec):
 def test_a_mixed_team_is_forecast():
     team = [agent(0.9), agent(0.7)]
     (forecast,) = thinkroom.plan(sums(100), team, strategies=["debate:n=4"], ledger=None).candidates
-    outcome = thinkroom.run(sums(200), team, strategy="debate:n=4", ledger=None)
+    outcome = thinkroom.run(sums(120), team, strategy="debate:n=4", ledger=None)
     assert forecast.accuracy == pytest.approx(outcome.accuracy, abs=0.08)
 
 

@@ -6,6 +6,7 @@ guessed from how the reply ends or opens. docs/grading.md lists the rules.
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 
 from thinkroom.grading import numerals, phrases, quantities, units
 from thinkroom.grading.choices import implied_option, lone_letter, mentioned_option, named_option
@@ -15,6 +16,8 @@ from thinkroom.grading.statements import Statement, find_statements
 
 _MOST_SENTENCES_IN_YES_OR_NO = 2
 """A longer reply that opens with `Yes,` may only be agreeing to help, so its result is looked for instead."""
+_RECENT_REPLIES = 256
+"""So many results are kept, since a debate asks about one message once for each of its readers."""
 _CUT_OFF_REACH = 100
 """How many characters at the end of a reply are searched for a box or marker that was cut off."""
 
@@ -43,7 +46,8 @@ _STEP_NUMBER = re.compile(r"^(?:\d{1,2}[.)] |\W*Step \d+\W*)")
 """The number of a step or list item: `3. `, `**Step 3:** `."""
 
 
-def extract(text: str, kind: str, choices: Sequence[str]) -> str | None:
+@lru_cache(_RECENT_REPLIES)
+def extract(text: str, kind: str, choices: tuple[str, ...]) -> str | None:
     """Return the answer in the visible part of a reply, or None if it gives none.
 
     `kind` is one of KINDS, and `choices` holds the wording of the options, if the question has any.

@@ -49,7 +49,7 @@ class Grader:
             return None
         if self._pattern:
             return custom.last_match(self._pattern, text)
-        if answer := extraction.extract(text, self._kind, choices):
+        if answer := extraction.extract(text, self._kind, tuple(choices)):
             return answer
         return text if self._scorer else None  # the user's function may make sense of the whole reply
 
