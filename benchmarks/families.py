@@ -112,3 +112,28 @@ FAMILIES = {
     "a fifth state no answer": often_silent,
     "near answers vote apart": near_answers,
 }
+
+
+def unmoored(questions, samples, rng):
+    """Three options, of which the right one is the model's favourite only half the time."""
+    shares = -np.sort(-rng.dirichlet([1.0] * 3, questions), axis=1)
+    gold = rng.choice(3, (questions, 1), p=[0.5, 0.35, 0.15])
+    answers = (choose(shares, samples, rng) - gold) % 3
+    return answers, plain_lengths(answers, rng)
+
+
+def runaway(questions, samples, rng):
+    """One reply in twelve loops until it is cut off, whatever the question."""
+    answers, lengths = by_skill(3, 1, [0.7])(questions, samples, rng)
+    loops = rng.random(answers.shape) < 1 / 12
+    return np.where(loops, -1, answers), np.where(loops, 1000, lengths)
+
+
+HELD_OUT = {
+    "yes/no: 58% on half, 42% on the rest": mixture((0.5, yes_no(0.58)), (0.5, yes_no(0.42))),
+    "labels: confuses a neighbour": mixture((0.6, (0.99,)), (0.25, (0.47, 0.5)), (0.15, (0.1, 0.85))),
+    "open: hard, with two lures": by_skill(0.6, 2.4, [0.35, 0.25]),
+    "three options, a favourite that is often wrong": unmoored,
+    "replies that loop": runaway,
+}
+"""These were written after the planner's constants were set. A family that is used to set one moves to FAMILIES."""

@@ -22,6 +22,7 @@ import thinkroom
 
 QUESTIONS, RECORDED_SAMPLES, TEST_QUESTIONS, CALLS = 200, 4, 20_000, 40
 MODES = ("live", "recorded")
+SIMULATED = {"families": families.FAMILIES, "held-out": families.HELD_OUT}
 
 
 def replayed(bank):
@@ -39,8 +40,8 @@ def replayed(bank):
 
 @cache
 def tasks(group):
-    if group == "families":
-        return families.FAMILIES
+    if group in SIMULATED:
+        return SIMULATED[group]
     loaded = banks.load("*gpqa_diamond") | banks.load("*math500") if group == "banks" else banks.load_variants()
     return {name: replayed(bank) for name, bank in loaded.items()}
 
@@ -94,7 +95,7 @@ def score(job):
 def rows_of_table(args, mode):
     """Yield each row's title and probes. A family has a row to itself, and the banks and the variants one each."""
     for group in args.groups:
-        if group == "families":
+        if group in SIMULATED:
             for name in tasks(group):
                 yield name, [(group, name, mode, args.seed + probe) for probe in range(args.probes)]
         else:
@@ -109,7 +110,7 @@ def print_row(title, scores):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--groups", nargs="+", default=["families", "banks", "variants"])
+    parser.add_argument("--groups", nargs="+", default=[*SIMULATED, "banks", "variants"])
     parser.add_argument("--modes", nargs="+", default=MODES, choices=MODES)
     parser.add_argument("--probes", type=int, default=10, help="for each family; a bank or a variant gets a fifth")
     parser.add_argument("--seed", type=int, default=100, help="the first seed")
