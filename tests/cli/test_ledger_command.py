@@ -2,6 +2,8 @@ import csv
 import json
 from pathlib import Path
 
+import pytest
+
 import thinkroom
 from tests.support.data import read_rows, solution, sums, write_rows
 from tests.support.server import Say
@@ -17,7 +19,7 @@ def test_spend_by_model_and_exports(server, cli):
 
     assert cli("ledger", "--samples", "s.jsonl")[0] == 2
     assert cli("ledger", "-m", "openai/a", "--samples", "s.jsonl", "--calls", "calls.csv")[0] == 0
-    assert thinkroom.plan("s.jsonl", strategies=["single"]).probes[0].accuracy == live.accuracy
+    assert thinkroom.plan("s.jsonl", strategies=["single"]).probes[0].accuracy == pytest.approx(live.accuracy)
     rows = list(csv.DictReader(Path("calls.csv").read_text("utf-8-sig").splitlines()))
     assert (len(rows), rows[0]["text"][:2]) == (15, "'=")
     cli("ledger", "--calls", "calls.jsonl")
