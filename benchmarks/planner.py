@@ -30,7 +30,10 @@ def loaded():
 
 
 def forecasts(bank, rng):
-    """Forecast fixed votes from 4 samples of up to 200 questions, beside resampling those 4."""
+    """Forecast fixed votes from 4 samples of up to 200 questions, beside resampling those 4.
+
+    Each is forecast with no cap, and under one that cuts half of the probe's replies.
+    """
     questions = rng.permutation(len(bank[0]))[:200]
     samples = banks.draw(bank, questions, bank[0].shape[1], rng)
     probe = tuple(part[:, :4] for part in samples)
@@ -39,11 +42,14 @@ def forecasts(bank, rng):
     columns = rng.integers(4, size=(TEST_ROWS, max(SIZES)))
     resampled = tuple(part[rows[:, None], columns] for part in probe)
 
-    for candidate in thinkroom.plan(banks.rows(probe), strategies=[f"vote:n={size}" for size in SIZES]).candidates:
+    specs = [f"vote:n={size}{cap}" for size in SIZES for cap in ("", f",cap={int(np.median(probe[1]))}")]
+    for candidate in thinkroom.plan(banks.rows(probe), strategies=specs).candidates:
         accuracy, tokens = play(candidate.strategy, *unseen)
-        yield "forecast: error, points", 100 * abs(candidate.accuracy - accuracy)
-        yield "forecast: resampling's error, points", 100 * abs(play(candidate.strategy, *resampled)[0] - accuracy)
-        yield "forecast: token error, %", 100 * abs(candidate.tokens / tokens - 1)
+        by_resampling, _ = play(candidate.strategy, *resampled)
+        kind = "under a cap" if "cap" in candidate.strategy else "no cap"
+        yield f"{kind}: error, points", 100 * abs(candidate.accuracy - accuracy)
+        yield f"{kind}: resampling's error, points", 100 * abs(by_resampling - accuracy)
+        yield f"{kind}: token error, %", 100 * abs(candidate.tokens / tokens - 1)
 
 
 def budgets(bank, rng):

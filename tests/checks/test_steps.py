@@ -168,6 +168,17 @@ def test_the_horizon_of_steady_slips_and_a_control_and_a_cure():
     assert result.cure.in_pieces_tokens > result.cure.one_call_tokens
 
 
+def test_the_control_and_the_cure_show_lost_calls_apart():
+    def brief(prompt):
+        return execute(prompt) if "Step 9" not in prompt else {"text": "Step", "finish_reason": "length"}
+
+    options = {"lengths": [3], "limit": 6, "control": True, "cure": True}
+    warnings = " ".join(thinkroom.check_steps(brief, **options).warnings)
+    assert "control of python:brief, 60 calls were cut off and 0 failed" in warnings
+    assert "cure of python:brief, 30 calls were cut off and 0 failed" in warnings
+    assert "cut off" not in " ".join(thinkroom.check_steps(execute, **options).warnings)
+
+
 def test_exported_items_run_and_several_models_are_listed(cli, server):
     assert cli("check", "steps", "--export", "items.jsonl", "--limit", 30)[0] == 0
     assert {"question", "answer", "steps", "lookback"} <= set(read_rows("items.jsonl")[0])

@@ -48,6 +48,7 @@ def test_class_weights_test_balanced_accuracy():
     always_yes, always_no = classes, [not positive for positive in classes]
     assert evidence.paired_e_value(always_yes, always_no) > 1e6
     assert evidence.paired_e_value(always_yes, always_no, classes) < 20
+    assert evidence.paired_e_value(always_yes, always_no, np.array(classes)) < 20
 
 
 def test_the_families_find_what_is_planted():

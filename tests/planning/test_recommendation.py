@@ -59,6 +59,15 @@ def test_a_headline_past_the_samples_says_so_and_the_advice_says_what_would_sett
     assert "extrapolated" not in page_of(deep).decision
 
 
+@pytest.mark.parametrize(
+    ("spec", "samples", "warns"),
+    [("vote:n=21,lead=4", 4, True), ("vote:n=21,lead=4", 21, False), ("vote:n=21", 4, False)],
+)
+def test_a_cost_that_the_samples_cannot_show_gets_a_caution(spec, samples, warns):
+    result = thinkroom.plan(recorded((0.6,), seed=0, questions=60, samples=samples), strategies=[spec])
+    assert any("cost is extrapolated" in advice for advice in result.advice) == warns
+
+
 def test_more_samples_narrow_the_gains_interval():
     def width(samples):
         pick = thinkroom.plan(recorded((0.9, 0.4), 0, samples=samples), strategies=["vote:n=21"]).recommended

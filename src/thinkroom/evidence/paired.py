@@ -42,6 +42,7 @@ def paired_e_value(
         >>> paired_e_value([0] * 10, [1] * 10, one_sided=True)
         1.0
     """
+    classes = [] if classes is None else list(classes)  # a NumPy array has no truth value
     _check_runs(first, second, classes)
     weights = _class_weights(classes) if classes else [1.0] * len(first)
     highest_bet = min(_LARGEST_BET, _LARGEST_LOSS / max(weights, default=1))
@@ -61,7 +62,7 @@ def paired_e_value(
     return from_log(log_e_value)
 
 
-def _check_runs(first: Sequence[float], second: Sequence[float], classes: Sequence[Hashable] | None) -> None:
+def _check_runs(first: Sequence[float], second: Sequence[float], classes: Sequence[Hashable]) -> None:
     if len(first) != len(second) or (classes and len(classes) != len(first)):
         raise InputError("A paired test needs runs of one length.")
     if not all(0 <= score <= 1 for score in (*first, *second)):

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 
 from thinkroom.core.shares import Z
-from thinkroom.core.words import points, span
+from thinkroom.core.words import counted, points, span
 from thinkroom.forecast.choice import most_accurate, within_budget
 from thinkroom.forecast.intervals import gap_errors, gap_interval
 from thinkroom.forecast.result import Forecast
@@ -21,6 +21,8 @@ LARGEST_PROBE = 20_000
 """More questions than this are not worth advising."""
 SPARE_QUESTIONS = 1.1
 """Advice asks for a tenth more questions than the estimate, and rounds to tens."""
+FAR_PAST_SAMPLES = 1.5
+"""Where a vote's mean calls are so many times those that were played, a third of its cost rests on the simulation."""
 
 
 def cautions(problem: Problem, measured: Measurements, decision: Decision) -> Iterator[str]:
@@ -32,6 +34,7 @@ def cautions(problem: Problem, measured: Measurements, decision: Decision) -> It
         yield f"Nothing else fits, but beware: {objection}."
     elif (loss := loss_from_growth(measured, pick)) > SURVIVABLE_LOSS:
         yield f"If replies grew by half, the cap would cost a call {points(loss)}. Probe again with a higher --cap."
+    yield from _about_unmeasured_cost(pick, decision.forecasts[pick])
     yield from _against_single_call(problem, measured, decision, pick)
     yield from _against_passed_over(problem, measured, decision, pick)
     yield from _against_best_rival(problem, measured, decision, pick)
@@ -46,6 +49,19 @@ def is_extrapolated(setup: Setup, forecast: Forecast) -> bool:
         return False
     played_calls = forecast.played.calls if forecast.played else 1
     return setup.strategy.most_replies(1) > played_calls
+
+
+def _about_unmeasured_cost(pick: Setup, forecast: Forecast) -> Iterator[str]:
+    """Warn where the samples cannot show how soon a vote stops. A model that guesses evenly is slower to agree."""
+    if not is_extrapolated(pick, forecast):
+        return
+    played_calls = forecast.played.calls if forecast.played else 1
+    stops_early = round(forecast.cost.calls) < pick.strategy.most_replies(1)
+    if stops_early and forecast.cost.calls > FAR_PAST_SAMPLES * played_calls:
+        yield (
+            f"Its cost is extrapolated too, from {counted(played_calls, 'sample')} a question, and could be well above "
+            "the forecast. Run it on a few hundred questions before you rely on that."
+        )
 
 
 def _against_single_call(problem: Problem, measured: Measurements, decision: Decision, pick: Setup) -> Iterator[str]:

@@ -30,6 +30,8 @@ async def run_control(runner: ProcedureRunner, horizon: float) -> ControlResult 
     all_steps = await runner.run(_keys(length))
     if not (few_steps and few_steps_long_prompt and all_steps):
         return None
+    outcomes = [reply.outcome for reply in (*few_steps, *few_steps_long_prompt, *all_steps)]
+    _warn_of_lost_calls(runner, "control", outcomes.count("cut_off"), outcomes.count("failed"))
     return ControlResult(
         prompt_steps=length,
         few_steps=_accuracy(few_steps),
@@ -46,6 +48,11 @@ async def run_cure(runner: ProcedureRunner, horizon: float) -> CureResult | None
     in_pieces = await runner.run_in_pieces(_keys(length), piece_steps)
     if not whole or not in_pieces:
         return None
+    outcomes = [reply.outcome for reply in whole]
+    finishes = [finish for outcome in in_pieces for finish in outcome.finishes]
+    cut_off = outcomes.count("cut_off") + finishes.count("length")
+    failed = outcomes.count("failed") + sum(finish not in ("stop", "length") for finish in finishes)
+    _warn_of_lost_calls(runner, "cure", cut_off, failed)
     return CureResult(
         length=length,
         piece=piece_steps,
@@ -54,6 +61,15 @@ async def run_cure(runner: ProcedureRunner, horizon: float) -> CureResult | None
         one_call_tokens=_mean_tokens([reply.tokens for reply in whole]),
         in_pieces_tokens=_mean_tokens([outcome.tokens for outcome in in_pieces]),
     )
+
+
+def _warn_of_lost_calls(runner: ProcedureRunner, experiment: str, cut_off: int, failed: int) -> None:
+    """Say how many calls count against the experiment's accuracies, though the model made no mistake in them."""
+    if (cut_off or failed) and not runner.model.scope.dry_run:
+        runner.model.scope.warn(
+            f"In the {experiment} of {runner.model.label}, {cut_off} calls were cut off and {failed} failed. "
+            "They count against its accuracies."
+        )
 
 
 def _long_length(runner: ProcedureRunner, horizon: float) -> int:

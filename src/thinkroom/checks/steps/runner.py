@@ -12,7 +12,7 @@ from thinkroom.checks.steps.generate import generate
 from thinkroom.checks.steps.judge import JudgedReply, judge_reply
 from thinkroom.checks.steps.procedure import Procedure, ProcedureStep, close, prompt_for
 from thinkroom.checks.steps.trace import read_trace
-from thinkroom.core.call import Reply
+from thinkroom.core.call import Finish, Reply
 from thinkroom.core.unknowns import total
 
 ProcedureKey = tuple[int, int]
@@ -24,6 +24,8 @@ class PiecewiseOutcome(NamedTuple):
 
     is_right: bool
     tokens: int | None
+    finishes: list[Finish]
+    """How each of its calls ended."""
 
 
 @dataclass(frozen=True)
@@ -62,7 +64,7 @@ class ProcedureRunner:
         """Ask for each piece with the model's own earlier values, and give up where it left out one that is needed."""
         # A dry run gets no replies, so it takes the true values, in order to count the calls of every piece.
         values = dict(procedure.values) if self.model.scope.dry_run else procedure.inputs
-        tokens = []
+        replies = []
         for start in range(0, len(procedure.steps), piece_steps):
             piece = procedure.steps[start : start + piece_steps]
             needed = _variables_needed(piece)
@@ -70,10 +72,11 @@ class ProcedureRunner:
                 break
             given = {variable: values[variable] for variable in needed}
             reply = await self.model.ask(prompt_for(given, piece))
-            tokens.append(reply.usage.total)
+            replies.append(reply)
             values.update(_values_in_reply(reply, piece))
         answer = values.get(procedure.steps[-1].target)
-        return PiecewiseOutcome(close(answer, procedure.answer), total(tokens))
+        tokens = total(reply.usage.total for reply in replies)
+        return PiecewiseOutcome(close(answer, procedure.answer), tokens, [reply.finish for reply in replies])
 
 
 def _variables_needed(piece: Sequence[ProcedureStep]) -> list[int]:
