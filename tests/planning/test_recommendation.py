@@ -49,6 +49,13 @@ def test_a_vote_that_the_evidence_does_not_favour_is_passed_over():
     assert any("does not favour" in (candidate.objection or "") for candidate in result.candidates)
 
 
+def test_a_large_fixed_vote_has_a_twin_that_stops_early_and_is_as_good():
+    by_spec = {each.strategy: each for each in thinkroom.plan(recorded((0.95, 0.7), seed=0), max_calls=19).candidates}
+    fixed, twin = by_spec["vote:n=19"], by_spec["vote:n=19,lead=5"]
+    assert twin.accuracy == pytest.approx(fixed.accuracy, abs=0.01)
+    assert twin.calls < 0.5 * fixed.calls
+
+
 def test_a_headline_past_the_samples_says_so_and_the_advice_says_what_would_settle_it():
     shallow = thinkroom.plan(bank(200, 4, lure=0.3), strategies=["single", "vote:n=21"])
     assert page_of(shallow).decision.endswith("extrapolated from 4 samples a question.")

@@ -1,5 +1,6 @@
 """Which candidates a plan weighs."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import combinations
@@ -83,6 +84,10 @@ def plain_votes(index: int, cap: int | None, max_calls: int, at_probes_cap: bool
     for size in sorted(sizes):
         if at_probes_cap or size <= SMALL_VOTE:
             yield Setup(Vote(n=size, cap=cap), (index,))
+        if at_probes_cap and size > SMALL_VOTE:
+            # A lead of one standard deviation of a tied count is seldom overturned, so this gives nearly the same
+            # answers for far fewer calls. Without it, a large fixed vote can win where no fitted table goes as deep.
+            yield Setup(Vote(n=size, lead=math.ceil(math.sqrt(size)), cap=cap), (index,))
     for lead, most in LEADS.items():
         if at_probes_cap and lead < max_calls:
             yield Setup(Vote(n=min(most, max_calls), lead=lead, cap=cap), (index,))
