@@ -1,5 +1,6 @@
 """`run -o` writes rows as they come."""
 
+import asyncio
 import gc
 import time
 from pathlib import Path
@@ -55,3 +56,20 @@ def test_the_function_returns_the_rows_that_the_command_writes(cli, server):
     assert [(answer.id, answer.outcome) for answer in answers] == [
         (row["id"], row["outcome"]) for row in read_rows("out.jsonl")
     ]
+
+
+def test_large_votes_keep_the_model_busy_with_few_questions_open():
+    """Every waiting call holds memory, so 16 votes of 40 must not be begun at once to fill 16 places."""
+    flying, open_tasks, most_flying = set(), [], []
+
+    async def model(prompt, sample):
+        flying.add((prompt, sample))
+        open_tasks.append(len(asyncio.all_tasks()))
+        await asyncio.sleep(0.02)
+        most_flying.append(len(flying))
+        flying.remove((prompt, sample))
+        return "Answer: 1"
+
+    assert thinkroom.run(sums(20), model, strategy="vote:n=40", concurrency=16, ledger=None).questions == 20
+    assert max(most_flying) == 16
+    assert max(open_tasks) < 16 * 40 / 2

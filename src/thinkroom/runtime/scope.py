@@ -1,6 +1,7 @@
 """A scope: one command or one request, with its own spending, warnings and fatal errors."""
 
 import asyncio
+import math
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Sequence
 from contextlib import asynccontextmanager
 from pathlib import Path
@@ -19,12 +20,16 @@ from thinkroom.core.price import Price
 from thinkroom.core.result import Billed, Bound
 from thinkroom.models import Model
 from thinkroom.models.function import CALLERS_LOOP
+from thinkroom.runtime.backlog import Backlog
 from thinkroom.runtime.options import Progress, SharedOptions
 from thinkroom.runtime.runtime import Runtime
 
 T = TypeVar("T")
 R = TypeVar("R")
 B = TypeVar("B", bound=Billed)
+
+BACKLOG_DEPTH = 4
+"""No item is begun while so many calls wait for each that can fly. That keeps the models busy, and memory small."""
 
 
 class Scope:
@@ -43,6 +48,7 @@ class Scope:
         self._progress = progress
         self._status = ("", 0, 0)
         self._gates: dict[Model, Gate] = {}
+        self._backlog = Backlog()
         database = runtime.database
         if database is None and mode.batch:  # a batch hands its replies over through a database
             database = Database(None)
@@ -57,6 +63,7 @@ class Scope:
         """Return the replies to requests that go out together."""
         if all(model.is_recorded for model, _ in asked):  # these cost nothing and never wait, so they need no gate
             return [model.replay(request, self.mode.window) for model, request in asked]
+        self._backlog.add(len(asked))
         return await together(self._call(model, request) for model, request in asked)
 
     async def room(self, model: Model, messages: tuple[Message, ...]) -> int | None:
@@ -105,9 +112,13 @@ class Scope:
         done, total = of or (0, len(items))
         waiting = iter(enumerate(items))
         in_order = _InOrder(take)
+        self._report(name, done, total)
+        workers = await self._workers_for(models, len(items))
+        most_waiting = math.inf if self.mode.batch else BACKLOG_DEPTH * self._most_in_flight(models)
 
         async def worker() -> None:
             nonlocal done
+            await self._backlog.wait_until_at_most(most_waiting)
             for index, item in waiting:
                 try:
                     in_order.put(index, [await work(item)])
@@ -120,9 +131,8 @@ class Scope:
                     raise
                 self._report(name, done, total)
                 await asyncio.sleep(0)  # a replay never waits, and would keep the event loop to itself
+                await self._backlog.wait_until_at_most(most_waiting)
 
-        self._report(name, done, total)
-        workers = await self._workers_for(models, len(items))
         await together(worker() for _ in range(workers))
 
     def billed(self, result: B) -> B:
@@ -142,8 +152,11 @@ class Scope:
         return result
 
     async def _call(self, model: Model, request: Request) -> Reply:
-        gate = await self._gate(model)
-        reply = await gate.call(request)
+        try:
+            gate = await self._gate(model)
+            reply = await gate.call(request)
+        finally:
+            self._backlog.remove_one()
         self._report(*self._status)
         return reply
 
@@ -166,7 +179,11 @@ class Scope:
             await self._gate(model)  # a model that cannot be used is refused before any other is paid
         if self.mode.batch:  # a batch takes a whole round at once
             return items
-        return min(items, sum(self.runtime.connection(model).limiter.most for model in live))
+        return min(items, self._most_in_flight(live))
+
+    def _most_in_flight(self, models: Sequence[Model]) -> int:
+        """Return how many calls the models can have in flight together."""
+        return sum(self.runtime.connection(model).limiter.most for model in models if not model.is_recorded)
 
     def _report(self, name: str, done: int, total: int) -> None:
         self._status = (name, done, total)
