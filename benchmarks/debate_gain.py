@@ -19,7 +19,7 @@ from thinkroom.core.stopping import StopRule
 from thinkroom.forecast.intervals import gap_interval
 from thinkroom.forecast.probe import NO_ANSWER, RIGHT, Probe
 from thinkroom.forecast.reading import forecast_debate, forecast_refine
-from thinkroom.forecast.reading_simulation import Layout, Reading, ReadingSetup, TrialRun
+from thinkroom.forecast.reading_setup import Layout, Reading, ReadingSetup, TrialRun
 from thinkroom.forecast.result import ProbedVariant
 from thinkroom.forecast.revision import Revised, fit_reviser
 from thinkroom.forecast.vote_forecaster import VoteForecaster

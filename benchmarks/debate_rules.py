@@ -15,7 +15,7 @@ from thinkroom import theory
 from thinkroom.core.stopping import StopRule
 from thinkroom.forecast.probe import Probe
 from thinkroom.forecast.reading import forecast_debate
-from thinkroom.forecast.reading_simulation import Reading, ReadingSetup
+from thinkroom.forecast.reading_setup import Reading, ReadingSetup
 from thinkroom.forecast.result import ProbedVariant
 from thinkroom.forecast.revision import fit_reviser
 from thinkroom.forecast.synergy import effective_size

@@ -139,6 +139,17 @@ def test_a_pick_that_new_questions_refute_leaves_the_headline_and_the_file():
     assert json.loads(Path("plan.json").read_text())["recommended"]["strategy"].startswith("single")
 
 
+@pytest.mark.parametrize("options", [{"strategies": ["single"]}, {"max_calls": 1}])
+def test_a_single_call_is_not_confirmed_against_itself(options):
+    result = plan(model_of(two_choices(0.7)), 140, limit=40, confirm=True, **options)
+    seen = result.confirmation
+    assert (seen.verdict, seen.gain_interval, seen.more_questions) == ("equivalent", (0, 0), None)
+    assert seen.accuracy == pytest.approx(0.7, abs=0.15)
+    (line,) = (line for line in page_of(result).lines if line.startswith("On 100 new questions"))
+    assert "it got" in line
+    assert "settle" not in line
+
+
 @pytest.mark.parametrize("seed", range(3))
 def test_a_close_call_is_one_whose_gap_could_be_nothing(seed):
     cheap, dear = bank(80, 4, seed, skill=(1.2, 0.8), length=20), bank(80, 4, seed, skill=(1.5, 0.8), length=200)

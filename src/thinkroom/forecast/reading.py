@@ -12,15 +12,8 @@ from thinkroom.forecast.habits import votes_for_each
 from thinkroom.forecast.model_error import ModelError
 from thinkroom.forecast.posterior import EPSILON
 from thinkroom.forecast.probe import NO_ANSWER, RIGHT, Floats, Ints
-from thinkroom.forecast.reading_simulation import (
-    ROWS,
-    Layout,
-    Reading,
-    ReadingSetup,
-    ReadingSimulation,
-    Replies,
-    TrialRun,
-)
+from thinkroom.forecast.reading_setup import Layout, Reading, ReadingSetup, TrialRun
+from thinkroom.forecast.reading_simulation import ROWS, ReadingSimulation, Replies
 from thinkroom.forecast.result import Forecast
 from thinkroom.forecast.voting import forecast_vote
 

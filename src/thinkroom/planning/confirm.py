@@ -2,6 +2,8 @@
 
 from dataclasses import replace
 
+from msgspec import structs
+
 from thinkroom.comparison.arms import SolverArm
 from thinkroom.comparison.trial import Trial, units_of
 from thinkroom.core.plan import Confirmation
@@ -29,7 +31,9 @@ async def confirm(scope: Scope, problem: Problem, measured: Measurements, decisi
     longest = max(measured.summaries[index].longest or 0 for index in pick.team)
     strategy = with_room_for(pick.strategy, [variant.model for variant in variants], longest)
     picked = replace(inputs.solver(strategy, variants), stopping_table=pick.table)
-    single = inputs.solver(Single(cap=measured.variants[pick.team[-1]].cap), variants[-1:])
+    probes_cap = measured.variants[pick.team[-1]].cap
+    is_the_single_call = strategy in (Single(), Single(cap=probes_cap))
+    single = picked if is_the_single_call else inputs.solver(Single(cap=probes_cap), variants[-1:])
 
     contest = Contest(2, ALPHA, MARGIN)
     trial = Trial(scope, [SolverArm("", picked), SolverArm("", single)], contest)
@@ -37,7 +41,7 @@ async def confirm(scope: Scope, problem: Problem, measured: Measurements, decisi
     if not trial.used:
         return None
     last_look = trial.history(PICK, SINGLE)[-1]
-    return Confirmation(
+    seen = Confirmation(
         verdict="worse" if contest.winner == SINGLE else contest.verdict,
         questions_used=trial.used,
         e_value=last_look.e_value,
@@ -48,3 +52,6 @@ async def confirm(scope: Scope, problem: Problem, measured: Measurements, decisi
         strategy=str(pick.strategy),
         more_questions=trial.more_questions(),
     )
+    if is_the_single_call:  # its accuracy and tokens are news, but it cannot differ from itself
+        return structs.replace(seen, verdict="equivalent", gain=0.0, gain_interval=(0.0, 0.0), more_questions=None)
+    return seen

@@ -6,7 +6,7 @@ from functools import singledispatch
 
 from thinkroom.core.stopping import StopRule
 from thinkroom.forecast.reading import forecast_debate, forecast_refine, forecast_verify
-from thinkroom.forecast.reading_simulation import Reading, ReadingSetup
+from thinkroom.forecast.reading_setup import Reading, ReadingSetup
 from thinkroom.forecast.result import Forecast, ProbedVariant, Team
 from thinkroom.forecast.voting import forecast_cascade, forecast_vote
 from thinkroom.strategies import Cascade, Debate, Refine, Single, Strategy, Verify

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from thinkroom.forecast import choice
-from thinkroom.forecast.reading_simulation import Reading
+from thinkroom.forecast.reading_setup import Reading
 from thinkroom.forecast.result import Forecast
 from thinkroom.forecast.tables import PRICE_STEP, PRICES
 from thinkroom.planning.candidates import (

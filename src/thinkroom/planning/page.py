@@ -109,13 +109,15 @@ def _confirmation(plan: PlanData) -> Iterator[str]:
         refuted = (each for each in plan.candidates if each.strategy == seen.strategy and each.objection)
         tested = next(each for each in refuted if each.models[-1:] == tested.models)
         subject = f"{tested.strategy}, which the probe favoured,"
+    accuracy = f"{percent(seen.accuracy)} right (forecast {percent(tested.accuracy)})"
+    tokens = f"for {number(seen.tokens)} tokens (forecast {number(tested.tokens)})"
+    if seen.gain_interval == (0, 0):  # the pick is itself the single call
+        yield f"On {seen.questions_used:,} new questions it got {accuracy}, {tokens}."
+        return
+    gain = f"a gain of {span(seen.gain_interval, signed=True)} points (forecast {100 * tested.gain:+z.1f})"
     more = f" About {seen.more_questions:,} more would settle it." if seen.more_questions else ""
-    yield (
-        f"On {seen.questions_used:,} new questions {subject} is {_VERDICTS[seen.verdict]}: {percent(seen.accuracy)} "
-        f"right (forecast {percent(tested.accuracy)}), a gain of {span(seen.gain_interval, signed=True)} points "
-        f"(forecast {100 * tested.gain:+z.1f}), for {number(seen.tokens)} tokens (forecast {number(tested.tokens)})."
-        f"{more}"
-    )
+    verdict = _VERDICTS[seen.verdict]
+    yield f"On {seen.questions_used:,} new questions {subject} is {verdict}: {accuracy}, {gain}, {tokens}.{more}"
 
 
 def _reading(plan: PlanData) -> Iterator[str]:

@@ -10,7 +10,8 @@ import numpy as np
 from thinkroom.core.plan import RevisionSummary
 from thinkroom.core.unknowns import mean_known
 from thinkroom.forecast.probe import Probe
-from thinkroom.forecast.reading_simulation import LABEL_TOKENS, Layout, Reading, TrialRun
+from thinkroom.forecast.reading_setup import Layout, Reading, TrialRun
+from thinkroom.forecast.reading_simulation import LABEL_TOKENS
 from thinkroom.forecast.result import Team
 from thinkroom.forecast.revision import Revised, fit_reviser
 from thinkroom.grading import visible
