@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from thinkroom.grading import Grader
+from thinkroom.grading.plain import PlainAnswers
 from thinkroom.questions import read_questions
 
 DATA = Path(os.environ.get("THINKROOM_DATA") or Path(__file__).parents[2] / "shared" / "data")
@@ -29,7 +29,7 @@ def load_variants():
 
 
 def _read(path):
-    questions, key = read_questions(path), Grader().key
+    questions, key = read_questions(path), PlainAnswers().key
     width = min(len(question.recording) for question in questions)
     answers, tokens = [], []
     for question in questions:

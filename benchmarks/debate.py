@@ -74,9 +74,9 @@ async def measured(args):
                 return StrategyContext(inputs.solver(strategy, [variant]), seen[at], scope)
 
             async def codes_of(turns):
-                return [sample.code for sample in await grader.grade(turns)]
+                return [sample.code for sample in await grader.grade(turns, scope)]
 
-            grader, strategy = QuestionGrader(seen[at], inputs.grader), live.strategy_of(3, args)
+            grader, strategy = QuestionGrader(seen[at], inputs.grading), live.strategy_of(3, args)
             debate, sweep = context(strategy), []
             for cap in reversed(caps.tolist()):
                 sweep[:0] = await context(Single(cap=cap)).drafts((variant, k) for k in range(SWEEP_SAMPLES))

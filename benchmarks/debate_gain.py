@@ -24,7 +24,7 @@ from thinkroom.forecast.result import ProbedVariant
 from thinkroom.forecast.revision import Revised, fit_reviser
 from thinkroom.forecast.vote_forecaster import VoteForecaster
 from thinkroom.forecast.voting import forecast_vote
-from thinkroom.grading import Grader
+from thinkroom.grading.plain import PlainAnswers
 
 PROBED = 30
 RIVALS = ("reading changes nothing", "no change at all", "table of rates", "the 30 questions' own change")
@@ -32,7 +32,7 @@ RIVALS = ("reading changes nothing", "no change at all", "table of rates", "the 
 
 def read_run(path):
     """Return the codes of the answers that the file gives for the drafts and the last round: questions, 2, agents."""
-    key = Grader("choice" if "__mmlu__" in path.name else "number").key
+    key = PlainAnswers("choice" if "__mmlu__" in path.name else "number").key
     coded = []
     with gzip.open(path, "rt") as lines:
         for row in map(json.loads, lines):

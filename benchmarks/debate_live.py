@@ -13,7 +13,7 @@ import numpy as np
 from thinkroom.calls.gate import CallMode, Gate
 from thinkroom.runtime.answers import answer_question
 from thinkroom.runtime.inputs import load
-from thinkroom.runtime.options import SharedOptions
+from thinkroom.runtime.options import TaskOptions
 from thinkroom.runtime.scope import Scope, command_scope
 from thinkroom.strategies import Debate, Single
 from thinkroom.strategies.prompts import TEMPLATES
@@ -52,9 +52,7 @@ def add_flags(parser):
 async def opened(args):
     _, *middle, request = TEMPLATES["debate"].split("\n\n")
     templates = {"debate": "\n\n".join([*middle, "{question}", request])} if args.question_last else {}
-    options = SharedOptions(
-        args.model, base_url=args.base_url, limit=args.limit, templates=templates, ledger=args.ledger
-    )
+    options = TaskOptions(args.model, base_url=args.base_url, limit=args.limit, templates=templates, ledger=args.ledger)
     inputs = await load(args.file, options)
     with with_floor(args.g_min):
         async with command_scope(options) as scope:

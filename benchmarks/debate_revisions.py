@@ -14,7 +14,7 @@ import numpy as np
 
 from thinkroom.forecast.probe import NO_ANSWER, RIGHT, Probe
 from thinkroom.forecast.revision import Revised, Reviser, fit_reviser
-from thinkroom.grading import Grader
+from thinkroom.grading.plain import PlainAnswers
 
 SUREST = 0.02
 """For the log loss, every prediction is kept this far from 0 and 1."""
@@ -22,7 +22,7 @@ SUREST = 0.02
 
 def read_run(path):
     """Answer codes, questions by rounds by agents."""
-    grader, coded = Grader("choice" if "__mmlu__" in path.name else "number"), []
+    grader, coded = PlainAnswers("choice" if "__mmlu__" in path.name else "number"), []
     with gzip.open(path, "rt") as lines:
         for row in map(json.loads, lines):
             codes = {grader.key(row["gold"]): RIGHT, None: NO_ANSWER}

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from thinkroom.grading import Grader
+from thinkroom.grading.plain import PlainAnswers
 
 # Deliberately not the grader's own rule, so that the grader cannot choose the replies that it is scored on.
 STATES_AN_ANSWER = re.compile(r"^A: *\S|\\boxed\{|answer is \(?[A-J]\b", re.M)
@@ -43,7 +43,7 @@ def cases(path: Path) -> Iterator[Case]:
 
 def agrees(case: Case, kind: str) -> bool:
     """Whether the grader's verdict, right or wrong, is the publisher's."""
-    grader = Grader(kind)
+    grader = PlainAnswers(kind)
     answer = grader.extract(case.text, case.choices)
     return (answer is not None and grader.same(answer, case.gold, case.choices)) == case.right
 
@@ -64,13 +64,13 @@ def main() -> None:
         columns = (
             [agrees(case, case.kind) for case in stated],
             [agrees(case, "auto") for case in stated],
-            [Grader().extract(case.text, case.choices) == case.letter for case in stated if case.choices],
+            [PlainAnswers().extract(case.text, case.choices) == case.letter for case in stated if case.choices],
             [agrees(case, case.kind) for case in every],
         )
         print(f"| {path.name.removesuffix('.jsonl.gz')} | {' | '.join(map(share, columns))} |")
         for case in every if "--show" in sys.argv else ():
             if not agrees(case, case.kind):
-                answer = Grader(case.kind).extract(case.text, case.choices)
+                answer = PlainAnswers(case.kind).extract(case.text, case.choices)
                 print(
                     f"    ours {answer!r}, gold {case.gold!r}, label {case.letter or case.right}: {case.text[-160:]!r}"
                 )

@@ -38,6 +38,7 @@ if TYPE_CHECKING:
     from thinkroom.core.plan import Candidate
     from thinkroom.core.result import Result
     from thinkroom.delegation.laws import Delegation
+    from thinkroom.grading.custom import Grader
     from thinkroom.planning.result import Plan
     from thinkroom.running.result import RunResult
     from thinkroom.runtime.answers import Answer
@@ -51,6 +52,7 @@ __all__ = [
     "Client",
     "CompareResult",
     "Delegation",
+    "Grader",
     "InputError",
     "LedgerResult",
     "LintResult",
@@ -89,6 +91,7 @@ _CLASSES = {
     "Client": "thinkroom.runtime.client",
     "CompareResult": "thinkroom.comparison.result",
     "Delegation": "thinkroom.delegation.laws",
+    "Grader": "thinkroom.grading.custom",
     "LedgerResult": "thinkroom.accounting.result",
     "LintResult": "thinkroom.checks.lint.result",
     "Plan": "thinkroom.planning.result",

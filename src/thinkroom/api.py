@@ -26,6 +26,7 @@ from thinkroom.runtime import files
 from thinkroom.runtime.blocking import blocking
 from thinkroom.runtime.declare import File
 from thinkroom.runtime.keywords import takes
+from thinkroom.runtime.redaction import redacted
 
 if TYPE_CHECKING:
     from thinkroom.accounting.result import LedgerResult
@@ -248,19 +249,20 @@ def ledger(options: LedgerOptions) -> "LedgerResult":
     return ledger(options)
 
 
-def write_report(result: Result, path: File) -> None:
+def write_report(result: Result, path: File, *, redact: bool = False) -> None:
     """Write any result as one self-contained HTML page.
 
     Args:
         result: What one of the functions above returned.
         path: The file to write.
+        redact: Show no question, reply or gold, so that the page can be shared.
 
     Example:
         >>> thinkroom.write_report(thinkroom.ledger(), "ledger.html")
     """
     from thinkroom.report.html import html
 
-    files.write(path, [html(result).encode()])
+    files.write(path, [html(redacted(result) if redact else result).encode()])
 
 
 async def _import_off_the_loop(module: str) -> None:

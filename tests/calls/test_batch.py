@@ -7,7 +7,8 @@ import pytest
 import thinkroom
 from tests.support.batches import BatchApi
 from tests.support.data import solution, sums, write_rows
-from tests.support.server import Raw
+from tests.support.server import Raw, Say
+from tests.support.tasks import requests_for_tools
 
 
 @pytest.fixture(params=["openai", "anthropic", "google"])
@@ -38,7 +39,19 @@ def test_a_debate_goes_round_by_round_at_half_price(api, model):
     assert run(api, model, "debate:n=2", batch=False).billed_calls == 0
 
 
-@pytest.mark.parametrize(("limit", "value"), [("most_requests", 4), ("most_bytes", 4500)])
+def test_tool_calls_and_a_judge_go_through_batches_too(api, model):
+    def script(asked):
+        return "Score: 0.5" if "<rubric>" in asked.prompt else Say(None, calls=[("track", {"order": 1})])
+
+    api.server.script = script
+    keywords = {"strategy": "single", "base_url": api.server.url, "batch": True}
+    assert thinkroom.run(requests_for_tools(2), model, **keywords).accuracy == 0.5
+    assert "track" in str(api.server.asked[0].body["tools"])
+    assert thinkroom.run(requests_for_tools(3), model, judge=model, **keywords).accuracy == 0.5
+    assert sum(sizes(api)) == 2 + 1 + 3
+
+
+@pytest.mark.parametrize(("limit", "value"), [("most_requests", 4), ("most_bytes", 4800)])
 def test_a_round_is_split_to_the_providers_limits(api, monkeypatch, limit, value):
     monkeypatch.setattr(f"thinkroom.models.openai.OpenAI.{limit}", value)
     assert (run(api, "openai/m").accuracy, sizes(api)) == (1, [4, 2])

@@ -1,4 +1,4 @@
-"""Ledger 2 stores how long each call took, and a ledger 1 is migrated to it."""
+"""The ledger stores how long each call took, and older ledgers are migrated."""
 
 import shutil
 import sqlite3
@@ -42,10 +42,10 @@ def test_migration_keeps_every_row_and_leaves_old_durations_unknown(old):
     thinkroom.run(sums(1), lambda prompt: "1", strategy="single", ledger=old)
 
     *migrated, new = query(old, "SELECT * FROM calls")
-    assert query(old, "PRAGMA user_version") == [(2,)]
-    assert migrated == [(*row, None) for row in before["calls"]]
-    assert query(old, "SELECT * FROM prompts")[:-1] == before["prompts"]
-    assert new[-1] > 0
+    assert query(old, "PRAGMA user_version") == [(3,)]
+    assert migrated == [(*row, None, None) for row in before["calls"]]
+    assert query(old, "SELECT * FROM prompts")[:-1] == [(*row, None) for row in before["prompts"]]
+    assert new[-2] > 0
 
 
 def test_reading_an_old_ledger_leaves_it_as_it_is(old):
@@ -62,7 +62,9 @@ def test_an_old_ledger_that_cannot_be_written_still_serves_its_calls(server, mon
 
     run()
     with closing(sqlite3.connect("old.db")) as db:
-        db.executescript("ALTER TABLE calls DROP COLUMN seconds; PRAGMA user_version = 1")
+        for table, column in (("calls", "seconds"), ("calls", "tool_calls"), ("prompts", "fields")):
+            db.execute(f"ALTER TABLE {table} DROP COLUMN {column}")
+        db.execute("PRAGMA user_version = 1")
     connect = sqlite3.connect
 
     def read_only(path, **options):  # permissions would not bind a test that is run as root

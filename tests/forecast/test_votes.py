@@ -17,7 +17,7 @@ from thinkroom.forecast.probe import NO_ANSWER
 from thinkroom.runtime.answers import answer_question
 from thinkroom.runtime.blocking import blocking
 from thinkroom.runtime.inputs import load
-from thinkroom.runtime.options import SharedOptions
+from thinkroom.runtime.options import TaskOptions
 from thinkroom.runtime.scope import command_scope
 from thinkroom.strategies import Vote
 
@@ -28,9 +28,9 @@ LEADS = st.tuples(*[st.integers(0, 4)] * (CALLS - 1), st.just(0))
 @blocking
 async def live_vote(row, rule, cap):
     """The answer, calls and sequential rounds of the strategy that `run` uses."""
-    inputs = await load([row], SharedOptions())
+    inputs = await load([row], TaskOptions())
     rounds = []
-    async with command_scope(SharedOptions()) as scope:
+    async with command_scope(TaskOptions()) as scope:
         send = scope.calls
         scope.calls = lambda asked: rounds.append(1) or send(asked)
         solver = replace(inputs.solver(Vote(cap=cap), inputs.variants), stopping_table=rule)

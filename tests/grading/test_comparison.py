@@ -5,7 +5,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from thinkroom.core.question import Question
-from thinkroom.grading import Grader, detect_kind
+from thinkroom.grading.detection import detect_kind
+from thinkroom.grading.plain import PlainAnswers
 
 EQUAL = [
     ("007", "7"),
@@ -60,13 +61,13 @@ DIFFERENT = [
 @pytest.mark.parametrize("kind", ["auto", "math"])
 @pytest.mark.parametrize(("pair", "equal"), [(pair, pair in EQUAL) for pair in EQUAL + DIFFERENT], ids=str)
 def test_equality_either_way_round(kind, pair, equal):
-    grader = Grader(kind)
+    grader = PlainAnswers(kind)
     assert grader.same(*pair) is equal
     assert grader.same(*reversed(pair)) is equal
 
 
 def test_equal_numbers_vote_together():
-    grader = Grader("number")
+    grader = PlainAnswers("number")
     votes = Counter(grader.key(grader.extract(reply)) for reply in ["$12.00", "12", "12.", "13", "13"])
     assert votes == {"12": 3, "13": 2}
 
@@ -74,26 +75,26 @@ def test_equal_numbers_vote_together():
 @settings(derandomize=True, deadline=None, database=None)
 @given(st.integers(-(10**40), 10**40), st.integers(1, 10**6))
 def test_arithmetic_is_exact(top, bottom):
-    grader = Grader()
+    grader = PlainAnswers()
     assert grader.same(f"{top}/{bottom}", rf"\frac{{{3 * top}}}{{{3 * bottom}}}")
     assert not grader.same(f"{top}.0", str(top + 1))
 
 
 def test_very_long_integers_are_told_apart():
-    grader, digits = Grader(), "9" * 100_000
+    grader, digits = PlainAnswers(), "9" * 100_000
     assert grader.same(grader.extract(f"Answer: {digits}"), digits)
     assert not grader.same(digits + "1", digits + "2")
 
 
 def test_text_is_not_arithmetic():
-    grader = Grader("text")
+    grader = PlainAnswers("text")
     assert not grader.same("007", "7")
     assert not grader.same("C++", "C")
     assert grader.same("The Hague.", "hague")
 
 
 def test_an_option_equals_its_letter():
-    grader = Grader()
+    grader = PlainAnswers()
     assert grader.same("(b)", "12.0", ("11", "12"))
     assert not grader.same("A", "12", ("11", "12"))
 

@@ -2,7 +2,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from thinkroom.grading import KINDS, Grader, visible
+from thinkroom.grading.plain import PlainAnswers
+from thinkroom.grading.reply import visible
 
 CITIES = ("Lyon", "Paris", "Nice", "Lille")
 seeded = settings(derandomize=True, deadline=None, max_examples=150, database=None)
@@ -66,7 +67,7 @@ NUMBERS = [
 @pytest.mark.parametrize("kind", ["number", "math", "auto"])
 @pytest.mark.parametrize(("reply", "gold"), NUMBERS)
 def test_numbers(kind, reply, gold):
-    grader = Grader(kind)
+    grader = PlainAnswers(kind)
     assert grader.same(grader.extract(reply), gold)
 
 
@@ -90,12 +91,12 @@ def test_numbers(kind, reply, gold):
     ],
 )
 def test_letters(kind, choices, reply, letter):
-    assert Grader(kind).extract(reply, choices) == letter
+    assert PlainAnswers(kind).extract(reply, choices) == letter
 
 
 @pytest.mark.parametrize("reply", ["Paris", "Answer: paris.", "The capital is Paris.", "Answer: A city called Paris"])
 def test_an_option_named_by_its_wording(reply):
-    assert Grader().extract(reply, CITIES) == "B"
+    assert PlainAnswers().extract(reply, CITIES) == "B"
 
 
 @pytest.mark.parametrize("kind", ["text", "auto"])
@@ -121,7 +122,7 @@ def test_an_option_named_by_its_wording(reply):
     ],
 )
 def test_short_text(kind, reply, answer):
-    assert Grader(kind).extract(reply) == answer
+    assert PlainAnswers(kind).extract(reply) == answer
 
 
 @pytest.mark.parametrize("kind", ["math", "auto"])
@@ -138,7 +139,7 @@ def test_short_text(kind, reply, answer):
     ],
 )
 def test_formulas_stay_whole(kind, reply, answer):
-    assert Grader(kind).extract(reply) == answer
+    assert PlainAnswers(kind).extract(reply) == answer
 
 
 @pytest.mark.parametrize(
@@ -159,14 +160,14 @@ def test_formulas_stay_whole(kind, reply, answer):
     ],
 )
 def test_missing_answers_abstain(kind, reply, choices):
-    assert Grader(kind).extract(reply, choices) is None
+    assert PlainAnswers(kind).extract(reply, choices) is None
 
 
 @pytest.mark.parametrize(
     "reply", ["Answer: 5 or 6", r"\boxed{5\sqrt{6}}", "Answer: 5^6", "Answer: 5-6", "Answer: 5:06"]
 )
 def test_part_of_an_answer_earns_nothing(reply):
-    grader = Grader("number")
+    grader = PlainAnswers("number")
     answer = grader.extract(reply)
     assert not grader.same(answer, "5")
     assert not grader.same(answer, "6")
@@ -181,7 +182,7 @@ def test_visible():
 @seeded
 @given(st.integers(-(10**30), 10**30), st.sampled_from(["{}", "{:,}", "${}.00", "**{:,}**", r"\boxed{{{}}}"]))
 def test_any_integer_survives_its_dressing(number, style):
-    grader = Grader()
+    grader = PlainAnswers()
     answer = grader.extract(f"Take 3 from 8.\nAnswer: {style.format(number)}")
     assert grader.key(answer) == str(number)
 
@@ -191,14 +192,16 @@ PIECES = ["Answer:", r"\boxed{", r"\frac", "answer is", "**", "10^", "<think>", 
 
 @seeded
 @given(
-    st.lists(st.sampled_from(PIECES), max_size=12).map("".join), st.sampled_from(KINDS), st.sampled_from([(), CITIES])
+    st.lists(st.sampled_from(PIECES), max_size=12).map("".join),
+    st.sampled_from(("auto", "number", "choice", "math", "text")),
+    st.sampled_from([(), CITIES]),
 )
 def test_odd_replies_give_an_answer_or_none(reply, kind, choices):
-    grader = Grader(kind)
+    grader = PlainAnswers(kind)
     answer = grader.extract(reply, choices)
     assert answer is None or grader.key(answer, choices).strip()
 
 
 @pytest.mark.parametrize("piece", ["9", "{", r"\boxed{", "Answer: ", " ", "1,", "$", r"\(", "*", "\n", "a "])
 def test_a_huge_reply_still_gives_its_answer(piece):
-    assert Grader().extract(piece * (200_000 // len(piece)) + "\nAnswer: 7") == "7"
+    assert PlainAnswers().extract(piece * (200_000 // len(piece)) + "\nAnswer: 7") == "7"

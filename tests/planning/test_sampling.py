@@ -58,7 +58,7 @@ def test_a_batch_takes_two_rounds_with_revisions_and_all(server, monkeypatch):
 @pytest.mark.parametrize(
     ("reply", "shown", "cure"),
     [
-        ("I would rather not say.", "none (unparsed)", "Check --prompt"),
+        ("I would rather not say.", None, "Check --prompt"),
         ("Let me see.\nAnswer: -7", "-7", "Check the answer column"),
     ],
 )
@@ -69,11 +69,7 @@ def test_a_probe_with_nothing_right_stops_early_and_shows_a_reply(reply, shown, 
     assert cure in result.reason
     page = page_of(result)
     assert page.decision == "Nothing is recommended."
-    assert page.lines[1:] == [
-        f"For question {result.example.id}, the reply was: {reply}",
-        f"The answer taken from it: {shown}",
-        f"The gold answer: {result.example.id + 1}",
-    ]
+    assert (result.example.reply, page.failures[0].reply, page.failures[0].answer) == (reply, reply, shown)
 
 
 def test_a_hard_task_is_not_taken_for_a_broken_one():

@@ -109,11 +109,10 @@ def test_attachments_blocks_and_chats(one):
     assert (question.text, question.recording.texts, question.recording.answers) == ("Why?", ["Answer: 9"], ["9"])
 
 
-def test_any_accepted_target_is_right_but_only_one_option_may_be(one):
+def test_any_accepted_target_is_right_and_several_options_are_a_set(one):
     question = one(target=["Rome", "Roma"], scores={"match": {"value": "C", "answer": "Roma"}})
     assert (question.gold, question.recording.answers) == ("Rome", ["Rome"])
-    with pytest.raises(InputError, match="several of the options"):
-        one(target=["A", "B"], choices=["x", "y"])
+    assert one(target=["B", "A"], choices=["x", "y"]).gold == "A, B"
 
 
 @pytest.mark.parametrize(("total", "counts"), [(15, (10, 5)), (115, (110, 5)), (118, (110, 8))])
@@ -155,9 +154,9 @@ def test_older_and_unusable_harness_logs(read):
     row = {"doc_id": 0, "target": "['4']", "arguments": [["Sum?", {"until": []}]], "resps": [["4", "5"]]}
     (question,) = read(json.dumps([row]), "old.json")
     assert (question.text, question.gold, question.recording.texts) == ("Sum?", "4", ["4", "5"])
+    assert read(json.dumps([row | {"target": "['4', 'four']"}]), "old.json")[0].golds == ("4", "four")
     for rows, message in [
         ([row, row | {"resps": [["6"]]}], r"row 2.*also in row 1"),
-        ([row | {"target": "['4', 'four']"}], "several answers"),
         ([row | {"arguments": [["Sum?"]], "resps": [["-3.5"]]}], "log-likelihoods"),
     ]:
         with pytest.raises(InputError, match=message):

@@ -14,6 +14,8 @@ class Say:
     output: int = 10
     input: int = 20
     cut: bool = False
+    calls: tuple = ()
+    """Tool calls, each a name and its arguments."""
 
 
 @dataclass
@@ -37,11 +39,15 @@ class Asked:
 
 
 def openai_request(body):
-    return body["messages"][-1]["content"], body.get("max_tokens") or body.get("max_completion_tokens")
+    return body["messages"][-1].get("content"), body.get("max_tokens") or body.get("max_completion_tokens")
 
 
 def openai_reply(say):
     choice = {"message": {"role": "assistant", "content": say.text}, "finish_reason": "length" if say.cut else "stop"}
+    if say.calls:
+        functions = [{"name": name, "arguments": json.dumps(arguments)} for name, arguments in say.calls]
+        choice["message"]["tool_calls"] = [{"id": "c", "type": "function", "function": each} for each in functions]
+        choice["finish_reason"] = "tool_calls"
     return {"choices": [choice], "usage": {"prompt_tokens": say.input, "completion_tokens": say.output}}
 
 
@@ -51,18 +57,20 @@ def anthropic_reply(say):
         "content": [
             {"type": "thinking", "thinking": "Answer: 999", "signature": ""},
             {"type": "text", "text": say.text or ""},
+            *({"type": "tool_use", "id": "c", "name": name, "input": arguments} for name, arguments in say.calls),
         ],
-        "stop_reason": "max_tokens" if say.cut else "end_turn",
+        "stop_reason": "max_tokens" if say.cut else "tool_use" if say.calls else "end_turn",
         "usage": {"input_tokens": say.input, "output_tokens": say.output},
     }
 
 
 def google_request(body):
-    return body["contents"][-1]["parts"][0]["text"], body["generationConfig"].get("maxOutputTokens")
+    return body["contents"][-1]["parts"][0].get("text"), body["generationConfig"].get("maxOutputTokens")
 
 
 def google_reply(say):
     content = {"role": "model", "parts": [{"text": "Answer: 999", "thought": True}, {"text": say.text}]}
+    content["parts"] += [{"functionCall": {"name": name, "args": arguments}} for name, arguments in say.calls]
     return {
         "candidates": [{"content": content, "finishReason": "MAX_TOKENS" if say.cut else "STOP"}],
         "usageMetadata": {"promptTokenCount": say.input, "candidatesTokenCount": say.output},
@@ -76,6 +84,7 @@ def ollama_request(body):
 def ollama_reply(say):
     counts = {"prompt_eval_count": say.input, "eval_count": say.output}
     message = {"role": "assistant", "content": say.text}
+    message["tool_calls"] = [{"function": {"name": name, "arguments": arguments}} for name, arguments in say.calls]
     return {"message": message, "done": True, "done_reason": "length" if say.cut else "stop", **counts}
 
 

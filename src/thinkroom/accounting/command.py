@@ -9,7 +9,7 @@ from thinkroom.accounting.result import LedgerResult, ModelSpend
 from thinkroom.calls.database import Database
 from thinkroom.core.errors import InputError
 from thinkroom.core.words import unpriced
-from thinkroom.models.settings import parse_settings
+from thinkroom.models.settings import parse_settings, split_settings
 from thinkroom.runtime import files
 from thinkroom.runtime.config import spelled_out
 
@@ -49,6 +49,6 @@ def _the_one_named(name: str, models: list[ModelSpend], path: Path) -> ModelSpen
 def _as_stored(model: str) -> str:
     """Return a name from thinkroom.toml, or one with settings, as the ledger spells it. Any other stays as it is."""
     with suppress(InputError):
-        name, *settings = spelled_out(model).split(",")
+        name, *settings = split_settings(spelled_out(model))
         model = f"{name}{parse_settings(settings, name)}"
     return unpriced(model)

@@ -12,6 +12,7 @@ from itertools import groupby
 from typing import Any, NamedTuple
 
 from thinkroom.accounting.result import ModelSpend
+from thinkroom.core.message import calls_as_text
 
 _FROM_CALLS = "FROM calls JOIN prompts ON prompt = key"
 _STORED_AS = {
@@ -31,6 +32,8 @@ _STORED_AS = {
     "text": "text",
     "raw_usage": "raw_usage",
     "seconds": "seconds",
+    "fields": "fields",
+    "tool_calls": "tool_calls",
 }
 """Each column of the export of calls, with its name in the ledger."""
 CALL_COLUMNS = tuple(_STORED_AS)
@@ -46,6 +49,11 @@ class _StoredSample(NamedTuple):
     output: int | None
     input: int | None
     finish: str
+    tool_calls: str | None
+
+    @property
+    def said(self) -> str:
+        return calls_as_text(json.loads(self.tool_calls)) if self.tool_calls else self.text
 
 
 def spend_by_model(db: sqlite3.Connection) -> list[ModelSpend]:
@@ -70,15 +78,15 @@ def calls(db: sqlite3.Connection, model: str | None) -> Iterator[dict[str, Any]]
     for row in db.execute(query, (model,)):
         call = dict(zip(CALL_COLUMNS, row, strict=True))
         call["time"] = datetime.fromtimestamp(call["time"], UTC).isoformat(timespec="seconds")
-        call["messages"] = json.loads(call["messages"])
-        call["raw_usage"] = json.loads(call["raw_usage"] or "null")
+        for column in ("messages", "raw_usage", "fields", "tool_calls"):
+            call[column] = json.loads(call[column] or "null")
         yield call
 
 
 def samples(db: sqlite3.Connection, model: str) -> Iterator[dict[str, Any]]:
     """Return a row of recorded samples for each question that the model was asked."""
     rows = db.execute(
-        f"SELECT prompts.rowid, question, cap, sample, text, output, input, finish {_FROM_CALLS}"
+        f"SELECT prompts.rowid, question, cap, sample, text, output, input, finish, tool_calls {_FROM_CALLS}"
         " WHERE unpriced(model) = ? AND question IS NOT NULL AND finish != 'failed' ORDER BY 1, sample, id",
         (model,),
     )
@@ -94,7 +102,7 @@ def samples(db: sqlite3.Connection, model: str) -> Iterator[dict[str, Any]]:
             "input_tokens": kept[0].input,
             "tokens": [stored.output for stored in kept],
             "finish_reasons": [stored.finish for stored in kept],
-            "texts": [stored.text for stored in kept],
+            "texts": [stored.said for stored in kept],
         }
 
 

@@ -33,7 +33,7 @@ POLL_PATIENCE = 4
 GRACE = 5.0
 """The seconds in which a batch that was being submitted is sure to show in the provider's list."""
 REQUEST_BYTES = 1000
-"""An allowance for all that a request holds besides its messages and schema."""
+"""An allowance for all that a request holds besides its messages, tools and schema."""
 
 
 class Batches:
@@ -115,8 +115,8 @@ class Batches:
         part: dict[Slot, Request] = {}
         part_bytes = 0
         for slot, request in requests.items():
-            texts = [message.content for message in request.messages]
-            size = len(json.dumps([texts, request.schema])) + REQUEST_BYTES
+            turns = [message.as_dict() for message in request.messages]
+            size = len(json.dumps([turns, request.schema, request.fields])) + REQUEST_BYTES
             is_full = len(part) >= self._api.most_requests or part_bytes + size > self._api.most_bytes
             if part and is_full:
                 yield part

@@ -68,7 +68,7 @@ class ModelCaller:
             raise self._fatal
         if self.spend.limit is None:
             return Hold(0, request.cap or 0)
-        prompt = self.sizer.most_tokens(request.messages)
+        prompt = self.sizer.most_tokens(request.counted)
         price = self.connection.price
         discounted = price.times(discount) if price else None
         return await self.spend.reserve(self.model.label, discounted, prompt, request.cap or 0, may_shrink)

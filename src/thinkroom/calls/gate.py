@@ -12,7 +12,7 @@ from thinkroom.calls.flights import Fetched, Flight, Flights
 from thinkroom.calls.ledger import Slot, prompt_key
 from thinkroom.calls.prices import BATCH_DISCOUNT
 from thinkroom.calls.validator import ReplyValidator
-from thinkroom.core.call import NOTHING, Message, Reply, Request, Usage
+from thinkroom.core.call import NOTHING, Reply, Request, Usage
 from thinkroom.core.errors import InputError, ThinkroomError
 from thinkroom.core.room import MIN_ROOM
 
@@ -44,17 +44,17 @@ class Gate:
         self._imagined: dict[tuple[bytes, int], Reply] = {}
         """The replies that a dry run has counted, by prompt and sample."""
 
-    def room(self, messages: tuple[Message, ...]) -> int | None:
+    def room(self, request: Request) -> int | None:
         """Return the output tokens that the window leaves after a prompt, or None where there is no window."""
         if self._mode.window is None:
             return None
-        return self._mode.window - self._caller.sizer.tokens(messages)
+        return self._mode.window - self._caller.sizer.tokens(request.counted)
 
     async def call(self, asked: Request) -> Reply:
         """Return the reply to a request. One that the window leaves no room for is not sent."""
         caller = self._caller
         cap = asked.cap or caller.model.default_cap
-        room = self.room(asked.messages)
+        room = self.room(asked)
         if room is not None:
             if room < min(cap, MIN_ROOM):
                 return self._without_room(asked)
@@ -71,7 +71,7 @@ class Gate:
             reply = await self._share(slot, request, may_shrink=asked.cap is None)
 
         if reply.usage.input is not None:
-            caller.sizer.learn(request.messages, reply.usage.input)
+            caller.sizer.learn(request.counted, reply.usage.input)
         reply = self.validator.check(request, reply)
         if reply.finish == "cut_input" and not self._mode.dry_run:
             await caller.ledger.mark_cut_input(slot)
@@ -116,7 +116,7 @@ class Gate:
         """Meter a dry run's call as if it ran to its cap. As in a real run, one reply serves every lower cap."""
         reply = self._imagined.get((slot.prompt, slot.sample))
         if reply is None or (reply.cap or 0) < slot.cap:
-            usage = Usage(self._caller.sizer.tokens(request.messages), slot.cap)
+            usage = Usage(self._caller.sizer.tokens(request.counted), slot.cap)
             reply = Reply(_filler(slot.cap), "length", usage, slot.cap)
             self._imagined[slot.prompt, slot.sample] = reply
             discount = BATCH_DISCOUNT if self._mode.batch else 1.0

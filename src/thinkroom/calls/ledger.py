@@ -9,7 +9,9 @@ from typing import NamedTuple
 import msgspec
 
 from thinkroom.calls.database import Database
-from thinkroom.core.call import Message, Reply, Request, Usage
+from thinkroom.core.call import Reply, Request, Usage
+from thinkroom.core.message import Message
+from thinkroom.core.question import Question
 from thinkroom.models import Model
 
 KEY_BYTES = 16
@@ -26,7 +28,10 @@ class Slot(NamedTuple):
 
 def prompt_key(model: Model, request: Request) -> bytes:
     """Return the hash of all that decides what a prompt's samples look like. Stored calls are found by it."""
-    asked = [model.identity, [(message.role, message.content) for message in request.messages], request.schema]
+    turns = [message.as_dict() if message.original else (message.role, message.content) for message in request.messages]
+    asked = [model.identity, turns, request.schema]
+    if request.fields:
+        asked.append(request.fields)
     return hashlib.sha256(json.dumps(asked, sort_keys=True).encode()).digest()[:KEY_BYTES]
 
 
@@ -66,15 +71,19 @@ class Ledger:
     async def prompt_sizes(self, model: Model) -> list[tuple[tuple[Message, ...], int]]:
         """Return the model's stored prompts, each with the tokens that it counted in it."""
         query = (
-            "SELECT messages, MAX(input) FROM prompts JOIN calls ON prompt = key"
+            "SELECT messages, fields, MAX(input) FROM prompts JOIN calls ON prompt = key"
             " WHERE model = ? AND input IS NOT NULL GROUP BY key"
         )
 
         def read(db: sqlite3.Connection) -> list[tuple[tuple[Message, ...], int]]:
             rows = db.execute(query, (model.label,))
-            return [(tuple(Message(**message) for message in json.loads(chat)), tokens) for chat, tokens in rows]
+            return [(_stored_request(chat, fields).counted, tokens) for chat, fields, tokens in rows]
 
         return await self.database.run(read) if self.database else []
+
+
+def _stored_request(chat: str, fields: str | None) -> Request:
+    return Request(tuple(map(Message.from_dict, json.loads(chat))), fields=json.loads(fields or "null"))
 
 
 def _find_reply(db: sqlite3.Connection, slot: Slot) -> Reply | None:
@@ -84,15 +93,15 @@ def _find_reply(db: sqlite3.Connection, slot: Slot) -> Reply | None:
     would make replies look shorter, and so better, than they are.
     """
     row = db.execute(
-        "SELECT text, finish, cap, seconds, input, output, cache_read, cache_write, reasoning FROM calls"
+        "SELECT text, finish, cap, seconds, tool_calls, input, output, cache_read, cache_write, reasoning FROM calls"
         " WHERE prompt = ? AND sample = ? AND finish NOT IN ('failed', 'cut_input')"
         " AND (cap = ?3 OR (cap > ?3 AND output IS NOT NULL)) ORDER BY id LIMIT 1",
         slot,
     ).fetchone()
     if row is None:
         return None
-    text, finish, cap, seconds, *tokens = row
-    reply = Reply(text, finish, Usage(*tokens), cap, seconds=seconds)
+    text, finish, cap, seconds, tool_calls, *tokens = row
+    reply = Reply(text, finish, Usage(*tokens), cap, seconds=seconds, tool_calls=json.loads(tool_calls or "null"))
     return reply if cap == slot.cap else reply.within(slot.cap)
 
 
@@ -104,13 +113,23 @@ def batch_of(db: sqlite3.Connection, slot: Slot) -> str | None:
 
 def add_prompt(db: sqlite3.Connection, slot: Slot, model: Model, request: Request) -> None:
     """Write a prompt, unless it is there already."""
-    about = None
-    if question := request.question:
-        about = json.dumps(
-            {"id": question.id, "question": question.text, "gold": question.gold, "choices": question.choices}
-        )
-    messages = json.dumps(msgspec.to_builtins(request.messages))
-    db.execute("INSERT OR IGNORE INTO prompts VALUES (?, ?, ?, ?)", (slot.prompt, model.label, messages, about))
+    about = json.dumps(_as_row(request.question)) if request.question else None
+    messages = json.dumps([message.as_dict() for message in request.messages])
+    fields = dict(request.fields or {})
+    if request.schema is not None:
+        fields["response_format"] = {"type": "json_schema", "json_schema": {"schema": request.schema}}
+    row = (slot.prompt, model.label, messages, about, json.dumps(fields) if fields else None)
+    db.execute("INSERT OR IGNORE INTO prompts VALUES (?, ?, ?, ?, ?)", row)
+
+
+def _as_row(question: Question) -> dict[str, object]:
+    """Return a question as a row of a file, which `ledger --samples` writes out."""
+    row: dict[str, object] = {"id": question.id}
+    if question.chat:
+        row |= {"messages": question.chat.as_list(), **(question.chat.fields or {})}
+    else:
+        row["question"] = question.text
+    return row | {"gold": question.shown_gold, "choices": question.choices}
 
 
 def add_call(db: sqlite3.Connection, slot: Slot, reply: Reply, usd: float | None, batch: str | None = None) -> None:
@@ -127,6 +146,7 @@ def add_call(db: sqlite3.Connection, slot: Slot, reply: Reply, usd: float | None
         "usd": usd,
         "batch": batch,
         "seconds": reply.seconds,
+        "tool_calls": json.dumps(reply.tool_calls) if reply.tool_calls else None,
     }
     placeholders = ", ".join(f":{column}" for column in call)
     db.execute(f"INSERT INTO calls ({', '.join(call)}) VALUES ({placeholders})", call)

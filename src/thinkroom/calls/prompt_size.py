@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from thinkroom.core.call import Message
+from thinkroom.core.message import Message
 from thinkroom.models import Model
 
 
@@ -26,7 +26,7 @@ class PromptSizer:
         counted = self.tokens(messages)
         if self.model.counts_exactly:
             return counted
-        texts = [message.content for message in messages]
+        texts = [message.counted_text for message in messages]
         return counted + sum(len(text.encode(errors="replace")) - self.model.count(text) for text in texts)
 
     def learn(self, messages: tuple[Message, ...], counted: int) -> None:

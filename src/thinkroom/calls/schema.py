@@ -45,6 +45,11 @@ MIGRATIONS: dict[str, tuple[str, ...]] = {
     ),
     # It is null where it is unknown: for calls stored by version 1, and for those in a batch.
     "the duration of each call": ("ALTER TABLE calls ADD COLUMN seconds REAL",),
+    # Both are JSON in OpenAI's format, and null where there are none.
+    "tools and tool calls": (
+        "ALTER TABLE prompts ADD COLUMN fields TEXT",
+        "ALTER TABLE calls ADD COLUMN tool_calls TEXT",
+    ),
 }
 """The statements that make each version from the one before. Add to the end, and never edit a released entry."""
 VERSION = len(MIGRATIONS)

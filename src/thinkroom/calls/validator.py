@@ -67,9 +67,9 @@ class ReplyValidator:
         prompt = hash(request.messages)
         if prompt not in self._first_replies and len(self._first_replies) > WATCHED_PROMPTS:
             return
-        first_sample, first_text = self._first_replies.setdefault(prompt, (request.sample, reply.text))
+        first_sample, first_text = self._first_replies.setdefault(prompt, (request.sample, reply.said))
         if first_sample != request.sample:
-            self._samples_vary = first_text != reply.text
+            self._samples_vary = first_text != reply.said
             self._repeated_prompts.add(prompt)
 
 

@@ -9,8 +9,8 @@ from typing import Any, TypeVar
 from thinkroom.checks.options import CheckOptions
 from thinkroom.core.call import Reply, Request
 from thinkroom.core.errors import InputError
+from thinkroom.core.message import Message
 from thinkroom.core.result import Billed
-from thinkroom.core.task import Prompt
 from thinkroom.models import Model
 from thinkroom.report.page import Page, unmeasured
 from thinkroom.runtime import files
@@ -44,7 +44,8 @@ class ModelInScope:
 
     async def ask(self, prompt: str, schema: dict[str, Any] | None = None, sample: int = 0) -> Reply:
         """Return the reply to one prompt. Another `sample` number gets a new reply in place of a stored one."""
-        request = Request(Prompt(self.system).messages(prompt), schema=schema, sample=sample)
+        system = [Message("system", self.system)] if self.system else []
+        request = Request((*system, Message("user", prompt)), schema=schema, sample=sample)
         (reply,) = await self.scope.calls([(self.model, request)])
         return reply
 

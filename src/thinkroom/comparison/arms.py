@@ -11,9 +11,11 @@ import msgspec
 
 from thinkroom.core.errors import InputError
 from thinkroom.core.question import Question
-from thinkroom.grading import Grader
+from thinkroom.grading.passages import WholeAnswers
+from thinkroom.grading.reply import visible
+from thinkroom.grading.steps import Grading
 from thinkroom.models import Model
-from thinkroom.runtime.answers import Answer, answer_question
+from thinkroom.runtime.answers import Answer, answer_question, outcome_of
 from thinkroom.runtime.options import Source
 from thinkroom.runtime.scope import Scope
 from thinkroom.strategies.context import Solver
@@ -33,6 +35,9 @@ class Arm(Protocol):
     @property
     def models(self) -> Sequence[Model]: ...
 
+    @property
+    def grading(self) -> Grading: ...
+
     async def answer(self, scope: Scope, question: Question, repeat: int) -> Answer: ...
 
 
@@ -47,28 +52,37 @@ class SolverArm:
     def models(self) -> Sequence[Model]:
         return self.solver.models
 
+    @property
+    def grading(self) -> Grading:
+        return self.solver.grading
+
     async def answer(self, scope: Scope, question: Question, repeat: int) -> Answer:
         return await answer_question(scope, self.solver, question, repeat)
 
 
 @dataclass(frozen=True)
 class FileArm:
-    """A file that `run -o` wrote. Answers that were not graded then are graded now."""
+    """A file that `run -o` wrote. Answers that were not graded then are graded now, and a judge scores them all."""
 
     name: str
     answers: dict[str, Answer]
     """By the question's id."""
-    grader: Grader
+    grading: Grading
     models: Sequence[Model] = ()
 
     async def answer(self, scope: Scope, question: Question, repeat: int) -> Answer:
         answer = self.answers[str(question.id)]
-        if answer.outcome != "ungraded":
-            return answer
-        if question.gold is None:
+        if answer.answer is None:
+            return msgspec.structs.replace(answer, score=0.0)
+        if answer.outcome != "ungraded" and not self.grading.judge:
+            was_right = float(answer.outcome == "right")  # earlier releases wrote no score
+            return msgspec.structs.replace(answer, score=was_right if answer.score is None else answer.score)
+        if not self.grading.can_score(question):
             raise InputError(f"{self.name}: the answer to {question.id} is ungraded. Add the file of gold answers.")
-        is_right = await self.grader.score(question, answer.answer or "")
-        return msgspec.structs.replace(answer, outcome="right" if is_right else "wrong")
+        judges_whole_text = self.grading.judge and isinstance(self.grading.kind, WholeAnswers) and answer.text
+        stated = visible(answer.text or "") if judges_whole_text else answer.answer
+        score = await self.grading.score(question, stated, scope)
+        return msgspec.structs.replace(answer, answer=stated, outcome=outcome_of(score), score=score)
 
 
 def read_answers(source: Source) -> dict[str, Answer] | None:

@@ -10,6 +10,7 @@ from thinkroom.comparison.result import CompareResult
 from thinkroom.comparison.trial import Trial, roughly, units_of
 from thinkroom.core.errors import InputError
 from thinkroom.evidence.contest import Contest
+from thinkroom.runtime.redaction import redact
 from thinkroom.runtime.scope import command_scope
 
 TYPICAL_DISCORD = 0.15
@@ -22,7 +23,7 @@ async def compare(options: CompareOptions) -> CompareResult:
     arms = lined_up.arms
     if options.gate and (len(arms) != 2 or options.control):
         raise InputError("--gate takes exactly two arms: the old one, then the new one.")
-    units = units_of(lined_up.questions, options.seed or 0)
+    units = units_of(lined_up.questions, options.seed or 0, lined_up.columns)
     warnings = list(lined_up.warnings)
     if repeated := len(lined_up.questions) - len(units):
         warnings.append(f"{repeated} rows repeat a question; each question counts once.")
@@ -35,14 +36,15 @@ async def compare(options: CompareOptions) -> CompareResult:
             units = units[PILOT:]
             arms = [*arms, control] if control else arms
         contest = Contest(len(arms), options.alpha, options.margin / 100, options.gate)
-        trial = Trial(scope, arms, contest, options.samples)
+        trial = Trial(scope, arms, contest, options.samples, lined_up.grading.judge)
         await trial.run(units)
     if trial.settled:
         scope.stopped = None  # the result is whole, even if its last batch met the limit on spending
 
     result = conclude(trial, len(units), options, stopped=scope.stopped is not None)
     result.warnings = warnings + result.warnings
-    return scope.billed(result)
+    result = scope.billed(result)
+    return redact(result) if options.redact else result
 
 
 def _give_notice_of_margin(options: CompareOptions, available: int) -> None:

@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
 from thinkroom.comparison.arms import Arm, SolverArm
 from thinkroom.comparison.options import CompareOptions
 from thinkroom.comparison.result import ArmResult, CompareResult, Ending, GateVerdict
 from thinkroom.comparison.trial import Trial
+from thinkroom.core.errors import ThinkroomError
 from thinkroom.core.unknowns import total
 
 UNEQUAL = 2.0
@@ -26,6 +27,9 @@ def conclude(trial: Trial, available: int, options: CompareOptions, stopped: boo
         margin=options.margin,
         ended=_ending(trial, options, stopped),
     )
+    judge = trial.arms[0].grading.judge
+    if judge and trial.unscored and not trial.used and not options.dry_run:
+        raise ThinkroomError(f"The judge {judge.model.label} scored no question: {judge.last_failure}.")
     if not trial.used or options.dry_run:
         return empty
     arms = [_arm_result(trial, index) for index in range(len(trial.arms))]
@@ -46,6 +50,10 @@ def conclude(trial: Trial, available: int, options: CompareOptions, stopped: boo
         saved_tokens=_saved(trial, available, [arm.tokens for arm in arms]),
         saved_usd=_saved(trial, available, [arm.usd for arm in arms]),
         arms=arms,
+        measure="score" if judge or any(totals.has_partial_scores for totals in trial.totals) else "accuracy",
+        failures=trial.examples.listed(),
+        judge_failures=trial.unscored,
+        preferences=trial.preferences.results(contest.pair_alpha),
         warnings=list(_warnings(trial, arms, options)),
     )
 
@@ -87,6 +95,7 @@ def _arm_result(trial: Trial, index: int) -> ArmResult:
         unparsed=totals.outcomes["unparsed"],
         failed=totals.outcomes["failed"],
         beaten_by=trial.contest.beaten_by.get(index),
+        **asdict(trial.breakdowns[index].breakdown()),
     )
 
 
@@ -118,6 +127,9 @@ def _warnings(trial: Trial, arms: list[ArmResult], options: CompareOptions) -> I
     if costs and max(costs) > UNEQUAL * min(costs) and not is_controlled:
         ratio = max(costs) / min(costs)
         yield f"One arm spends {ratio:.1f} times what another does. --control adds a vote of equal spend."
+    if trial.unscored:
+        asked = trial.used + trial.unscored
+        yield f"The judge failed on {trial.unscored:,} of {asked:,} questions, which are left out for every arm."
     for arm in arms:
         if arm.failed:
             yield f"{arm.name} failed on {arm.failed} questions, which count against it."

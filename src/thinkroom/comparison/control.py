@@ -45,4 +45,4 @@ async def control_arm(scope: Scope, arms: Sequence[Arm], pilot: Sequence[Unit]) 
 
 async def _totals(scope: Scope, arms: Sequence[Arm], units: Sequence[Unit]) -> list[AnswerTotals]:
     by_unit = await ask_arms(scope, dict(enumerate(arms)), units)
-    return [AnswerTotals.of(answer for answers in by_unit for answer in answers[arm]) for arm in range(len(arms))]
+    return [AnswerTotals.of(answer for each in by_unit for answer in each.answers[arm]) for arm in range(len(arms))]

@@ -6,14 +6,14 @@ from typing import TYPE_CHECKING
 
 from thinkroom.core.room import MOST_CALLS
 from thinkroom.runtime.declare import COUNT, PATH, POINTS, SHARE, SPEC, SWITCH, TEXT, File, option
-from thinkroom.runtime.options import QuestionsArgument, SharedOptions
+from thinkroom.runtime.options import QuestionsArgument, TaskOptions
 
 if TYPE_CHECKING:
     from thinkroom.core.plan import PlanData
 
 
 @dataclass(frozen=True)
-class CompareOptions(SharedOptions, QuestionsArgument):
+class CompareOptions(TaskOptions, QuestionsArgument):
     """What to compare, and what counts as proof."""
 
     without_flags = ("system", "prompt")  # their flags repeat here, and fill `systems` and `prompts`
@@ -33,3 +33,7 @@ class CompareOptions(SharedOptions, QuestionsArgument):
     samples: int = option(1, COUNT, "Runs of each arm on each question.", between=(1, MOST_CALLS))
     control: bool = option(False, SWITCH, "Add a vote that spends as much as the dearest arm.")
     gate: bool = option(False, SWITCH, "Fail if the second arm is worse by more than the margin.")
+
+    @property
+    def prompt_texts(self) -> list[str | None]:
+        return [*super().prompt_texts, *self.prompts, *self.systems]

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from thinkroom.comparison.result import CompareResult
 from thinkroom.core.words import money, number, percent, span
+from thinkroom.report.mistakes import breakdown_tables
 from thinkroom.report.page import Page, Table, origin, spent, unmeasured
 
 _GATE_CLAIMS = {"passed": "is not", "failed": "is", "undecided": "may or may not be"}
@@ -22,8 +23,9 @@ def page(result: CompareResult) -> Page:
     return Page(
         title="Comparison",
         decision=_decision(result, leader, rival),
-        lines=[evidence, *_about_stopping(result)],
-        tables=[_arms(result)],
+        lines=[evidence, *_preference(result), *_about_stopping(result)],
+        tables=[_arms(result), *breakdown_tables({str(place): arm for place, arm in enumerate(result.arms)})],
+        failures=result.failures,
         notes=[
             f"Figures are {origin(models)}. A stop at the first proof tends to overstate a gap; its interval holds.",
             *spent(result),
@@ -50,6 +52,22 @@ def _decision(result: CompareResult, leader: str, rival: str) -> str:
     return f"Undecided after {used}: {cause}."
 
 
+def _preference(result: CompareResult) -> Iterator[str]:
+    """Say what the judge made of the leading pair side by side."""
+    for seen in result.preferences:
+        if set(seen.pair) != set(result.pair or ()) or seen.interval is None:
+            continue
+        first, second = (result.arms[index].name for index in seen.pair)
+        low, high = seen.interval
+        proof = "That proves no preference"
+        if low > 0 or high < 0:
+            proof = f"Its preference for {first if low > 0 else second} is proven"
+        yield (
+            f"Side by side and in both orders, the judge preferred {first} on {seen.wins:,} questions and {second} on "
+            f"{seen.losses:,}; {seen.ties:,} were ties, and on {seen.flips:,} it went by the order. {proof}."
+        )
+
+
 def _about_stopping(result: CompareResult) -> Iterator[str]:
     if result.saved_tokens:
         price = f" ({money(result.saved_usd)})" if result.saved_usd else ""
@@ -72,5 +90,5 @@ def _arms(result: CompareResult) -> Table:
         without_answer = map(number, (arm.cut_off, arm.unparsed, arm.failed))
         rows.append([f"{index} {arm.name}", number(arm.questions), percent(arm.accuracy), *costs, *without_answer])
     unit = "cost" if all_priced else "tokens"
-    header = ["arm", "questions", "accuracy", unit, "per right", "cut off", "unparsed", "failed"]
+    header = ["arm", "questions", result.measure, unit, "per right", "cut off", "unparsed", "failed"]
     return Table(header, rows, marked=result.winner)

@@ -4,8 +4,9 @@ from typing import Literal
 
 from msgspec import Struct
 
+from thinkroom.core.mistakes import Breakdown
 from thinkroom.core.plan import TokensBasis
-from thinkroom.core.result import Billed, Interval
+from thinkroom.core.result import Graded, Interval
 from thinkroom.evidence.contest import Verdict
 
 Ending = Literal["winner", "equivalence", "gate", "spend", "questions"]
@@ -22,7 +23,7 @@ class Look(Struct, frozen=True):
     high: float
 
 
-class ArmResult(Struct, kw_only=True):
+class ArmResult(Breakdown, kw_only=True):
     """How one arm did. Costs are means per question, over the questions that it was in for."""
 
     name: str
@@ -40,7 +41,22 @@ class ArmResult(Struct, kw_only=True):
     beaten_by: int | None
 
 
-class CompareResult(Billed, kw_only=True):
+class Preference(Struct, kw_only=True):
+    """What a judge made of two arms' answers side by side, in counts of questions. Wins are the first arm's."""
+
+    pair: tuple[int, int]
+    wins: int = 0
+    losses: int = 0
+    ties: int = 0
+    flips: int = 0
+    """The verdict changed sides with the order, so it counts as a tie."""
+    failed: int = 0
+    difference: float | None
+    """From -1 to 1: the mean over questions and both orders of 1 for a win and -1 for a loss."""
+    interval: Interval | None
+
+
+class CompareResult(Graded, kw_only=True):
     """Which arm is better, if that was proven, and the evidence. Arms are known by their places in `arms`."""
 
     verdict: Verdict = "undecided"
@@ -63,3 +79,4 @@ class CompareResult(Billed, kw_only=True):
     saved_tokens: float | None = None
     saved_usd: float | None = None
     arms: list[ArmResult] = []
+    preferences: list[Preference] = []

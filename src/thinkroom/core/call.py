@@ -1,21 +1,17 @@
 """One call to a model: what is asked, and what comes back."""
 
+import json
 import math
 from typing import Any, Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
 
+from thinkroom.core.message import SYSTEM_ROLES, Message, calls_as_text
 from thinkroom.core.question import Question
 
 Finish = Literal["stop", "length", "refused", "failed", "no_room", "cut_input"]
 """Why a reply ended. Only `stop` can hold an answer."""
-
-
-class Message(Struct, frozen=True):
-    """One turn of a chat."""
-
-    role: Literal["system", "user", "assistant"]
-    content: str
 
 
 class Request(Struct, frozen=True):
@@ -32,16 +28,53 @@ class Request(Struct, frozen=True):
     """A JSON Schema for the reply, used where the provider can enforce one."""
     window: int | None = None
     """What the call may read plus write, for servers that must be told the size of their context."""
+    fields: dict[str, Any] | None = None
+    """The rest of a body of the user's own, in OpenAI's format: `tools`, `response_format`, `stop` and so on."""
+
+    def field(self, name: str) -> Any:
+        """Return one of those fields, or None."""
+        return (self.fields or {}).get(name)
+
+    @property
+    def wanted_schema(self) -> dict[str, Any] | None:
+        """The schema that the reply is to fit: ours, or else the one in the user's `response_format`."""
+        return schema_in(self.fields) if self.schema is None else self.schema
+
+    @property
+    def wants_json(self) -> bool:
+        """Whether the reply is to be JSON, with or without a schema."""
+        return self.schema is not None or asks_for_json(self.fields)
+
+    @property
+    def counted(self) -> tuple[Message, ...]:
+        """All that may be billed as input: the messages, and the tools and the schema as one more."""
+        definitions = [each for each in (self.field("tools"), self.wanted_schema) if each]
+        if not definitions:
+            return self.messages
+        return (Message("system", json.dumps(definitions, ensure_ascii=False)), *self.messages)
 
     @property
     def system(self) -> str | None:
         """The system messages as one text, for providers that take it apart from the dialogue."""
-        return "\n\n".join(message.content for message in self.messages if message.role == "system") or None
+        return "\n\n".join(message.content for message in self.messages if message.role in SYSTEM_ROLES) or None
 
     @property
     def dialogue(self) -> list[Message]:
-        """The messages of the user and the assistant."""
-        return [message for message in self.messages if message.role != "system"]
+        """The messages of the user, the assistant and the tools."""
+        return [message for message in self.messages if message.role not in SYSTEM_ROLES]
+
+
+def asks_for_json(fields: dict[str, Any] | None) -> bool:
+    """Say whether the fields of a request have a `response_format` of JSON."""
+    response_format = (fields or {}).get("response_format") or {}
+    return response_format.get("type") in ("json_object", "json_schema")
+
+
+def schema_in(fields: dict[str, Any] | None) -> dict[str, Any] | None:
+    """Return the schema in the `response_format` among the fields of a request, if there is one."""
+    response_format = (fields or {}).get("response_format") or {}
+    schema: dict[str, Any] | None = (response_format.get("json_schema") or {}).get("schema")
+    return schema
 
 
 class Usage(Struct, frozen=True, omit_defaults=True):
@@ -79,14 +112,21 @@ class Reply(Struct, frozen=True):
     """The usage as the provider worded it, kept so that a bill can be checked."""
     seconds: float | None = None
     """How long the model took, without our own queueing. None where that is unknown, as in a batch."""
+    tool_calls: list[dict[str, Any]] | None = None
+    """In OpenAI's format."""
+
+    @property
+    def said(self) -> str:
+        """What is graded and shown: its tool calls as JSON if it made any, and else its text."""
+        return calls_as_text(self.tool_calls) if self.tool_calls else self.text
 
     def within(self, cap: int | None) -> "Reply":
         """Return this reply as a call with a lower cap would have had it: a hard cap only cuts a sample short."""
         output = self.usage.output
         if cap is None or output is None or output <= cap:
-            return Reply(self.text, self.finish, self.usage, cap, self.answer, self.error, seconds=self.seconds)
+            return replace(self, cap=cap, raw_usage=None)
         # Reasoning that the provider hides comes first, so it uses up the cap before any text does.
-        hidden = self.usage.reasoning if self.usage.reasoning is not None else max(0, output - len(self.text))
+        hidden = self.usage.reasoning if self.usage.reasoning is not None else max(0, output - len(self.said))
         shown = len(self.text) * max(0, cap - hidden) // max(1, output - hidden)
         usage = Usage(self.usage.input, cap, self.usage.cache_read, self.usage.cache_write)
         return Reply(self.text[:shown], "length", usage, cap)

@@ -8,7 +8,8 @@ from msgspec import Struct
 
 from thinkroom.core.amount import Amount
 from thinkroom.core.errors import InputError
-from thinkroom.core.result import Billed, Interval
+from thinkroom.core.mistakes import Breakdown, Example
+from thinkroom.core.result import Graded, Interval
 from thinkroom.core.stopping import StopRule
 from thinkroom.core.task import Task
 
@@ -50,8 +51,8 @@ class Candidate(Struct, kw_only=True):
     """What speaks against recommending it. Added in version 2."""
 
 
-class ProbeSummary(Struct, kw_only=True):
-    """What one model did on the probe. The four shares are of samples, and sum to 1 with `accuracy`."""
+class ProbeSummary(Breakdown, kw_only=True):
+    """What one model did on the probe. The four shares are of samples, and sum to 1 with an `accuracy`."""
 
     model: str
     samples: int
@@ -81,16 +82,6 @@ class PlayedVote(Struct, kw_only=True):
     """The most calls that the samples allowed it."""
     gain: float
     gain_interval: Interval
-
-
-class Example(Struct, kw_only=True):
-    """One sample, to show what goes wrong where none is right. Long texts are shortened."""
-
-    id: str | int
-    reply: str
-    answer: str | None
-    gold: str | None
-    outcome: str
 
 
 class RevisionSummary(Struct, kw_only=True):
@@ -136,7 +127,7 @@ class Confirmation(Struct, kw_only=True):
     """The candidate that was tested. If it lost, it is no longer the recommended one. Added in version 2."""
 
 
-class PlanData(Billed, kw_only=True, dict=True):
+class PlanData(Graded, kw_only=True, dict=True):
     """All that a plan file holds. `thinkroom.Plan` adds the methods."""
 
     format: str = FORMAT

@@ -1,8 +1,13 @@
 """A question, and the samples that may have been recorded for it."""
 
+import json
 import zlib
+from collections.abc import Iterable
+from typing import Any
 
 from msgspec import Struct
+
+from thinkroom.core.message import Message
 
 
 class Recording(Struct, frozen=True):
@@ -20,23 +25,79 @@ class Recording(Struct, frozen=True):
         return len(self.answers if self.answers is not None else self.texts or ())
 
 
+class Chat(Struct, frozen=True):
+    """A request of the user's own, which is sent as it is."""
+
+    messages: tuple[Message, ...]
+    fields: dict[str, Any] | None = None
+    """The rest of its body in OpenAI's format, such as `tools` and `response_format`."""
+    cap: int | None = None
+    """Its own limit on output, which holds where the strategy has none."""
+
+    @property
+    def asked(self) -> str:
+        """What the user said last."""
+        return next((message.content for message in reversed(self.messages) if message.role == "user"), "")
+
+    @property
+    def has_tools(self) -> bool:
+        """Whether the model may answer with a tool call."""
+        return bool(self.fields and self.fields.get("tools"))
+
+    def as_list(self) -> list[dict[str, Any]]:
+        """Return its messages in OpenAI's format."""
+        return [message.as_dict() for message in self.messages]
+
+
 class Question(Struct, frozen=True):
     """One row of a user's file."""
 
     id: str | int
     """As typed in the file, or the row's position from 0 where the file has no ids."""
     text: str = ""
-    """Empty only in a file of recorded samples that leaves the questions out."""
+    """For a chat, its last user message. A file of recorded samples may leave the questions out."""
     gold: str | None = None
-    """The right answer; for multiple choice, its letter."""
+    """The right answer. For multiple choice it is a letter, or several as in `A, C`; for an object, its JSON."""
     choices: tuple[str, ...] = ()
     """The options of a multiple-choice question, lettered from A."""
     recording: Recording | None = None
     source: str = ""
     """Where it came from, for error messages: `questions.csv, row 7`."""
+    accepted: tuple[str, ...] = ()
+    """All the right answers, where the file lists them."""
+    chat: Chat | None = None
+    columns: dict[str, str] | None = None
+    """The row's other cells, for templates and graders. They never hold the gold or a recorded sample."""
 
     @property
-    def fingerprint(self) -> str:
-        """A short hash that tells this question again, whatever file it is in."""
-        text = " ".join([self.text, *self.choices]) if self.text else f"{self.id} {self.gold}"
+    def can_be_asked(self) -> bool:
+        """Whether there is anything to put to a model."""
+        return bool(self.text or self.chat)
+
+    @property
+    def golds(self) -> tuple[str, ...]:
+        """Every answer that counts as right."""
+        if self.gold is None:
+            return ()
+        return self.accepted if self.gold in self.accepted else (self.gold, *self.accepted)
+
+    @property
+    def shown_gold(self) -> str | list[str] | None:
+        """The gold as results give it, which is a list where the file has one of several entries."""
+        return list(self.accepted) if len(self.accepted) > 1 and self.gold in self.accepted else self.gold
+
+    def values(self, names: Iterable[str]) -> dict[str, str]:
+        """Return the cells in the columns with these names. One that the row leaves out is empty."""
+        return {name: (self.columns or {}).get(name, "") for name in names}
+
+    def wording(self, names: Iterable[str] = ()) -> str:
+        """Return all that is asked, with the columns that the templates name, as one text to tell questions apart."""
+        parts = [self.text, *self.choices, *self.values(names).values()]
+        if self.chat:
+            parts.append(json.dumps([self.chat.as_list(), self.chat.fields], sort_keys=True))
+        return " ".join(parts)
+
+    def fingerprint(self, names: Iterable[str] = ()) -> str:
+        """Return a short hash of its wording, which tells this question again whatever file it is in."""
+        text = self.wording(names) if self.can_be_asked else f"{self.id} {self.gold}"
         return f"{zlib.crc32(text.encode(errors='replace')):08x}"

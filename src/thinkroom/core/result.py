@@ -1,11 +1,14 @@
 """What the results of all commands have in common."""
 
-from typing import Any
+from typing import Any, Literal
 
 import msgspec
 from msgspec import Struct
 
+from thinkroom.core.mistakes import Example
+
 Interval = tuple[float, float]
+Measure = Literal["accuracy", "score"]
 
 
 class Result(Struct, kw_only=True):
@@ -39,3 +42,14 @@ class Billed(Result, kw_only=True):
     """Set where the limit on spending cut the work short, so that the result is partial."""
     dry_run: Bound | None = None
     """Set in a dry run, which leaves the figures empty."""
+
+
+class Graded(Billed, kw_only=True):
+    """The result of a command that grades answers to the user's questions."""
+
+    measure: Measure = "accuracy"
+    """With `score`, every accuracy in the result is a mean score from 0 to 1."""
+    failures: list[Example] = []
+    """Some of the replies that were not right."""
+    judge_failures: int = 0
+    """The answers that the judge gave no score. They are left out of every figure but the cost."""

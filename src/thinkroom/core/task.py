@@ -1,49 +1,17 @@
 """How questions are put to a model and how replies are graded."""
 
-from string import ascii_uppercase
+import json
+from typing import Any
 
 from msgspec import Struct
 
-from thinkroom.core.call import Message
-from thinkroom.core.errors import InputError
-from thinkroom.core.question import Question
-from thinkroom.core.template import fill
+from thinkroom.core.prompt import BARE_TEMPLATE, SET_TEMPLATE, Prompt
 
-TEMPLATE = '{question}\n\nExplain your working briefly, then give the final answer after "Answer:".'
-CHOICE_TEMPLATE = (
-    '{question}\n\n{choices}\n\nExplain your working briefly, then give the letter of your choice after "Answer:".'
-)
-
-
-class Prompt(Struct, frozen=True):
-    """The words that go around a question."""
-
-    system: str | None = None
-    template: str | None = None
-    """It holds `{question}` and, if wanted, `{choices}`. None stands for the default."""
-
-    def __post_init__(self) -> None:
-        if self.template is not None and "{question}" not in self.template:
-            raise InputError("The prompt template has no {question} in it. Put that where the question belongs.")
-
-    def asking(self, question: Question) -> str:
-        """Return the user's message for a question. Its options follow it unless the template places them."""
-        template = self.template or (CHOICE_TEMPLATE if question.choices else TEMPLATE)
-        lettered = zip(ascii_uppercase, question.choices, strict=False)
-        options = "\n".join(f"{letter}. {choice}" for letter, choice in lettered)
-        text = question.text
-        if "{choices}" not in template:
-            text = "\n\n".join(part for part in (text, options) if part)
-        return fill(template, question=text, choices=options)
-
-    def messages(self, text: str) -> tuple[Message, ...]:
-        """Return the chat in which the user says this text."""
-        asked = Message("user", text)
-        return (Message("system", self.system), asked) if self.system else (asked,)
+JSON_KINDS = ("json", "json:whole")
 
 
 class Task(Struct, frozen=True):
-    """The prompts and the grader, as a plan file stores them."""
+    """The prompts and the grader, as a plan file stores them. All after `templates` was added in version 2."""
 
     system: str | None = None
     prompt: str | None = None
@@ -51,8 +19,37 @@ class Task(Struct, frozen=True):
     grader: str = "auto"
     templates: dict[str, str] = {}
     """The user's replacements for the strategies' own prompts, by name."""
+    columns: list[str] = []
+    """The columns that the prompts name in braces. All other braces stay as they are."""
+    schema: dict[str, Any] | None = None
+    field: str | None = None
+    """The answer is this field of a JSON reply."""
+    labels: list[str] = []
+    ungraded_fields: list[str] = []
+    """Those that the schema asks for and no gold has, such as the model's reasons."""
+    kind: str | None = None
+    """The built-in kind that does whatever a grader of the user's own leaves out."""
+    rubric: str | None = None
+    judge: str | None = None
+    """The model that scored the probe. It is called only where it is named again."""
+
+    @property
+    def is_structured(self) -> bool:
+        """Whether replies are JSON or tool calls."""
+        return self.schema is not None or self.field is not None or (self.kind or self.grader) in JSON_KINDS
+
+    @property
+    def takes_whole_replies(self) -> bool:
+        """Whether the answer is all of a reply or its JSON, so that no model is told to write "Answer:"."""
+        return self.is_structured or (self.kind or self.grader) == "whole"
 
     @property
     def first_prompt(self) -> Prompt:
         """The words around the bare question."""
-        return Prompt(self.system, self.prompt)
+        default = None
+        if self.takes_whole_replies:
+            default = BARE_TEMPLATE
+        elif (self.kind or self.grader) == "set":
+            default = SET_TEMPLATE
+        schema = None if self.schema is None else json.dumps(self.schema, ensure_ascii=False)
+        return Prompt(self.system, self.prompt, tuple(self.columns), default, schema)

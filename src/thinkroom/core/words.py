@@ -33,6 +33,11 @@ def percent(share: float | None) -> str:
     return UNKNOWN if share is None else f"{share:.1%}"
 
 
+def achieved(share: float, measure: str, digits: int = 1) -> str:
+    """Write an accuracy or a mean score: `87.5% right`, or `a mean score of 87.5%`."""
+    return f"a mean score of {share:.{digits}%}" if measure == "score" else f"{share:.{digits}%} right"
+
+
 def span(interval: Interval | None, signed: bool = False) -> str:
     """Write an interval on a share in points: `81.0 to 92.5`, or `-1.0 to +2.5` if `signed`."""
     if interval is None:

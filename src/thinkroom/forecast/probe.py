@@ -37,6 +37,8 @@ class Probe:
 
     A grader that accepts near answers calls 3.14 and 3.142 both right, but a vote counts them apart.
     """
+    scores: Floats | None = None
+    """Each sample's score from 0 to 1, where that may be a part. Its code then says which side of a half it is on."""
 
     @classmethod
     def of(
@@ -46,8 +48,8 @@ class Probe:
         right_groups: Sequence[Sequence[int]] = (),
     ) -> "Probe":
         """Build a probe from lists with an entry for each sample of each question, padding the shorter lists."""
-        groups = _padded(right_groups, 0) if any(map(any, right_groups)) else None
-        return cls(_padded(answers, ABSENT), _padded(tokens, 0.0), groups)
+        groups = padded(right_groups, 0) if any(map(any, right_groups)) else None
+        return cls(padded(answers, ABSENT), padded(tokens, 0.0), groups)
 
     def __len__(self) -> int:
         """Return the number of questions."""
@@ -84,8 +86,9 @@ class Probe:
         return self.tokens[:, first][self.present[:, first]]
 
     def accuracy(self, cap: int | None = None) -> Floats:
-        """Return each question's share of samples that are right and no longer than the cap."""
-        return self.mean((self.answers == RIGHT) & (self.tokens <= (cap or np.inf)))
+        """Return each question's share of samples that are right and no longer than the cap, or their mean score."""
+        credit = self.answers == RIGHT if self.scores is None else self.scores
+        return self.mean(credit * (self.tokens <= (cap or np.inf)))
 
     def cost(self, cap: int | None = None) -> Floats:
         """Return each question's mean output tokens for one call, with longer replies cut at the cap."""
@@ -122,7 +125,7 @@ def most_have(samples: Ints) -> int:
     return int(np.quantile(samples, _SHORT_ROWS, method="lower"))
 
 
-def _padded(rows: Sequence[Sequence[float]], padding: float) -> NDArray[Any]:
+def padded(rows: Sequence[Sequence[float]], padding: float) -> NDArray[Any]:
     """Return rows of unequal length as one array, of the padding's type."""
     array = np.full((len(rows), max(map(len, rows))), padding)
     for index, row in enumerate(rows):

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from thinkroom.core.room import MESSAGE
-from thinkroom.forecast.probe import Bools, Ints
+from thinkroom.forecast.probe import Bools, Floats, Ints
 from thinkroom.forecast.result import ProbedVariant, Team
 from thinkroom.forecast.revision import Reviser
 
@@ -35,6 +35,8 @@ class TrialRun:
     output_tokens: float | None = None
     window: int | None = None
     """The window under which it ran."""
+    scores: Floats | None = None
+    """Its final answer's score on each question; NaN where that is unknown."""
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ import numpy as np
 from thinkroom.core.plan import Basis, CostUnit
 from thinkroom.core.price import Rates
 from thinkroom.forecast.model_error import NO_ERROR, ModelError
+from thinkroom.forecast.part_votes import PartVoteForecaster
 from thinkroom.forecast.probe import Floats, Probe
 from thinkroom.forecast.vote_forecaster import Played, VoteForecaster
 
@@ -49,6 +50,11 @@ class ProbedVariant:
     def probe(self) -> Probe:
         """Its graded samples."""
         return self.votes.probe
+
+    @property
+    def has_parts(self) -> bool:
+        """Whether its answers have fields or scores, so that only whole runs can show what reading does to them."""
+        return isinstance(self.votes, PartVoteForecaster)
 
     def call_cost(self, cap: int | None = None) -> Cost:
         """Return the mean cost of one call under a cap."""

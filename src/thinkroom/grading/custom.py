@@ -1,79 +1,160 @@
-"""The user's own pattern or function."""
+"""The user's own functions, for any of the three steps of grading."""
 
-import importlib
 import inspect
 import re
-import runpy
-import sys
-from collections.abc import Awaitable, Callable
-from pathlib import Path
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Self
 
 from thinkroom.core.errors import InputError
+from thinkroom.core.question import Question
+from thinkroom.grading.json_values import as_json
 
-Scorer = Callable[[str, str], bool | Awaitable[bool]]
-"""The user's function of an answer and the gold answer."""
+
+@dataclass(frozen=True)
+class Grader:
+    """Grades by functions of your own. Each is optional, and may be async. thinkroom never runs a model's code itself.
+
+    A plain function is called on the thread that runs the command, so it may use an SQLite connection or signals. It
+    holds up the calls in flight, so a slow one should be async.
+
+    Args:
+        extract: `extract(text)` returns the answer in a reply, or None if it has none.
+        key: `key(answer)` returns what the answer does, such as a query's rows. Answers with equal keys vote together,
+            and one whose key is None votes alone. Without `score`, an answer is right if the gold has the same key.
+        score: `score(question, answer, gold)` returns a bool, or a number from 0 to 1. The question is its text, with
+            the attributes `id`, `messages` and `columns`. The gold is a text, a list of texts, or None.
+
+    Example:
+        >>> import sqlite3, thinkroom
+        >>> def rows(query):
+        ...     return sqlite3.connect(":memory:").execute(query).fetchall()
+        >>> questions = [{"question": "Select four.", "answer": "SELECT 4"}]
+        >>> def model(prompt):
+        ...     return "Answer: SELECT 2 + 2"
+        >>> thinkroom.run(questions, model, strategy="single", grader=thinkroom.Grader(key=rows), ledger=None).accuracy
+        1.0
+    """
+
+    extract: Callable[[str], Any] | None = None
+    key: Callable[[Any], Any] | None = None
+    score: Callable[[Any, Any, Any], Any] | None = None
+
+    def __post_init__(self) -> None:
+        for name, function in vars(self).items():
+            if function is not None and not callable(function):
+                raise InputError(f"A Grader's {name} must be a function, but is {function!r:.60}.")
 
 
-def pattern(source: str) -> re.Pattern[str]:
-    """Return the compiled PATTERN of `regex:PATTERN`."""
-    if not source:
-        raise InputError(r"The grader 'regex:' has no pattern. Put one after the colon, as in 'regex:Total: (\d+)'.")
+@dataclass(frozen=True)
+class TwoArguments:
+    """A function of an answer and a gold, as the `score` of a Grader. Of several accepted golds, the best counts."""
+
+    function: Callable[[str, str], Any]
+
+    async def __call__(self, question: object, answer: str, gold: str | list[str]) -> float:
+        golds = gold if isinstance(gold, list) else [gold]
+        return max([_as_score(self.function, await _called(self.function, answer, each)) for each in golds])
+
+
+class QuestionText(str):
+    """A question as a user's `score` gets it: its text, with the rest of its row."""
+
+    id: str | int
+    messages: list[dict[str, Any]] | None
+    choices: tuple[str, ...]
+    columns: dict[str, str]
+
+    @classmethod
+    def of(cls, question: Question) -> Self:
+        text = cls(question.text)
+        text.id = question.id
+        text.messages = question.chat.as_list() if question.chat else None
+        text.choices = question.choices
+        text.columns = dict(question.columns or {})
+        return text
+
+
+class _Extracted(str):
+    """The text of an answer that a user's `extract` returned as another type. Their other functions get that back."""
+
+    value: object
+
+
+async def extracted(extract: Callable[[str], Any], text: str) -> str | None:
+    """Return the answer that the user's function finds in a reply."""
+    value = await _called(extract, text)
+    if value is None or isinstance(value, str):
+        return str(value).encode(errors="replace").decode() if value and value.strip() else None
     try:
-        return re.compile(source, re.M)
-    except (re.error, OverflowError) as error:
-        raise InputError(f"The grader's pattern {source!r} is not valid: {error}. Use Python's re syntax.") from error
-
-
-def last_match(compiled: re.Pattern[str], text: str) -> str | None:
-    """Return the last match that is not empty: its first group that took part, or all of it if it has no groups."""
-    answer = None
-    for found in compiled.finditer(text):
-        taken = found[0]
-        if compiled.groups:
-            taken = next((part for part in found.groups() if part is not None), "")
-        answer = taken.strip() or answer
+        answer = _Extracted(as_json(value))
+    except (TypeError, ValueError):
+        answer = _Extracted(value)
+    answer.value = value
     return answer
 
 
-def load(spec: str) -> Scorer:
-    """Return the function named by `module:function` or `file.py:function`."""
-    where, _, name = spec.rpartition(":")
-    is_file = where.endswith(".py")
-    if is_file and not Path(where).expanduser().is_file():
-        raise InputError(f"The grader's file {where} does not exist. Check the path.")
-    folder = str(Path(where).expanduser().resolve().parent if is_file else Path.cwd())
-    sys.path.append(folder)  # so that the user's code finds its neighbours
+async def key_of(key: Callable[[Any], Any], answer: str) -> object:
+    """Return the user's key for an answer."""
+    return await _called(key, _as_extracted(answer))
+
+
+def same_key(first: Any, second: Any) -> bool:
+    """Say whether two of the user's keys are equal. They need not be hashable."""
     try:
-        names = runpy.run_path(str(Path(where).expanduser())) if is_file else vars(importlib.import_module(where))
-    except (Exception, SystemExit) as error:
-        raise InputError(
-            f"The grader {where} could not be loaded: {type(error).__name__}: {error}. "
-            "Check its name, and that Python can import it."
-        ) from error
-    finally:
-        sys.path.remove(folder)
-    function: Scorer | None = names.get(name)
-    if not callable(function):
-        raise InputError(f"{where} has no function {name!r}. Define `def {name}(answer, gold) -> bool` there.")
-    return function
+        return bool(first == second)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"The grader's keys cannot be compared ({error}). Return a text, a tuple or a list.") from None
 
 
-async def score(function: Scorer, answer: str, gold: str) -> bool:
-    """Return the function's verdict on one answer.
+async def has_key_of_a_gold(grader: Grader, question: Question, answer: str) -> bool:
+    """Say whether an answer does what a gold does, by the user's `key`."""
+    assert grader.key
+    key = await key_of(grader.key, answer)
+    for gold in question.golds if key is not None else ():
+        if isinstance(answer, _Extracted) and grader.extract:  # `key` takes another type, which the gold must have too
+            gold = await extracted(grader.extract, gold) or gold
+        if same_key(key, await key_of(grader.key, gold)):
+            return True
+    return False
 
-    A plain function is called on the event loop's thread, as graders often use signals or an SQLite connection,
-    which work on one thread only. A slow one should be async.
-    """
-    name = getattr(function, "__name__", "function")
+
+async def score_of(score: Callable[[Any, Any, Any], Any], question: Question, answer: str) -> float:
+    """Return the user's score for an answer, from 0 to 1."""
+    return _as_score(score, await _called(score, QuestionText.of(question), _as_extracted(answer), question.shown_gold))
+
+
+def _as_extracted(answer: str) -> object:
+    return answer.value if isinstance(answer, _Extracted) else answer
+
+
+async def _called(function: Callable[..., Any], *arguments: object) -> Any:
+    """Return what a plain or async function gives. If it raises, the command stops and says what it was given."""
     try:
-        verdict: object = function(answer, gold)
-        if inspect.isawaitable(verdict):
-            verdict = await verdict
-        if verdict is None or isinstance(verdict, re.Match) or verdict in (True, False):
-            return bool(verdict)
+        result = function(*arguments)
+        return await result if inspect.isawaitable(result) else result
+    except InputError:
+        raise
     except Exception as error:
+        given = ", ".join(f"{argument!r:.60}" for argument in arguments)
         raise InputError(
-            f"The grader {name} raised {type(error).__name__}: {error} (answer {answer[:60]!r}, gold {gold[:60]!r}). "
-            "Make it take any two strings and return True or False."
+            f"The grader {_name(function)} raised {type(error).__name__}: {error} (it was given {given}). "
+            "Make it take any reply that a model may write."
         ) from error
-    raise InputError(f"The grader {name} returned {verdict!r:.60}. Make it return True or False.")
+
+
+def _as_score(function: object, verdict: Any) -> float:
+    if verdict is None or isinstance(verdict, re.Match):
+        return float(bool(verdict))
+    try:
+        if not isinstance(verdict, str) and 0 <= verdict <= 1:
+            return float(verdict)
+    except (TypeError, ValueError):
+        pass
+    raise InputError(
+        f"The grader {_name(function)} returned {verdict!r:.60}. Make it return True, False or a number from 0 to 1."
+    )
+
+
+def _name(function: object) -> str:
+    return getattr(function, "__name__", "function")

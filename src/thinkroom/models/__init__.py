@@ -9,7 +9,7 @@ import msgspec
 from thinkroom.core.errors import InputError
 from thinkroom.models.base import CallError, Model
 from thinkroom.models.function import Function
-from thinkroom.models.settings import parse_settings
+from thinkroom.models.settings import parse_settings, split_settings
 
 __all__ = ["CallError", "Model", "ModelLike", "is_named", "open_model"]
 
@@ -28,7 +28,7 @@ def open_model(model: ModelLike, base_url: str | None = None) -> Model:
     """Return the model that `provider/name,key=value` or a callable stands for. Nothing is contacted yet."""
     if callable(model):
         return Function(model)
-    head, *pairs = str(model).split(",")
+    head, *pairs = split_settings(str(model))
     provider, _, name = head.strip().partition("/")
     if provider not in _PROVIDERS or not name:
         raise InputError(

@@ -9,6 +9,8 @@ from msgspec import Struct
 
 from thinkroom.core.call import Finish, Reply, Request, Usage
 from thinkroom.core.errors import InputError
+from thinkroom.core.message import tool_call
+from thinkroom.models import anthropic_chat, chat_parts
 from thinkroom.models.base import CallError
 from thinkroom.models.batching import CLOCK_SLACK, Batching, Results, outcome
 from thinkroom.models.remote import given
@@ -24,6 +26,7 @@ _PAGE_SIZE = 100
 _FINISH_FOR_STOP_REASON: dict[str | None, Finish] = {
     "end_turn": "stop",
     "stop_sequence": "stop",
+    "tool_use": "stop",
     "max_tokens": "length",
     "model_context_window_exceeded": "length",
 }
@@ -55,6 +58,9 @@ class _Usage(Struct):
 class _Block(Struct):
     type: str
     text: str | None = None
+    id: str | None = None
+    name: str = ""
+    input: Any = None
 
 
 class _Message(Struct):
@@ -151,16 +157,19 @@ class Anthropic(Batching):
 
     def _body(self, request: Request) -> dict[str, Any]:
         """Return the JSON body of one request."""
-        return given(
+        body = given(
             model=self.name,
             max_tokens=request.cap,
             system=request.system,
-            messages=[{"role": message.role, "content": message.content} for message in request.dialogue],
+            messages=anthropic_chat.messages(request),
+            tools=anthropic_chat.tools(request),
+            tool_choice=anthropic_chat.tool_choice(request),
+            stop_sequences=chat_parts.stop_sequences(request),
             thinking=self._thinking(request),
             output_config=self._output_config(request),
-            temperature=self.settings.temperature,
-            top_p=self.settings.top_p,
+            **self.sampling(request),
         )
+        return self.with_extra_body(body)
 
     def _thinking(self, request: Request) -> dict[str, Any] | None:
         """Return the `thinking` field: a fixed budget if one is set, or else what the effort implies."""
@@ -181,8 +190,8 @@ class Anthropic(Batching):
             config["effort"] = "low"  # That is the lowest level that the API has.
         elif effort not in (None, "none"):
             config["effort"] = effort
-        if request.schema:
-            config["format"] = {"type": "json_schema", "schema": request.schema}
+        if request.wanted_schema and (schema := anthropic_chat.enforceable(request.wanted_schema)):
+            config["format"] = {"type": "json_schema", "schema": schema}
         return config or None
 
     def _parse(self, body: bytes) -> Reply:
@@ -192,7 +201,8 @@ class Anthropic(Batching):
         blocks = message.content or []
         text = "".join(block.text or "" for block in blocks if block.type == "text")
         finish = _FINISH_FOR_STOP_REASON.get(message.stop_reason, "refused")
-        return Reply(text, finish, _standard_usage(reported), raw_usage=message.usage)
+        calls = [tool_call(block.name, block.input, block.id) for block in blocks if block.type == "tool_use"]
+        return Reply(text, finish, _standard_usage(reported), raw_usage=message.usage, tool_calls=calls or None)
 
 
 def _standard_usage(reported: _Usage) -> Usage:

@@ -2,11 +2,12 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Literal, Protocol
 
 from msgspec.structs import replace
 
-from thinkroom.core.call import Message, Reply, Request, estimate_tokens
+from thinkroom.core.call import Reply, Request, estimate_tokens
+from thinkroom.core.message import Message
 from thinkroom.core.question import Question
 from thinkroom.models.settings import Settings
 
@@ -21,6 +22,8 @@ MESSAGE_OVERHEAD = 8
 """Tokens that a chat format adds around each message."""
 TEMPLATE_OVERHEAD = 48
 """Tokens that a server may add to a whole prompt, such as a default system message."""
+ATTACHMENT_TOKENS = 1600
+"""An allowance for one image or file, which is about the most that Anthropic counts for an image."""
 
 Fault = Literal["rate_limit", "server", "unreachable", "lost", "overflow", "rejected", "fatal"]
 
@@ -53,6 +56,8 @@ class Model(ABC):
     """Whether `count` uses the model's own tokenizer."""
     is_recorded = False
     """Whether it replays a file of samples. Such a model costs nothing, and cannot answer a new prompt."""
+    takes_schema = False
+    """Whether it can be given a schema for its reply apart from the prompt."""
     has_list_price = False
     """Whether its price can be looked up by its name."""
     official = False
@@ -110,7 +115,17 @@ class Model(ABC):
 
     def count_prompt(self, messages: Sequence[Message]) -> int:
         """Return the tokens in a whole prompt, with what the chat format adds."""
-        return sum(self.count(message.content) + MESSAGE_OVERHEAD for message in messages) + TEMPLATE_OVERHEAD
+        texts = sum(self.count(message.counted_text) + MESSAGE_OVERHEAD for message in messages)
+        attachments = sum(message.attachments for message in messages)
+        return texts + attachments * ATTACHMENT_TOKENS + TEMPLATE_OVERHEAD
 
     async def close(self) -> None:  # noqa: B027  (most models hold nothing to close)
         """Release connections. The model may be used again afterwards."""
+
+
+class CanCall(Protocol):
+    """What a strategy or a judge needs of the runtime."""
+
+    async def calls(self, asked: Sequence[tuple[Model, Request]]) -> list[Reply]: ...
+
+    async def room(self, model: Model, request: Request) -> int | None: ...

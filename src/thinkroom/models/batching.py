@@ -28,7 +28,7 @@ class Batching(Remote):
     most_bytes = 0
 
     @property
-    def batch_api(self) -> "Batching":
+    def batch_api(self) -> "Batching | None":
         return self
 
     @abstractmethod

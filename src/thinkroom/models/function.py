@@ -15,7 +15,8 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
-from thinkroom.core.call import Reply, Request, Usage
+from thinkroom.core.call import Finish, Reply, Request, Usage
+from thinkroom.core.message import tool_call
 from thinkroom.models.base import CallError, Model
 from thinkroom.models.settings import Settings
 
@@ -37,16 +38,18 @@ An async function runs there, since it may use locks and connections that belong
 class _Returned(Struct, forbid_unknown_fields=True):
     """The dict that a function may return."""
 
-    text: str | None
+    text: str | None = None
+    tool_calls: list[dict[str, Any]] | None = None
     input_tokens: int | None = None
     output_tokens: int | None = None
     finish_reason: str | None = None
 
 
 class Function(Model):
-    """Calls `function(prompt)`, with `messages`, `cap` and `sample` too where it has parameters of those names.
+    """Calls `function(prompt)`, with more of the request where it has parameters for it.
 
-    It may be async, and returns the text or a dict of `text`, `input_tokens`, `output_tokens` and `finish_reason`.
+    Those are `messages`, `cap`, `sample`, `schema`, `tools`, `tool_choice` and `response_format`. It may be async,
+    and returns the text or a dict of `text`, `tool_calls`, `input_tokens`, `output_tokens` and `finish_reason`.
     """
 
     def __init__(self, function: Callable[..., Any]) -> None:
@@ -57,9 +60,10 @@ class Function(Model):
         self._function = function
         self._threads: ThreadPoolExecutor | None = None
         try:
-            self._parameters = list(inspect.signature(function).parameters)
+            self._parameters = dict(inspect.signature(function).parameters)
         except ValueError:  # some builtins have no signature
-            self._parameters = []
+            self._parameters = {}
+        self.takes_schema = "schema" in self._parameters
 
     async def complete(self, request: Request) -> Reply:
         try:
@@ -77,11 +81,21 @@ class Function(Model):
             self._threads.shutdown(wait=False)
         self._threads = None
 
+    def _keywords(self, request: Request) -> dict[str, Any]:
+        """Return the parts of a request that the function has parameters for."""
+        messages = [message.as_dict() for message in request.messages]
+        offered: dict[str, Any] = {"messages": messages, "cap": request.cap, "sample": request.sample}
+        optional = {name: request.field(name) for name in ("tools", "tool_choice", "response_format")}
+        for name, value in (optional | {"schema": request.wanted_schema}).items():
+            has_default = name in self._parameters and self._parameters[name].default is not inspect.Parameter.empty
+            if value is not None or not has_default:
+                offered[name] = value
+        return {name: value for name, value in offered.items() if name in self._parameters}
+
     async def _call(self, request: Request) -> object:
         """Return what the function returns. A plain one runs on a thread of its own."""
-        offered = {"messages": msgspec.to_builtins(request.messages), "cap": request.cap, "sample": request.sample}
-        call = partial(self._function, **{name: offered[name] for name in offered if name in self._parameters})
-        if self._parameters[:1] != ["messages"]:
+        call = partial(self._function, **self._keywords(request))
+        if next(iter(self._parameters), None) != "messages":
             call = partial(call, "\n\n".join(message.content for message in request.messages))
 
         if inspect.iscoroutinefunction(self._function):
@@ -118,9 +132,19 @@ def _reply_from(result: object) -> Reply:
         result = str(result)
     if not isinstance(result, Mapping):
         result = {"text": result}
+    if "text" not in result and "tool_calls" not in result:
+        raise ValueError("the function returned a dict with no `text`; return a JSON answer as a string")
     returned = msgspec.convert(result, _Returned)
     usage = Usage(returned.input_tokens, returned.output_tokens)
-    return Reply(returned.text or "", "length" if returned.finish_reason == "length" else "stop", usage)
+    finish: Finish = "length" if returned.finish_reason == "length" else "stop"
+    calls = [_as_tool_call(call) for call in returned.tool_calls or ()]
+    return Reply(returned.text or "", finish, usage, tool_calls=calls or None)
+
+
+def _as_tool_call(call: dict[str, Any]) -> dict[str, Any]:
+    """Take a call in OpenAI's format, or as just its `name` and `arguments`."""
+    function = call.get("function", call)
+    return tool_call(function["name"], function.get("arguments"), call.get("id"))
 
 
 def _describe(thing: object, depth: int = DESCRIBED_DEPTH) -> str:

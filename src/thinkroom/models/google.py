@@ -6,6 +6,8 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from thinkroom.core.call import Finish, Reply, Request, Usage
+from thinkroom.core.message import tool_call
+from thinkroom.models import chat_parts, google_chat
 from thinkroom.models.base import CallError
 from thinkroom.models.batching import BatchFailed, Batching, Results, outcome
 from thinkroom.models.remote import given
@@ -38,8 +40,6 @@ _STATUS_FOR_BATCH_ERROR = {
     16: 401,  # UNAUTHENTICATED
 }
 """The HTTP status for each gRPC code that an error in a batch has. Any other counts as a server error."""
-_ROLES = {"user": "user", "assistant": "model"}
-"""Gemini's name for each of our roles."""
 
 _UNFINISHED_STATE = re.compile("UNSPECIFIED|QUEUED|PENDING|RUNNING|CANCELLING|PAUSED|UPDATING")
 """The state of a batch that may still change: `JOB_STATE_RUNNING`."""
@@ -84,9 +84,15 @@ class Google(Batching):
     async def complete(self, request: Request) -> Reply:
         arguments = self._arguments(request)
         arguments["config"]["automatic_function_calling"] = {"disable": True}
+        if self.settings.extra_body:
+            arguments["config"]["http_options"] = {"extra_body": self.settings.extra_body}
         with self.translated():
             response = await self.client.aio.models.generate_content(model=self.name, **arguments)
             return _parse(response)
+
+    @property
+    def batch_api(self) -> Batching | None:
+        return None if self.settings.extra_body else self  # the SDK has no way to pass such fields in a batch
 
     async def submit(self, tag: str, requests: Mapping[str, Request]) -> str:
         items: Any = [
@@ -131,21 +137,19 @@ class Google(Batching):
 
     def _arguments(self, request: Request) -> dict[str, Any]:
         """Return the `contents` and `config` of one request, as the SDK takes them."""
-        contents = [
-            {"role": _ROLES[message.role], "parts": [{"text": message.content}]} for message in request.dialogue
-        ]
         config = given(
             max_output_tokens=request.cap,
             system_instruction=request.system,
             thinking_config=self._thinking_config(),
-            temperature=self.settings.temperature,
-            top_p=self.settings.top_p,
             seed=self.settings.seed_for(request.sample),
+            tools=google_chat.tools(request),
+            tool_config=google_chat.tool_config(request),
+            stop_sequences=chat_parts.stop_sequences(request),
+            response_mime_type="application/json" if request.wants_json else None,
+            response_json_schema=request.wanted_schema or None,
+            **self.sampling(request),
         )
-        if request.schema:
-            config["response_mime_type"] = "application/json"
-            config["response_json_schema"] = request.schema
-        return {"contents": contents, "config": config}
+        return {"contents": google_chat.contents(request), "config": config}
 
     def _thinking_config(self) -> dict[str, int | str] | None:
         """Return a fixed budget if one is set, or else the level or budget that stands for the effort."""
@@ -161,6 +165,7 @@ class Google(Batching):
 
 def _parse(response: "GenerateContentResponse") -> Reply:
     """Return the reply in a response. A prompt that was blocked gives an empty refusal."""
+    calls = [tool_call(call.name or "", call.args, call.id) for call in response.function_calls or ()] or None
     if response.candidates:
         text = _text_of(response.candidates[0])
         finish = _finish_of(response.candidates[0])
@@ -171,9 +176,9 @@ def _parse(response: "GenerateContentResponse") -> Reply:
         raise CallError("lost", "the response has no candidates")
     reported = response.usage_metadata
     if reported is None:
-        return Reply(text, finish)
+        return Reply(text, finish, tool_calls=calls)
     raw_usage = reported.model_dump(mode="json", by_alias=True, exclude_none=True)
-    return Reply(text, finish, _standard_usage(reported, text), raw_usage=raw_usage)
+    return Reply(text, finish, _standard_usage(reported, bool(text or calls)), raw_usage=raw_usage, tool_calls=calls)
 
 
 def _text_of(candidate: "Candidate") -> str:
@@ -188,12 +193,12 @@ def _finish_of(candidate: "Candidate") -> Finish:
     return _FINISH_FOR_REASON.get(reason, "refused")
 
 
-def _standard_usage(reported: "GenerateContentResponseUsageMetadata", text: str) -> Usage:
+def _standard_usage(reported: "GenerateContentResponseUsageMetadata", has_content: bool) -> Usage:
     """Return the tokens in our convention, where the output includes the thoughts that Gemini counts apart."""
     visible_tokens = reported.candidates_token_count
     thought_tokens = reported.thoughts_token_count
-    # A missing count means zero where there is no text, and is unknown where there is some.
-    is_unknown = visible_tokens is None and bool(text)
+    # A missing count means zero where there is no content, and is unknown where there is some.
+    is_unknown = visible_tokens is None and has_content
     return Usage(
         input=reported.prompt_token_count,
         output=None if is_unknown else (visible_tokens or 0) + (thought_tokens or 0),

@@ -7,10 +7,12 @@ from collections.abc import Sequence
 from functools import cached_property, lru_cache
 from importlib.util import find_spec
 from pathlib import Path
+from statistics import fmean
 from typing import Any
 
-from thinkroom.core.call import Message, Reply, Request, Usage
+from thinkroom.core.call import Reply, Request, Usage
 from thinkroom.core.errors import InputError, missing_extra
+from thinkroom.core.message import Message, calls_as_text
 from thinkroom.models import local_convert
 from thinkroom.models.base import CallError, Model
 from thinkroom.models.settings import Settings
@@ -25,6 +27,13 @@ GATHER_SECONDS = 0.02
 """The wait that lets calls which are about to be made join the next batch."""
 BATCH_TOKENS = 24_000
 """Prompt and output tokens in one batch, which bounds its memory."""
+PLAIN_EXCHANGE = (
+    "When is the shop open?",
+    "The shop opens at nine in the morning and closes at five in the afternoon.",
+)
+LEAST_LOG_PROBABILITY = -6.0
+"""For a mean token of that reply. Sound models give it above -2, and a guess among all tokens gets -11."""
+TOOLS_PROMPT = 'To use a tool, reply with only {"name": …, "arguments": {…}} in JSON. The tools are: '
 
 
 class Local(Model):
@@ -37,8 +46,8 @@ class Local(Model):
     def __init__(self, name: str, settings: Settings) -> None:
         if not all(map(find_spec, ("ctranslate2", "huggingface_hub", "ml_dtypes", "safetensors", "tokenizers"))):
             raise missing_extra("The embedded model", "local")
-        if settings.effort or settings.thinking or settings.seed is not None:
-            raise InputError(f"local/{name} takes temperature, top_p and cap, but no effort, thinking or seed.")
+        if settings.effort or settings.thinking or settings.extra_body or settings.seed is not None:
+            raise InputError(f"local/{name} takes temperature, top_p and cap, but no other setting for its replies.")
         super().__init__(name, settings, str(Path(name).resolve()) if Path(name).is_dir() else "")
         self._waiting: list[tuple[list[int], int, asyncio.Future[Reply]]] = []
         self._worker: asyncio.Task[None] | None = None
@@ -57,7 +66,9 @@ class Local(Model):
         return len(self._prompt(messages))
 
     async def complete(self, request: Request) -> Reply:
-        prompt = self._prompt(request.messages)
+        if any(message.attachments for message in request.messages):
+            raise CallError("rejected", "the embedded model reads text only, and the request has an image or a file")
+        prompt = self._prompt(self._with_tools(request))
         cap = request.cap or self.default_cap
         context = self._config["max_position_embeddings"]
         if len(prompt) + cap > context:
@@ -110,7 +121,7 @@ class Local(Model):
 
         # CTranslate2 feeds the rest of a longer prompt through the decoding loop, where it counts as length.
         spread = max(map(len, prompts)) - min(map(len, prompts))
-        results = _generator(self.name).generate_batch(
+        results = _generator(self.name, *self._plain_exchange).generate_batch(
             [[self._words[token] for token in prompt] for prompt in prompts],
             max_length=max(caps) + spread,
             include_prompt_in_result=False,
@@ -132,8 +143,16 @@ class Local(Model):
     def _encode(self, text: str) -> list[int]:
         return list(self._tokenizer.encode(text.encode(errors="replace").decode(), add_special_tokens=False).ids)
 
+    def _with_tools(self, request: Request) -> tuple[Message, ...]:
+        """Return the messages with the tools described in the system message, as the engine takes none."""
+        tools = request.field("tools")
+        if not tools or request.field("tool_choice") == "none":
+            return request.messages
+        described = TOOLS_PROMPT + json.dumps([tool.get("function", tool) for tool in tools], ensure_ascii=False)
+        return (Message("system", f"{request.system or ''}\n\n{described}".lstrip()), *request.dialogue)
+
     def _prompt(self, messages: Sequence[Message]) -> list[int]:
-        chat = [{"role": message.role, "content": message.content} for message in messages]
+        chat = [{"role": message.role, "content": _text_of(message)} for message in messages]
         return self._encode(self._template.render(messages=chat, add_generation_prompt=True))
 
     @cached_property
@@ -147,6 +166,13 @@ class Local(Model):
     @cached_property
     def _words(self) -> list[str]:
         return local_convert.vocabulary(self._folder, self._config)
+
+    @cached_property
+    def _plain_exchange(self) -> list[tuple[str, ...]]:
+        """The tokens of a prompt, and of a reply that any sound model finds likely."""
+        question, reply = PLAIN_EXCHANGE
+        texts = (self._prompt([Message("user", question)]), self._encode(reply))
+        return [tuple(self._words[token] for token in text) for text in texts]
 
     @cached_property
     def _tokenizer(self) -> Any:
@@ -168,9 +194,24 @@ class Local(Model):
         return ImmutableSandboxedEnvironment(trim_blocks=True, lstrip_blocks=True).from_string(source, special)
 
 
+def _text_of(message: Message) -> str:
+    """Return a message's text, followed by its tool calls in the form that TOOLS_PROMPT asks for."""
+    return message.content + (calls_as_text(message.tool_calls) if message.tool_calls else "")
+
+
 @lru_cache(maxsize=2)
-def _generator(name: str) -> Any:
-    """Return the model's engine, which is loaded once a process, however many plans and commands use it."""
+def _generator(name: str, prompt: tuple[str, ...], plain_reply: tuple[str, ...]) -> Any:
+    """Return the model's engine, which is loaded once a process, however many plans and commands use it.
+
+    Arithmetic in 8 bits is the fastest, but it ruins a model with a few huge activations, such as SmolLM2-1.7B. One
+    that then finds a plain reply no likelier than noise gets 32 bits.
+    """
     import ctranslate2
 
-    return ctranslate2.Generator(str(local_convert.converted(name)), compute_type="int8")
+    path = str(local_convert.converted(name))
+    generator = ctranslate2.Generator(path, compute_type="int8")
+    (scored,) = generator.score_batch([[*prompt, *plain_reply]])
+    if fmean(scored.log_probs[-len(plain_reply) :]) > LEAST_LOG_PROBABILITY:
+        return generator
+    del generator
+    return ctranslate2.Generator(path, compute_type="float32")

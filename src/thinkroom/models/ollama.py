@@ -3,11 +3,12 @@
 import os
 from typing import TYPE_CHECKING, Any
 
-import msgspec
 from msgspec import Struct
 
 from thinkroom.core.call import Reply, Request, Usage
 from thinkroom.core.errors import InputError
+from thinkroom.core.message import Message, arguments_of, tool_call
+from thinkroom.models import chat_parts
 from thinkroom.models.base import CallError
 from thinkroom.models.remote import Remote, given
 from thinkroom.models.settings import Settings
@@ -25,8 +26,19 @@ _THINK_FOR_EFFORT: dict[str, bool | str] = {"none": False, "minimal": "low", "xh
 # The parts of a response that are read, under the API's own names.
 
 
+class _Function(Struct):
+    name: str
+    arguments: Any = None
+
+
+class _ToolCall(Struct):
+    function: _Function
+    id: str | None = None
+
+
 class _Message(Struct):
     content: str | None = None
+    tool_calls: list[_ToolCall] | None = None
 
 
 class _Chat(Struct):
@@ -71,11 +83,15 @@ class Ollama(Remote):
         chat = self.decode(response.content, _Chat)
         if not chat.done:
             raise CallError("lost", "the reply stopped before it was done")
+        calls = [
+            tool_call(each.function.name, each.function.arguments, each.id) for each in chat.message.tool_calls or ()
+        ]
         return Reply(
             chat.message.content or "",
             "length" if chat.done_reason == "length" else "stop",
             Usage(input=chat.prompt_eval_count, output=chat.eval_count),
             raw_usage=given(prompt_eval_count=chat.prompt_eval_count, eval_count=chat.eval_count),
+            tool_calls=calls or None,
         )
 
     async def close(self) -> None:
@@ -89,26 +105,44 @@ class Ollama(Remote):
         options = given(
             num_predict=request.cap,
             num_ctx=request.window,
-            temperature=self.settings.temperature,
-            top_p=self.settings.top_p,
             seed=self.settings.seed_for(request.sample),
+            stop=chat_parts.stop_sequences(request),
+            **self.sampling(request),
         )
-        return given(
+        tool_names = chat_parts.tool_names(request)
+        body = given(
             model=self.name,
-            messages=msgspec.to_builtins(request.messages),
+            messages=[_turn(message, tool_names) for message in request.messages],
+            tools=None if request.field("tool_choice") == "none" else request.field("tools"),
             stream=False,
             truncate=False,  # A prompt that is too long must fail, not lose its start.
             shift=False,  # Nor may the start be dropped when the reply fills the window.
             think=self._think(),
-            format=request.schema,
+            format=request.wanted_schema or ("json" if request.wants_json else None),
             options=options,
         )
+        return self.with_extra_body(body)
 
     def _think(self) -> bool | str | None:
         effort = self.settings.effort
         if effort is None:
             return None
         return _THINK_FOR_EFFORT.get(effort, effort)
+
+
+def _turn(message: Message, tool_names: dict[str, str]) -> dict[str, Any]:
+    """Return a message as Ollama takes it: with its images apart, and the arguments of its calls as objects."""
+    images = [chat_parts.attachment(part, "Ollama") for part in message.parts if part["type"] != "text"]
+    if not all(image.media_type for image in images):
+        raise CallError("rejected", "Ollama takes no link to an image; put the image in a data: URL")
+    calls = [{"name": call["function"]["name"], "arguments": arguments_of(call)} for call in message.tool_calls]
+    return given(
+        role="system" if message.role == "developer" else message.role,
+        content=message.content,
+        images=[image.data for image in images] or None,
+        tool_calls=[{"function": call} for call in calls] or None,
+        tool_name=tool_names.get(message.as_dict().get("tool_call_id", "")) if message.role == "tool" else None,
+    )
 
 
 def _url_from_environment() -> str:

@@ -10,6 +10,8 @@ from msgspec import Meta, Struct
 
 from thinkroom.core.call import Finish, Reply, Request, Usage
 from thinkroom.core.errors import InputError
+from thinkroom.core.message import tool_call
+from thinkroom.models import schemas
 from thinkroom.models.base import CallError
 from thinkroom.models.batching import CLOCK_SLACK, BatchFailed, Batching, Results, outcome
 from thinkroom.models.remote import given
@@ -47,9 +49,20 @@ class _Usage(Struct):
     completion_tokens_details: _Details | None = None
 
 
+class _Function(Struct):
+    name: str
+    arguments: Any = None
+
+
+class _ToolCall(Struct):
+    function: _Function | None = None
+    id: str | None = None
+
+
 class _Message(Struct):
     content: str | list[dict[str, Any]] | None = None
     refusal: str | None = None
+    tool_calls: list[_ToolCall] | None = None
 
 
 class _Choice(Struct):
@@ -171,16 +184,25 @@ class OpenAI(Batching):
 
     def _body(self, request: Request) -> dict[str, Any]:
         """Return the JSON body of one request."""
-        return given(
+        ours = given(
             model=self.name,
-            messages=msgspec.to_builtins(request.messages),
+            messages=[message.as_dict() for message in request.messages],
             reasoning_effort=self.settings.effort,
-            temperature=self.settings.temperature,
-            top_p=self.settings.top_p,
             seed=self.settings.seed_for(request.sample),
-            response_format=_response_format(request.schema),
+            response_format=self._response_format(request.schema),
+            **self.sampling(request),
             **{self._cap_field: request.cap},
         )
+        return self.with_extra_body((request.fields or {}) | ours)
+
+    def _response_format(self, schema: schemas.Schema | None) -> dict[str, Any] | None:
+        """Return the field for a schema. OpenAI enforces only a strict one, and refuses any other that is called so."""
+        if schema is None:
+            return None
+        if self.official and schemas.is_strict(schemas.closed(schema)):
+            schema = schemas.closed(schema)
+        described = {"name": "reply", "strict": schemas.is_strict(schema), "schema": schema}
+        return {"type": "json_schema", "json_schema": described}
 
     def _parse(self, body: bytes) -> Reply:
         """Return the reply in a completion's JSON."""
@@ -189,13 +211,13 @@ class OpenAI(Batching):
         choice = completion.choices[0]
         message = choice.message or _Message()
         finish = _finish_of(choice.finish_reason, message)
-        return Reply(_text_of(message), finish, _standard_usage(reported), raw_usage=completion.usage)
-
-
-def _response_format(schema: dict[str, Any] | None) -> dict[str, Any] | None:
-    if not schema:
-        return None
-    return {"type": "json_schema", "json_schema": {"name": "reply", "strict": True, "schema": schema}}
+        calls = [
+            tool_call(call.function.name, call.function.arguments, call.id)
+            for call in message.tool_calls or ()
+            if call.function
+        ]
+        usage = _standard_usage(reported)
+        return Reply(_text_of(message), finish, usage, raw_usage=completion.usage, tool_calls=calls or None)
 
 
 def _text_of(message: _Message) -> str:

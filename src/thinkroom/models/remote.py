@@ -13,6 +13,7 @@ from urllib.parse import urlsplit
 
 import msgspec
 
+from thinkroom.core.call import Request
 from thinkroom.core.errors import InputError, ThinkroomError, missing_extra
 from thinkroom.models.base import CallError, Model
 from thinkroom.models.settings import Settings, public_url
@@ -35,6 +36,7 @@ _OVERFLOW = re.compile(
 class Remote(Model):
     """A model behind an HTTP API."""
 
+    takes_schema = True
     default_url = ""
     url_env = ""
     """The environment variable that replaces `default_url`."""
@@ -69,6 +71,15 @@ class Remote(Model):
         if not (key.isascii() and key.isprintable()):
             raise InputError(f"{self.key_names[0]} holds characters that no key has. Copy the key again.")
         return key or "no-key"
+
+    def sampling(self, request: Request) -> dict[str, Any]:
+        """Return the `temperature` and `top_p` to send. The model's settings win over the request's own."""
+        own = given(temperature=request.field("temperature"), top_p=request.field("top_p"))
+        return own | given(temperature=self.settings.temperature, top_p=self.settings.top_p)
+
+    def with_extra_body(self, body: dict[str, Any]) -> dict[str, Any]:
+        """Return a request's body with the fields of the setting `extra_body` merged into it."""
+        return _merged(body, self.settings.extra_body or {})
 
     def refusal(self, status: int, body: str, headers: Mapping[str, str]) -> CallError:
         """Return the meaning of an error response. Bodies are matched first, since servers disagree on status codes."""
@@ -138,6 +149,14 @@ def _is_installed(module: str) -> bool:
     """Say whether a module can be imported. Its parent is tried first, as `find_spec` raises where that is missing."""
     parent = module.partition(".")[0]
     return find_spec(parent) is not None and find_spec(module) is not None
+
+
+def _merged(body: dict[str, Any], extra: dict[str, Any]) -> dict[str, Any]:
+    merged = dict(body)
+    for name, value in extra.items():
+        are_objects = isinstance(value, dict) and isinstance(body.get(name), dict)
+        merged[name] = _merged(body[name], value) if are_objects else value
+    return merged
 
 
 def given(**fields: Any) -> dict[str, Any]:

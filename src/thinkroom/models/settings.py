@@ -1,7 +1,9 @@
 """The settings after a model's name: `openai/gpt-5-mini,effort=low,temperature=0.7`."""
 
 import hashlib
-from typing import Annotated, Literal, get_args
+import json
+import re
+from typing import Annotated, Any, Literal, get_args
 from urllib.parse import urlsplit, urlunsplit
 
 import msgspec
@@ -21,12 +23,16 @@ _Seconds = Annotated[float, Meta(gt=0, le=24 * 60 * 60)]
 _VariableName = Annotated[str, Meta(pattern=r"^[A-Z_][A-Z0-9_]*$")]
 """The name of an environment variable, such as `MY_API_KEY`. A key that is pasted in its place does not match."""
 
-_SAMPLING_KEYS = ("effort", "thinking", "temperature", "top_p", "seed", "cap_field")
+_SAMPLING_KEYS = ("effort", "thinking", "temperature", "top_p", "seed", "cap_field", "extra_body")
 """The settings that change what a model writes. Stored replies are found by them, in this order."""
 _TOKEN_KEYS = ("cap", "thinking")
 """The settings that are counts of tokens, and so may be typed as `4k`."""
 _SHOWN_KEY_LENGTH = 12
 """An error repeats only so much of an unknown setting, in case it is a secret that was pasted by mistake."""
+_OUR_FIELDS = {"model", "messages", "contents", "stream", "n", "max_tokens", "max_completion_tokens"}
+"""`extra_body` may not set these, as caps, votes and the limit on spending rest on them."""
+_TOKEN_OF_SETTINGS = re.compile(r'"(?:[^"\\]|\\.)*+"|[{},]')
+"""A string of JSON, a brace or a comma."""
 
 
 class Settings(Struct, frozen=True, forbid_unknown_fields=True):
@@ -42,6 +48,8 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     """The cap of calls that name none."""
     cap_field: Literal["max_tokens", "max_completion_tokens"] | None = None
     """The field in which an OpenAI-compatible server takes the cap."""
+    extra_body: dict[str, Any] | None = None
+    """Further fields for the body of every request, in the provider's own format."""
     base_url: str | None = None
     key_env: _VariableName | None = None
     """The environment variable that holds the API key."""
@@ -75,8 +83,22 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
                 continue
             if key == "base_url" and value:
                 value = public_url(value)
+            if key == "extra_body":
+                value = json.dumps(value, separators=(",", ":"), sort_keys=True)
             text += f",{key}={str(value).removesuffix('.0')}"
         return text
+
+
+def split_settings(model: str) -> list[str]:
+    """Split `provider/name,key=value` at its commas, but not at those within a setting's JSON."""
+    parts = []
+    start = depth = 0
+    for token in _TOKEN_OF_SETTINGS.finditer(model):
+        depth += {"{": 1, "}": -1}.get(token[0], 0)
+        if token[0] == "," and depth <= 0:
+            parts.append(model[start : token.start()])
+            start = token.end()
+    return [*parts, model[start:]]
 
 
 def parse_settings(pairs: list[str], model: str) -> Settings:
@@ -88,7 +110,11 @@ def parse_settings(pairs: list[str], model: str) -> Settings:
             shown = key[:_SHOWN_KEY_LENGTH]
             known = ", ".join(Settings.__struct_fields__)
             raise InputError(f"{model}: cannot use the setting {shown!r}. Give each once, as key=value: {known}.")
-        values[key] = parse_tokens(value, f"{model}: {key}") if key in _TOKEN_KEYS else value
+        values[key] = value
+        if key in _TOKEN_KEYS:
+            values[key] = parse_tokens(value, f"{model}: {key}")
+        elif key == "extra_body":
+            values[key] = _parse_extra_body(value, model)
     try:
         return msgspec.convert(values, Settings, strict=False)
     except msgspec.ValidationError as error:
@@ -97,6 +123,16 @@ def parse_settings(pairs: list[str], model: str) -> Settings:
         if "effort" in problem:
             message += f" The effort levels are {', '.join(EFFORTS)}."
         raise InputError(message) from None
+
+
+def _parse_extra_body(text: str, model: str) -> dict[str, Any]:
+    try:
+        fields = msgspec.json.decode(text, type=dict[str, Any])
+    except (ValueError, RecursionError):
+        raise InputError(f'{model}: extra_body is not a JSON object. Write it as extra_body={{"top_k":20}}.') from None
+    if taken := sorted(_OUR_FIELDS.intersection(fields)):
+        raise InputError(f"{model}: extra_body may not set {taken[0]}, which thinkroom sets itself.")
+    return fields
 
 
 def public_url(url: str) -> str:

@@ -21,6 +21,7 @@ NEARLY_PERFECT = 0.97
 """Above this accuracy, the reason that more spending buys little is that little is left to buy."""
 ERRORS_REPEAT = 0.5
 """A wrong answer that comes again in over half of its question's other samples wins any vote."""
+_NO_REPEATS = "The answers never repeat, so a vote cannot help."
 _CURES = {
     "wrong": "Check the answer column and --grader",
     "unparsed": "Check --prompt and --grader",
@@ -43,13 +44,13 @@ def reason(problem: Problem, measured: Measurements, decision: Decision) -> str:
     sentences = [
         _what_it_gains(measured, decision, pick),
         _what_the_cap_drops(measured, pick),
-        _why_not_more(problem, measured, decision, pick),
+        _NO_REPEATS if measured.never_repeat else _why_not_more(problem, measured, decision, pick),
     ]
     return " ".join(sentence for sentence in sentences if sentence)
 
 
 def _why_nothing_is_right(measured: Measurements) -> str:
-    outcomes: list[str] = [sample.outcome for each in measured.questions for own in each.by_variant for sample in own]
+    outcomes: list[str] = [sample.outcome for each in measured.questions for sample in each.samples]
     cure = _CURES[max(_CURES, key=outcomes.count)]
     return f"No sample was right, of {counted(len(outcomes), 'sample')}, so nothing can be weighed. {cure}."
 

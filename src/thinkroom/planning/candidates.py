@@ -54,18 +54,18 @@ def named_setups(problem: Problem) -> list[Setup]:
     return setups
 
 
-def beyond_votes(problem: Problem, index: int, cap: int | None, rows: Rows) -> list[Setup]:
+def beyond_votes(problem: Problem, index: int, cap: int | None, rows: Rows, are_run_whole: bool) -> list[Setup]:
     """Return one variant's candidates that plain samples cannot forecast: those that read, or force an answer."""
     can_try = problem.revised_questions > 0 and not problem.inputs.models[index].is_recorded
     strategies: list[Strategy]
-    if can_try or problem.window:
+    if (can_try or problem.window) and not are_run_whole:
         strategies = [Debate(n=size, rounds=1, cap=cap) for size in DEBATE_SIZES]
         strategies += [Refine(rounds=rounds, cap=cap) for rounds in REFINE_ROUNDS]
-    else:  # by theory alone and with no window, reading only costs more, which one of each is enough to show
+    else:  # whole runs are dear; and by theory alone, with no window, one of each shows that reading only costs more
         strategies = [Debate(n=3, rounds=1, cap=cap), Refine(rounds=2, cap=cap)]
 
     cut_off = np.mean([sample.turn.reply.finish == "length" for row in rows for sample in row])
-    if can_try and cap and cap >= MIN_ROOM and cut_off >= OFTEN_CUT:
+    if can_try and cap and cap >= MIN_ROOM and cut_off >= OFTEN_CUT and problem.inputs.grading.is_short:
         # With FINISH added to the cap, the drafts are the probe's own, and only the forcing is paid for.
         strategies.append(Single(cap=cap + FINISH, finish=FINISH))
         strategies += [Vote(n=size, cap=cap + FINISH, finish=FINISH) for size in FORCED_VOTE_SIZES]

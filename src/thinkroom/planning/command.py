@@ -13,6 +13,7 @@ from thinkroom.planning.reading_trial import awaits_trial, reading_objection, tr
 from thinkroom.planning.result import Plan
 from thinkroom.planning.write_up import empty_plan, write_up
 from thinkroom.runtime.origin import remember_origin
+from thinkroom.runtime.redaction import redact
 from thinkroom.runtime.scope import Scope, command_scope
 
 MOST_TRIALS = 3
@@ -25,7 +26,8 @@ async def plan(options: PlanOptions) -> Plan:
     async with command_scope(options) as scope:
         result = await _make_plan(scope, problem)
     remember_origin(result, options)
-    return scope.billed(result)
+    result = scope.billed(result)
+    return redact(result) if options.redact else result
 
 
 async def _make_plan(scope: Scope, problem: Problem) -> Plan:

@@ -37,7 +37,7 @@ async def confirm(scope: Scope, problem: Problem, measured: Measurements, decisi
 
     contest = Contest(2, ALPHA, MARGIN)
     trial = Trial(scope, [SolverArm("", picked), SolverArm("", single)], contest)
-    await trial.run(units_of(problem.held_back, problem.seed))
+    await trial.run(units_of(problem.held_back, problem.seed, inputs.task.columns))
     if not trial.used:
         return None
     last_look = trial.history(PICK, SINGLE)[-1]

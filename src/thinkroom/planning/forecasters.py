@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import singledispatch
 
 from thinkroom.core.stopping import StopRule
+from thinkroom.forecast.part_reading import by_trial_alone
 from thinkroom.forecast.reading import forecast_debate, forecast_refine, forecast_verify
 from thinkroom.forecast.reading_setup import Reading, ReadingSetup
 from thinkroom.forecast.result import Forecast, ProbedVariant, Team
@@ -29,6 +30,12 @@ class Given:
         """Return the same, as the forecasts of reading take it."""
         return ReadingSetup(self.variants, self.team, self.reading, strategy.cap, strategy.m, self.window, self.seed)
 
+    def with_parts(self, simulated: Forecast, strategy: ReadingStrategy) -> Forecast:
+        """Return a forecast of reading, which goes by its trial alone where answers have fields or scores."""
+        if not self.variants[0].has_parts:
+            return simulated
+        return by_trial_alone(simulated, self.for_reading(strategy), strategy.agents, strategy.passes)
+
 
 @singledispatch
 def forecast_strategy(strategy: Strategy, given: Given) -> Forecast:
@@ -48,16 +55,16 @@ def _cascade(strategy: Cascade, given: Given) -> Forecast:
 
 @forecast_strategy.register
 def _debate(strategy: Debate, given: Given) -> Forecast:
-    return forecast_debate(given.for_reading(strategy), strategy.n, strategy.rounds)
+    return given.with_parts(forecast_debate(given.for_reading(strategy), strategy.n, strategy.rounds), strategy)
 
 
 @forecast_strategy.register
 def _refine(strategy: Refine, given: Given) -> Forecast:
     if strategy.rounds == 1:  # the draft alone
         return _vote(Single(cap=strategy.cap), given)
-    return forecast_refine(given.for_reading(strategy), strategy.rounds)
+    return given.with_parts(forecast_refine(given.for_reading(strategy), strategy.rounds), strategy)
 
 
 @forecast_strategy.register
 def _verify(strategy: Verify, given: Given) -> Forecast:
-    return forecast_verify(given.for_reading(strategy))
+    return given.with_parts(forecast_verify(given.for_reading(strategy)), strategy)

@@ -1,13 +1,15 @@
 """What a plan's probe has found."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 from thinkroom.core.plan import CostUnit, ProbeSummary, TokensBasis
-from thinkroom.forecast.probe import RIGHT
 from thinkroom.forecast.result import ProbedVariant
 from thinkroom.planning.candidates import Setup
+from thinkroom.planning.parts import answers_never_repeat
 from thinkroom.planning.revisions import MeasuredReading, ReadingKind
 from thinkroom.planning.samples import SampledQuestion
+from thinkroom.planning.sampling import shows_any_success
 
 Forcing = tuple[int | None, int]
 """A cap, and the part of it that is held back to force an answer."""
@@ -29,11 +31,16 @@ class Measurements:
     """The variants again, with an answer forced from each reply that is cut off."""
     readings: dict[ReadingKind, MeasuredReading]
 
-    @property
+    @cached_property
     def has_right_sample(self) -> bool:
-        """Whether any sample was right, with or without forcing its answer."""
-        variants = [*self.variants, *(variant for forced in self.forced.values() for variant in forced)]
-        return any(variant.probe.counts()[:, RIGHT].any() for variant in variants)
+        """Whether any sample was right, at least in part, with or without forcing its answer."""
+        forced = [variant for variants in self.forced.values() for variant in variants]
+        return shows_any_success(self.questions) or any(variant.probe.accuracy().any() for variant in forced)
+
+    @cached_property
+    def never_repeat(self) -> bool:
+        """Whether the answers are so free that no vote can help."""
+        return answers_never_repeat(self.questions)
 
 
 @dataclass(frozen=True)

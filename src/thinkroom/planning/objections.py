@@ -18,6 +18,7 @@ DEPTH_RISK = 0.015
 """How far a vote's cautious gain may lie below that of a cheaper vote. Past this, its extra calls rest on the prior."""
 
 UNFAVOURED = "the evidence does not favour it over a single call"
+NO_REPEATS = "the answers never repeat, so a vote cannot help"
 TOO_DEEP = "the evidence does not favour it over a smaller vote"
 
 
@@ -35,6 +36,8 @@ def find_objections(
         is_dearer = forecast.cost.in_unit(unit) > single.cost.in_unit(unit)
         if against_cap := cap_objection(measured, setup):
             objections[setup] = against_cap
+        elif measured.never_repeat and forecast.cost.calls > 1 and not setup.strategy.reads_replies:
+            objections[setup] = NO_REPEATS
         elif is_dearer and gain <= -SLIGHT_LOSS:
             objections[setup] = UNFAVOURED
         elif setup.strategy.reads_replies:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from thinkroom.core.room import MOST_CALLS
 from thinkroom.runtime.declare import AMOUNT, COUNT, POINTS, SPEC, SWITCH, TOKENS, option
-from thinkroom.runtime.options import QuestionsArgument, SharedOptions
+from thinkroom.runtime.options import QuestionsArgument, TaskOptions
 
 MAX_CALLS = 40
 """The default limit on one question's calls. On the public banks, votes have levelled off by then."""
@@ -14,7 +14,7 @@ REVISED_QUESTIONS = 60
 
 
 @dataclass(frozen=True)
-class PlanOptions(SharedOptions, QuestionsArgument):
+class PlanOptions(TaskOptions, QuestionsArgument):
     """What to weigh, and how to probe it."""
 
     budget: str | float | None = option(None, AMOUNT, "The most to spend on a mean question.")

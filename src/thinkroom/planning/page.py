@@ -4,7 +4,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from thinkroom.core.plan import Candidate, PlanData
-from thinkroom.core.words import cost_in_words, counted, money, number, percent, span
+from thinkroom.core.words import achieved, cost_in_words, counted, money, number, percent, span
+from thinkroom.report.mistakes import breakdown_tables
 from thinkroom.report.page import Page, Table, origin, spent, unmeasured
 from thinkroom.strategies import Vote, parse_spec
 
@@ -28,17 +29,19 @@ def page(plan: PlanData) -> Page:
     return Page(
         title="Plan",
         decision=_headline(plan),
-        lines=[plan.reason, *_example(plan), *_confirmation(plan)],
+        lines=[plan.reason, *_confirmation(plan)],
         tables=[
             _candidates(plan, _shortlist(plan)),
             _probes(plan),
+            *breakdown_tables({str(place): probe for place, probe in enumerate(plan.probes, 1)}),
             _candidates(plan, plan.candidates, "All candidates"),
         ],
+        failures=plan.failures,
         notes=[*_played(plan), *plan.advice, *_reading(plan), _source(plan), *spent(plan)],
         method=[
-            "A cap only cuts a reply short, so one set of samples serves every cap. Votes are played on simulated "
-            "continuations of each question, from a model of agreement and length that is pooled over all questions. "
-            "Each is checked by playing it on the real samples, and its interval covers every gain that those allow.",
+            "A cap only cuts a reply short, so one set of samples serves every cap. Votes are played on the real "
+            "samples, and on simulated continuations from a model that is pooled over all questions. Each interval "
+            "allows for how far its vote goes past the samples.",
             f"The recommendation is the cheapest candidate within {plan.tolerance:g} points of the best that fits "
             "the budget, among those that the evidence favours and whose cap is safe. Intervals are 95%, for "
             "new questions of the same kind.",
@@ -59,7 +62,10 @@ def _headline(plan: PlanData) -> str:
         return f"No candidate fits a budget of {plan.budget} a question."
     on = f" on {' then '.join(pick.models)}" if len(plan.models) > 1 else ""
     cost = cost_in_words(cost_of(plan, pick), plan.cost)
-    return f"Use {pick.strategy}{on}: about {pick.accuracy:.0%} right for {cost}{_caveat(plan, pick)}."
+    about = "about " if plan.measure == "accuracy" else ""
+    return (
+        f"Use {pick.strategy}{on}: {about}{achieved(pick.accuracy, plan.measure, 0)} for {cost}{_caveat(plan, pick)}."
+    )
 
 
 def _caveat(plan: PlanData, pick: Candidate) -> str:
@@ -83,14 +89,6 @@ def _source(plan: PlanData) -> str:
     return source
 
 
-def _example(plan: PlanData) -> Iterator[str]:
-    if example := plan.example:
-        yield f"For question {example.id}, the reply was: {example.reply or '(not recorded, or empty)'}"
-        taken = f"none ({example.outcome.replace('_', ' ')})" if example.answer is None else example.answer
-        yield f"The answer taken from it: {taken}"
-        yield f"The gold answer: {example.gold}"
-
-
 def _played(plan: PlanData) -> Iterator[str]:
     if played := plan.played:
         yield (
@@ -109,7 +107,7 @@ def _confirmation(plan: PlanData) -> Iterator[str]:
         refuted = (each for each in plan.candidates if each.strategy == seen.strategy and each.objection)
         tested = next(each for each in refuted if each.models[-1:] == tested.models)
         subject = f"{tested.strategy}, which the probe favoured,"
-    accuracy = f"{percent(seen.accuracy)} right (forecast {percent(tested.accuracy)})"
+    accuracy = f"{achieved(seen.accuracy, plan.measure)} (forecast {percent(tested.accuracy)})"
     tokens = f"for {number(seen.tokens)} tokens (forecast {number(tested.tokens)})"
     if seen.gain_interval == (0, 0):  # the pick is itself the single call
         yield f"On {seen.questions_used:,} new questions it got {accuracy}, {tokens}."
@@ -175,7 +173,7 @@ def _cells(plan: PlanData, candidate: Candidate) -> dict[str, str]:
     cells = {"strategy": f"{candidate.strategy} *" if candidate.basis == "theory" else candidate.strategy}
     if len(plan.models) > 1:
         cells["model"] = "+".join(str(plan.models.index(model) + 1) for model in candidate.models)
-    cells["accuracy"] = percent(candidate.accuracy)
+    cells[plan.measure] = percent(candidate.accuracy)
     cells["95% interval"] = span(candidate.interval)
     cells["gain"] = f"{100 * candidate.gain:+z.1f}"
     cells["tokens"] = number(candidate.tokens)
@@ -191,4 +189,5 @@ def _probes(plan: PlanData) -> Table:
     for place, probe in enumerate(plan.probes, 1):
         name = f"{place} {probe.model}" if len(plan.models) > 1 else probe.model
         rows.append([name, *map(percent, (probe.accuracy, probe.wrong, probe.cut_off, probe.unparsed, probe.failed))])
-    return Table(["samples of", "right", "wrong", "cut off", "unparsed", "failed"], rows)
+    graded = ["score", "under half"] if plan.measure == "score" else ["right", "wrong"]
+    return Table(["samples of", *graded, "cut off", "unparsed", "failed"], rows)

@@ -13,10 +13,18 @@ from thinkroom.planning.candidates import Setup, beyond_votes, named_setups
 from thinkroom.planning.measurements import Forcing, Measurements, Unmeasured
 from thinkroom.planning.problem import Problem
 from thinkroom.planning.reading_trial import count_reading_trials
-from thinkroom.planning.revisions import MeasuredReading, ReadingKind, measure_readings
+from thinkroom.planning.revisions import MeasuredReading, ReadingKind, measure_readings, runs_whole
 from thinkroom.planning.samples import SampledQuestion, unsampled
 from thinkroom.planning.sampling import even_samples, first_samples, further_samples, is_worth_going_on
-from thinkroom.planning.tabulate import cap_of, probed_variant, require_a_reply, rows_of, summarise, tokens_basis
+from thinkroom.planning.tabulate import (
+    cap_of,
+    probed_variant,
+    require_a_reply,
+    require_a_score,
+    rows_of,
+    summarise,
+    tokens_basis,
+)
 from thinkroom.runtime.scope import Scope, together
 from thinkroom.strategies import Single
 
@@ -31,6 +39,7 @@ async def probe(scope: Scope, problem: Problem) -> Measurements | Unmeasured:
     if not scope.dry_run:  # these may find that no plan can be made, so they come before anything more is paid for
         for index in range(len(problem.inputs.variants)):
             require_a_reply(rows_of(questions, index))
+        require_a_score(questions)
     unit = await _cost_unit(scope, problem, basis)
 
     setups = named_setups(problem)
@@ -47,7 +56,7 @@ async def probe(scope: Scope, problem: Problem) -> Measurements | Unmeasured:
     return Measurements(
         questions=questions,
         variants=variants,
-        summaries=[summarise(rows_of(questions, index), variant) for index, variant in enumerate(variants)],
+        summaries=[summarise(questions, index, variant) for index, variant in enumerate(variants)],
         tokens_basis=basis,
         unit=unit,
         setups=setups,
@@ -59,9 +68,10 @@ async def probe(scope: Scope, problem: Problem) -> Measurements | Unmeasured:
 def _own_setups(problem: Problem, questions: list[SampledQuestion], basis: TokensBasis | None) -> list[Setup]:
     """Return the candidates that read or force an answer, for a plan that names none."""
     setups = []
+    are_run_whole = runs_whole(problem, questions)
     for index in range(len(problem.inputs.variants)):
         rows = rows_of(questions, index)
-        setups += beyond_votes(problem, index, cap_of(rows, lengths_known=basis is not None), rows)
+        setups += beyond_votes(problem, index, cap_of(rows, lengths_known=basis is not None), rows, are_run_whole)
     return setups
 
 
@@ -94,8 +104,7 @@ async def _tabulated(
     variants = []
     for index, model in enumerate(problem.inputs.models):
         price = await scope.price(model)
-        rows = rows_of(questions, index)
-        variants.append(await asyncio.to_thread(probed_variant, problem, rows, basis, price, scope.warn))
+        variants.append(await asyncio.to_thread(probed_variant, problem, questions, index, basis, price, scope.warn))
     return variants
 
 

@@ -90,8 +90,9 @@ def _probe_questions(inputs: Inputs, options: PlanOptions) -> list[Question]:
 
 
 def _held_back(inputs: Inputs, probed: list[Question]) -> list[Question]:
-    seen = {question.fingerprint for question in probed}
-    rest = [question for question in inputs.unlimited if question.fingerprint not in seen]
+    columns = inputs.task.columns
+    seen = {question.fingerprint(columns) for question in probed}
+    rest = [question for question in inputs.unlimited if question.fingerprint(columns) not in seen]
     if not rest:
         raise InputError("--confirm needs questions that the probe does not use. Lower --limit, or add questions.")
     return rest

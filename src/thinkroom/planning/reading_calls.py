@@ -12,7 +12,6 @@ from thinkroom.runtime.inputs import shuffled
 from thinkroom.runtime.scope import Scope
 from thinkroom.strategies.context import StrategyContext
 from thinkroom.strategies.reading import ReadingStrategy, Revision
-from thinkroom.strategies.vote_count import VoteCount
 
 FIRST_PASSES = 2
 """The drafts, and one round of revisions."""
@@ -70,8 +69,8 @@ class Observed:
     revisions: list[GradedRevision]
     failures: list[str]
     """The cause of each revision that was sent and failed."""
-    is_right: bool
-    """Whether the final answer was right. This and the tokens mean something only for a whole run."""
+    score: float | None
+    """That of the final answer. This and the tokens mean something only for a whole run."""
     input_tokens: int | None
     output_tokens: int | None
 
@@ -96,7 +95,7 @@ async def observe(
 
     names = " and ".join(dict.fromkeys(attempt.strategy.name for attempt in live))
     observed: dict[Attempt, list[Observed]] = {}
-    for attempt, found in await scope.each(f"Probing {names}", jobs, work, models):
+    for attempt, found in await scope.each(f"Probing {names}", jobs, work, problem.inputs.models_and_judge):
         observed.setdefault(attempt, []).append(found)
     for attempt, by_question in observed.items():
         _warn_of_failures(scope, attempt, by_question)
@@ -112,10 +111,11 @@ async def _observe_one(
         strategy = strategy.but(cap=problem.cap)  # so that its drafts are the probe's
     solver = problem.inputs.solver(strategy, [problem.inputs.variants[index] for index in attempt.setup.team])
     context = StrategyContext(solver, sampled.question, scope)
-    is_right = False
+    score: float | None = 0.0
     if attempt.is_whole:
         votes, revisions = await strategy.run_with_revisions(context)
-        is_right = await _winner_is_right(votes, sampled)
+        winner = votes.winner
+        score = await sampled.grader.score(winner.answer if winner else None, votes.turns[0].text, scope)
     else:
         revisions = await strategy.first_revisions(context)
 
@@ -125,7 +125,7 @@ async def _observe_one(
     for place, revision in enumerate(revisions):
         reply = revision.after.reply
         if reply.finish in ("stop", "length"):
-            before, after, *read = await sampled.grader.grade([revision.before, revision.after, *revision.read])
+            before, after, *read = await sampled.grader.grade([revision.before, revision.after, *revision.read], scope)
             draft_input = drafts[place % len(drafts)].reply.usage.input
             graded.append(GradedRevision(row, revision, before, after, read, strategy.m, draft_input))
         elif reply.finish != "no_room":
@@ -133,21 +133,13 @@ async def _observe_one(
     usages = [turn.reply.usage for turn in context.turns]
     return Observed(
         row=row,
-        drafts=await sampled.grader.grade(drafts),
+        drafts=await sampled.grader.grade(drafts, scope),
         revisions=graded,
         failures=failures,
-        is_right=is_right,
+        score=score,
         input_tokens=total(usage.input for usage in usages),
         output_tokens=total(usage.output for usage in usages),
     )
-
-
-async def _winner_is_right(votes: VoteCount, sampled: SampledQuestion) -> bool:
-    winner = votes.winner
-    if winner is None:
-        return False
-    (sample,) = await sampled.grader.grade([votes.turns[winner.latest - 1]])
-    return sample.is_right
 
 
 def _warn_of_failures(scope: Scope, attempt: Attempt, observed: list[Observed]) -> None:

@@ -14,7 +14,7 @@ from thinkroom.planning.forecasts import forecast_each
 from thinkroom.planning.measurements import Measurements
 from thinkroom.planning.problem import Problem
 from thinkroom.planning.reading_calls import Attempt, Observed, observe, reading_strategy
-from thinkroom.planning.revisions import ReadingKind, fit_reading, layout_of
+from thinkroom.planning.revisions import ReadingKind, fit_reading, layout_of, runs_whole
 from thinkroom.planning.samples import SampledQuestion
 from thinkroom.runtime.scope import Scope
 from thinkroom.strategies import Single, Vote
@@ -66,7 +66,8 @@ async def count_reading_trials(
     scope: Scope, problem: Problem, questions: list[SampledQuestion], setups: Sequence[Setup]
 ) -> None:
     """In a dry run, count a trial of every candidate that could get one."""
-    if problem.strategies or scope.mode.batch:  # named strategies are run whole in the probe, and a batch has no trials
+    was_run_whole = problem.strategies or runs_whole(problem, questions)
+    if was_run_whole or scope.mode.batch:  # a batch has no trials
         return
     for setup in setups:
         if reading_strategy(setup):
@@ -89,6 +90,8 @@ def _not_measured(problem: Problem, measured: Measurements, setup: Setup, strate
     if trial:
         enough = min(FEWEST_QUESTIONS, problem.revised_questions, len(measured.questions))
         return None if len(trial.questions) >= enough else "--spend stopped its trial early"
+    if measured.variants[0].has_parts:
+        return "it was not run from start to end"
     if not reading.reviser.calls:
         return "no revision was measured"
 

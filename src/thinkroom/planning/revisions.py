@@ -14,11 +14,14 @@ from thinkroom.forecast.reading_setup import Layout, Reading, TrialRun
 from thinkroom.forecast.reading_simulation import LABEL_TOKENS
 from thinkroom.forecast.result import Team
 from thinkroom.forecast.revision import Revised, fit_reviser
-from thinkroom.grading import visible
+from thinkroom.grading.reply import visible
+from thinkroom.grading.structured import JsonAnswers
 from thinkroom.planning.candidates import Setup
+from thinkroom.planning.parts import has_parts
 from thinkroom.planning.problem import Problem
 from thinkroom.planning.reading_calls import Attempt, GradedRevision, Observed, observe, reading_strategy
 from thinkroom.planning.samples import SampledQuestion
+from thinkroom.runtime.answers import outcome_of
 from thinkroom.runtime.scope import Scope
 from thinkroom.strategies.prompts import TEMPLATES
 from thinkroom.strategies.reading import ReadingStrategy
@@ -61,7 +64,7 @@ async def measure_readings(
     for setup in sorted(setups, key=lambda setup: setup.strategy.most_replies(1), reverse=True):
         if reading_strategy(setup):
             by_kind.setdefault(ReadingKind.of(setup), []).append(setup)
-    if problem.strategies:
+    if problem.strategies or runs_whole(problem, questions):
         attempts = [Attempt(setup, is_whole=True) for alike in by_kind.values() for setup in alike]
     else:
         attempts = [Attempt(largest, is_whole=False) for largest, *_ in by_kind.values()]
@@ -72,6 +75,13 @@ async def measure_readings(
         of_kind = {attempt: found for attempt, found in observed.items() if attempt.setup in alike}
         readings[kind] = fit_reading(problem, questions, alike[0], {} if scope.dry_run else of_kind)
     return readings
+
+
+def runs_whole(problem: Problem, questions: list[SampledQuestion]) -> bool:
+    """Say whether answers have fields or scores, so that first revisions would not show what reading does."""
+    grading = problem.inputs.grading
+    by_field = isinstance(grading.kind, JsonAnswers) and grading.kind.by_field
+    return by_field or grading.judge is not None or has_parts(questions)
 
 
 def layout_of(strategy: ReadingStrategy) -> Layout:
@@ -127,7 +137,8 @@ def fit_reading(
 def _as_trial(observed: list[Observed], window: int | None) -> TrialRun:
     return TrialRun(
         questions=np.array([each.row for each in observed]),
-        right=np.array([each.is_right for each in observed]),
+        right=np.array([outcome_of(each.score) == "right" for each in observed]),
+        scores=np.array([each.score for each in observed], float),
         input_tokens=mean_known(each.input_tokens for each in observed),
         output_tokens=mean_known(each.output_tokens for each in observed),
         window=window,
@@ -186,14 +197,14 @@ def _with_sizes(reading: Reading, questions: list[SampledQuestion], revisions: l
         revision = graded.revision
         reader = revision.after.variant
         read = [*revision.read, revision.feedback] if revision.feedback else revision.read
-        sizes = [reader.model.count(visible(turn.reply.text)) for turn in read]
+        sizes = [reader.model.count(visible(turn.reply.said)) for turn in read]
         counted_by_gate += sum(sizes)
         written += sum(turn.output_tokens or 0 for turn in read)
 
         draft_input = graded.draft_input
         revision_input = revision.after.reply.usage.input
         if draft_input and revision_input:
-            bare_question = reader.prompt.messages(reader.prompt.asking(questions[graded.row].question))
+            bare_question = reader.prompt.first_messages(questions[graded.row].question)
             paddings.append(max(0, reader.model.count_prompt(bare_question) - draft_input))
             billed += revision_input - draft_input
             shown = [min(size, graded.message_tokens) + LABEL_TOKENS for size in sizes]

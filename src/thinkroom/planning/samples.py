@@ -5,22 +5,29 @@ from dataclasses import dataclass, replace
 
 from thinkroom.core.question import Question
 from thinkroom.forecast.probe import NO_ANSWER, RIGHT
-from thinkroom.grading import AnswerGroups, Grader
+from thinkroom.grading.groups import AnswerGroups
+from thinkroom.grading.steps import Grading
 from thinkroom.planning.problem import Problem
-from thinkroom.runtime.answers import Outcome
-from thinkroom.runtime.scope import Scope
+from thinkroom.runtime.answers import Outcome, outcome_of, score_answer
+from thinkroom.runtime.scope import Scope, together
 from thinkroom.strategies import Single
 from thinkroom.strategies.context import StrategyContext, Turn, why_no_answer
 
 
 @dataclass(frozen=True)
 class Sample:
-    """One graded reply. Whom it votes with, and whether it is right, are two separate facts."""
+    """One graded reply. Whom it votes with, and how good it is, are two separate facts."""
 
     turn: Turn
     group: int | None
     """The same for equal answers to one question, whichever variant gave them. None where it gave no answer."""
-    is_right: bool
+    score: float | None
+    """From 0 to 1, or None where the judge failed."""
+
+    @property
+    def is_right(self) -> bool:
+        """Whether it counts as right, where only right and wrong are told apart."""
+        return outcome_of(self.score) == "right"
 
     @property
     def code(self) -> int:
@@ -32,32 +39,40 @@ class Sample:
     @property
     def outcome(self) -> Outcome:
         """Whether it is right or wrong, or else why it gave no answer."""
-        if self.group is None:
-            return why_no_answer(self.turn.reply)
-        return "right" if self.is_right else "wrong"
+        return why_no_answer(self.turn.reply) if self.group is None else outcome_of(self.score)
 
 
 class QuestionGrader:
     """Groups and scores all the replies to one question, from every variant and every later revision."""
 
-    def __init__(self, question: Question, grader: Grader) -> None:
+    def __init__(self, question: Question, grading: Grading) -> None:
+        self.grading = grading
         self._question = question
-        self._grader = grader
-        self._groups = AnswerGroups(grader, question.choices)
-        self._is_right: dict[int, bool] = {}
+        self._groups = AnswerGroups(grading, question.choices)
+        self._scores: dict[str, float | None] = {}
 
-    async def grade(self, turns: Iterable[Turn]) -> list[Sample]:
-        """Return the turns as graded samples. As in a run, a group is scored by its answer as first written."""
+    async def grade(self, turns: Iterable[Turn], scope: Scope) -> list[Sample]:
+        """Return the turns as graded samples. Each is scored by its own answer, whatever others in its group get."""
+        turns = list(turns)
+        if self.grading.judge:  # its calls go out together
+            firsts = {turn.answer or id(turn): turn for turn in turns}
+            await together(self.score(turn.answer, turn.text, scope) for turn in firsts.values())
         samples = []
         for turn in turns:
             if turn.answer is None:
-                samples.append(Sample(turn, None, is_right=False))
-                continue
-            group = await self._groups.group_of(turn.answer)
-            if group not in self._is_right:
-                self._is_right[group] = await self._grader.score(self._question, turn.answer)
-            samples.append(Sample(turn, group, self._is_right[group]))
+                samples.append(Sample(turn, None, 0.0))
+            else:
+                score = await self.score(turn.answer, turn.text, scope)
+                samples.append(Sample(turn, await self._groups.group_of(turn.answer), score))
         return samples
+
+    async def score(self, answer: str | None, text: str, scope: Scope) -> float | None:
+        """Return an answer's score, which is worked out once."""
+        if answer is None:
+            return await score_answer(scope, self.grading, self._question, None, text)
+        if answer not in self._scores:
+            self._scores[answer] = await score_answer(scope, self.grading, self._question, answer, text)
+        return self._scores[answer]
 
 
 @dataclass(frozen=True)
@@ -69,12 +84,17 @@ class SampledQuestion:
     """The samples of each variant, in the plan's order."""
     grader: QuestionGrader
 
+    @property
+    def samples(self) -> list[Sample]:
+        """Those of all the variants."""
+        return [sample for own in self.by_variant for sample in own]
+
 
 def unsampled(problem: Problem, questions: Sequence[Question]) -> list[SampledQuestion]:
     """Return the questions with no samples yet."""
     inputs = problem.inputs
     return [
-        SampledQuestion(question, [[] for _ in inputs.variants], QuestionGrader(question, inputs.grader))
+        SampledQuestion(question, [[] for _ in inputs.variants], QuestionGrader(question, inputs.grading))
         for question in questions
     ]
 
@@ -96,10 +116,11 @@ async def draw_up_to(
         for variant, have, total in zip(inputs.variants, sampled.by_variant, totals[row], strict=True):
             asked += [(variant, number) for number in range(len(have), total)]
         turns = await StrategyContext(solver, sampled.question, scope).drafts(asked)
+        graded = await sampled.grader.grade(turns, scope)
         by_variant = []
         for variant, have in zip(inputs.variants, sampled.by_variant, strict=True):
-            by_variant.append(have + await sampled.grader.grade(turn for turn in turns if turn.variant is variant))
+            by_variant.append(have + [sample for sample in graded if sample.turn.variant is variant])
         return row, replace(sampled, by_variant=by_variant)
 
-    drawn = dict(await scope.each("Probing", list(totals), sample, inputs.models))
+    drawn = dict(await scope.each("Probing", list(totals), sample, inputs.models_and_judge))
     return [drawn.get(row, sampled) for row, sampled in enumerate(questions)]

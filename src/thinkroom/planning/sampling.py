@@ -3,6 +3,8 @@
 from itertools import islice, product
 
 from thinkroom.forecast.probe import FIRST_SAMPLES
+from thinkroom.grading.structured import JsonAnswers
+from thinkroom.planning.parts import answers_never_repeat, could_merge_into_right
 from thinkroom.planning.problem import Problem
 from thinkroom.planning.samples import Sample, SampledQuestion, draw_up_to, unsampled
 from thinkroom.runtime.inputs import shuffled
@@ -41,14 +43,24 @@ def is_worth_going_on(problem: Problem, questions: list[SampledQuestion]) -> boo
     """Say whether any sample is right, or the user asks to force answers, which may yet make some right."""
     if any(strategy.finish for strategy in problem.strategies):
         return True
-    return any(sample.is_right for sampled in questions for own in sampled.by_variant for sample in own)
+    return shows_any_success(questions)
+
+
+def shows_any_success(questions: list[SampledQuestion]) -> bool:
+    """Say whether any sample scores above 0, or a vote could merge a right answer from the fields of several."""
+    has_score = any(sample.score for sampled in questions for sample in sampled.samples)
+    return has_score or any(map(could_merge_into_right, questions))
 
 
 def _pilot(problem: Problem, calls: int) -> dict[int, list[int]]:
     """Spread about so many calls over as many questions as there are, taken at random."""
     variants = len(problem.inputs.variants)
     rows = shuffled(range(len(problem.questions)), problem.seed)
-    draws = product(range(problem.samples or FIRST_SAMPLES), rows)
+    samples = range(problem.samples or FIRST_SAMPLES)
+    draws = list(product(samples, rows))
+    kind = problem.inputs.grading.kind
+    if isinstance(kind, JsonAnswers) and kind.by_field:  # only several samples of a question show what a merge can do
+        draws = [(sample, row) for row, sample in product(rows, samples)]
     return {row: [sample + 1] * variants for sample, row in islice(draws, max(1, calls // variants))}
 
 
@@ -68,7 +80,7 @@ async def even_samples(
 
 async def further_samples(scope: Scope, problem: Problem, questions: list[SampledQuestion]) -> list[SampledQuestion]:
     """Return the questions with more samples of those whose replies disagree, which is where a vote is decided."""
-    if not is_adaptive(problem):
+    if not is_adaptive(problem) or answers_never_repeat(questions):
         return questions
     most = _most_useful_samples(problem)
     spare = (MEAN_SAMPLES - FIRST_SAMPLES) * len(questions)
@@ -111,4 +123,5 @@ async def _count_further_samples(
     longest_first = sorted(questions, key=lambda sampled: -(sampled.by_variant[0][0].turn.input_tokens or 0))
     draws = islice(product(longest_first, range(most - FIRST_SAMPLES)), spare)
     for number, (sampled, _) in enumerate(draws, _UNUSED_SAMPLE):
-        await StrategyContext(solver, sampled.question, scope).drafts((variant, number) for variant in inputs.variants)
+        context = StrategyContext(solver, sampled.question, scope)
+        await sampled.grader.grade(await context.drafts((variant, number) for variant in inputs.variants), scope)

@@ -2,19 +2,24 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 import numpy as np
+from msgspec.structs import asdict
 
 from thinkroom.core.errors import InputError, ThinkroomError
 from thinkroom.core.plan import ProbeSummary, TokensBasis
 from thinkroom.core.price import Price
 from thinkroom.core.room import MESSAGE
 from thinkroom.forecast.error_shares import error_correlation, strongest_error_share
-from thinkroom.forecast.probe import RIGHT, Probe
+from thinkroom.forecast.part_votes import PartVoteForecaster
+from thinkroom.forecast.probe import RIGHT, Probe, padded
 from thinkroom.forecast.result import ProbedVariant
 from thinkroom.forecast.vote_forecaster import VoteForecaster
+from thinkroom.planning.parts import has_parts, parts_of
 from thinkroom.planning.problem import Problem
 from thinkroom.planning.samples import Sample, SampledQuestion
+from thinkroom.runtime.mistakes import BreakdownTally
 from thinkroom.strategies.context import why_no_answer
 
 Rows = list[list[Sample]]
@@ -40,29 +45,48 @@ def tokens_basis(questions: Sequence[SampledQuestion]) -> TokensBasis | None:
 
 
 def probed_variant(
-    problem: Problem, rows: Rows, basis: TokensBasis | None, price: Price | None, warn: Callable[[str], None]
+    problem: Problem,
+    questions: Sequence[SampledQuestion],
+    index: int,
+    basis: TokensBasis | None,
+    price: Price | None,
+    warn: Callable[[str], None],
 ) -> ProbedVariant:
     """Return one variant's samples as the forecaster takes them. With no token counts, every reply has length 1."""
+    rows = rows_of(questions, index)
     lengths = [[sample.turn.output_tokens if basis else 1 for sample in row] for row in rows]
     if unknown := sum(row.count(None) for row in lengths):
         label = rows[0][0].turn.variant.label
         warn(f"{unknown} samples of {label} have no token count; their question's mean stands in.")
-    probe = Probe.of(
-        [[sample.code for sample in row] for row in rows], _filled(lengths), list(map(_right_groups, rows))
-    )
+    codes = [[sample.code for sample in row] for row in rows]
+    scores = _scores(rows)
+    probe = Probe.of(codes, _filled(lengths), list(map(_right_groups, rows)))
+    votes = VoteForecaster(probe, problem.max_calls, problem.seed)
+    if has_parts(questions):
+        probe = replace(probe, scores=padded(scores, 0.0))
+        votes = PartVoteForecaster(probe, parts_of(questions, index, scores), problem.max_calls, problem.seed)
 
     prompt_tokens = np.zeros(len(rows))
     if basis == "input+output":
         read = _filled([[sample.turn.input_tokens for sample in row] for row in rows])
         prompt_tokens = np.array([np.mean(row) for row in read])
     return ProbedVariant(
-        votes=VoteForecaster(probe, problem.max_calls, problem.seed),
+        votes=votes,
         prompt_tokens=prompt_tokens,
         rates=price.at(float(prompt_tokens.mean())) if price else None,
         cap=cap_of(rows, lengths_known=basis is not None),
         lengths_known=basis is not None,
         forced=float(np.mean([sample.turn.forced is not None for row in rows for sample in row])),
     )
+
+
+def _scores(rows: Rows) -> list[list[float]]:
+    """Return each sample's score. Where the judge failed, the mean of its question's other answers stands in."""
+    of_answers = _filled([[sample.score for sample in row if sample.group is not None] for row in rows])
+    scores = []
+    for row, own in zip(rows, map(iter, of_answers), strict=True):
+        scores.append([0.0 if sample.group is None else next(own) for sample in row])
+    return scores
 
 
 def _right_groups(row: list[Sample]) -> list[int]:
@@ -84,7 +108,7 @@ def cap_of(rows: Rows, lengths_known: bool) -> int | None:
     return max(caps, default=None)
 
 
-def _filled(rows: list[list[int | None]]) -> list[list[float]]:
+def _filled(rows: Sequence[Sequence[float | None]]) -> list[list[float]]:
     """Return the counts, with each unknown one replaced by its question's mean, or by the mean of all."""
     known = [[count for count in row if count is not None] for row in rows]
     overall = sum(map(sum, known)) / max(1, sum(map(len, known)))
@@ -92,9 +116,14 @@ def _filled(rows: list[list[int | None]]) -> list[list[float]]:
     return [[mean if count is None else count for count in row] for row, mean in zip(rows, means, strict=True)]
 
 
-def summarise(rows: Rows, variant: ProbedVariant) -> ProbeSummary:
+def summarise(questions: Sequence[SampledQuestion], index: int, variant: ProbedVariant) -> ProbeSummary:
     """Return what one variant did on the probe."""
     probe = variant.probe
+    rows = rows_of(questions, index)
+    tally = BreakdownTally(questions[0].grader.grading)
+    for sampled, row in zip(questions, rows, strict=True):
+        for sample in row[: probe.common_samples]:
+            tally.add(sampled.question, sample.turn.answer, sample.is_right)
     shares = _outcome_shares([row[: probe.common_samples] for row in rows])
     caps = []
     if variant.lengths_known:
@@ -117,6 +146,7 @@ def summarise(rows: Rows, variant: ProbedVariant) -> ProbeSummary:
         strongest_error_share=strongest_error_share(probe.answers),
         prompt_tokens=float(variant.prompt_tokens.mean()) or None,
         message_tokens=float(probe.cost(MESSAGE).mean()) if variant.lengths_known else None,
+        **asdict(tally.breakdown()),
     )
 
 
@@ -128,6 +158,14 @@ def require_a_reply(rows: Rows) -> None:
     if first.reply.finish == "no_room":
         raise InputError("The questions alone fill --window, so no call was sent. Raise it.")
     raise ThinkroomError(f"Every call to {first.variant.label} failed: {first.reply.error or first.reply.finish}")
+
+
+def require_a_score(questions: Sequence[SampledQuestion]) -> None:
+    """Raise an error where the judge failed on every answer."""
+    scores = [sample.score for sampled in questions for sample in sampled.samples if sample.group is not None]
+    judge = questions[0].grader.grading.judge
+    if judge and scores and all(score is None for score in scores):
+        raise ThinkroomError(f"The judge {judge.model.label} scored no answer: {judge.last_failure}.")
 
 
 def _outcome_shares(rows: Rows) -> dict[str, float]:

@@ -5,12 +5,14 @@ from collections import Counter
 
 from msgspec.structs import replace
 
-from thinkroom.core.plan import Candidate, Confirmation, Example, PlayedVote, TokensBasis
+from thinkroom.core.mistakes import Example
+from thinkroom.core.plan import Candidate, Confirmation, PlayedVote, TokensBasis
 from thinkroom.core.room import MESSAGE
 from thinkroom.forecast import choice
 from thinkroom.forecast.intervals import accuracy_interval, gap_interval, mean_interval
 from thinkroom.forecast.probe import FIRST_SAMPLES
 from thinkroom.forecast.synergy import closed_form
+from thinkroom.models.variant import Variant
 from thinkroom.planning.advice import reason
 from thinkroom.planning.candidates import Setup
 from thinkroom.planning.cautions import NOTICEABLE_OPTIMISM, cautions, is_extrapolated
@@ -22,9 +24,7 @@ from thinkroom.planning.problem import Problem
 from thinkroom.planning.reading_advice import reading_advice
 from thinkroom.planning.result import Plan
 from thinkroom.planning.sampling import MEAN_SAMPLES, is_adaptive
-
-SHOWN_END = 200
-"""The characters that an example shows at each end of a text: a few lines of a terminal."""
+from thinkroom.runtime.mistakes import Examples, judge_warnings
 
 
 def empty_plan(problem: Problem, basis: TokensBasis | None, dry_run: bool = False) -> Plan:
@@ -57,12 +57,19 @@ def write_up(problem: Problem, measured: Measurements, decision: Decision, confi
         return empty_plan(problem, measured.tokens_basis)
     on_frontier = choice.frontier(decision.forecasts, measured.unit)
     candidates = {setup: _candidate(problem, decision, setup, setup in on_frontier) for setup in decision.forecasts}
+    grading = problem.inputs.grading
+    failures = _failures(measured, problem.inputs.variants)
+    scores = [sample.score for each in measured.questions for sample in each.samples if sample.group is not None]
+    about_judge = judge_warnings(grading, scores.count(None), len(scores))
     return replace(
         empty_plan(problem, measured.tokens_basis),
+        measure="score" if grading.judge or set(scores) - {0, 1} else "accuracy",
+        failures=failures,
+        judge_failures=scores.count(None),
         recommended=candidates[decision.pick] if decision.pick else None,
         reason=reason(problem, measured, decision),
         advice=list(cautions(problem, measured, decision)),
-        warnings=[*problem.inputs.warnings, *probe_warnings(measured, decision)],
+        warnings=[*problem.inputs.warnings, *probe_warnings(measured, decision), *about_judge],
         cost=measured.unit,
         questions=len(measured.questions),
         probes=measured.summaries,
@@ -70,10 +77,10 @@ def write_up(problem: Problem, measured: Measurements, decision: Decision, confi
         revisions=[reading.summary for reading in measured.readings.values() if reading.summary],
         reading=reading_advice(problem, measured, _readers_and_rivals(decision)) if measured.has_right_sample else None,
         played=_played(decision),
-        example=None if measured.has_right_sample else _example(measured),
+        example=None if measured.has_right_sample else failures[0],
         theory=_theory(problem, measured),
         candidates=list(candidates.values()),
-        probed=sorted(sampled.question.fingerprint for sampled in measured.questions),
+        probed=sorted(sampled.question.fingerprint(problem.inputs.task.columns) for sampled in measured.questions),
     )
 
 
@@ -122,29 +129,21 @@ def _played(decision: Decision) -> PlayedVote | None:
     return PlayedVote(calls=played.calls, gain=float(played.gains.mean()), gain_interval=mean_interval(played.gains))
 
 
-def _example(measured: Measurements) -> Example:
-    """Return a sample with the commonest outcome."""
-    samples = [(each.question, sample) for each in measured.questions for own in each.by_variant for sample in own]
-    outcome, _ = Counter(sample.outcome for _, sample in samples).most_common(1)[0]
-    question, sample = next(pair for pair in samples if pair[1].outcome == outcome)
-    answer = sample.turn.answer
-    return Example(
-        id=question.id,
-        reply=_shortened(sample.turn.reply.text),
-        answer=None if answer is None else _shortened(answer),
-        gold=None if question.gold is None else _shortened(question.gold),
-        outcome=outcome,
-    )
-
-
-def _shortened(text: str) -> str:
-    """Keep the two ends of a long text, where its instructions are echoed and its answer stands."""
-    return text if len(text) <= 2 * SHOWN_END else f"{text[:SHOWN_END]} … {text[-SHOWN_END:]}"
+def _failures(measured: Measurements, variants: list[Variant]) -> list[Example]:
+    """Return some samples that were not right, those with the commonest outcome first."""
+    samples = [(each.question, sample) for each in measured.questions for sample in each.samples]
+    outcomes = Counter(sample.outcome for _, sample in samples)
+    examples = Examples()
+    for question, sample in sorted(samples, key=lambda pair: -outcomes[pair[1].outcome]):
+        turn = sample.turn
+        by = f"model {variants.index(turn.variant) + 1}" if len(variants) > 1 else None
+        examples.add(question, turn.text, turn.answer, sample.outcome, sample.score, by)
+    return examples.listed()
 
 
 def _theory(problem: Problem, measured: Measurements) -> dict[str, float | None] | None:
     """Return the paper's closed form for the first variant, which needs a window and the lengths of replies."""
-    if not problem.window or not measured.tokens_basis:
+    if not problem.window or not measured.tokens_basis or measured.variants[0].has_parts:
         return None
     variant = measured.variants[0]
     message_tokens = float(variant.probe.cost(MESSAGE).mean())

@@ -1,18 +1,27 @@
 """Read one cell as text, as a count or as a list. Cells come from JSON, from CSV or from Python."""
 
+import ast
+import json
 import math
 import re
+import warnings
 from collections.abc import Mapping
+from decimal import Decimal
 from json import JSONDecodeError
 from numbers import Number
+from typing import Any
 
-from thinkroom.questions.jsonvalue import parse_json
+from thinkroom.questions import limits
+from thinkroom.questions.jsonvalue import TypedDecimal, parse_json
 from thinkroom.questions.table import CellError, UnclearCell, quote
 
 COUNT_LIMIT = 10**15
 """A count is below this. With up to 15 digits, a whole number is exact in a float and in a spreadsheet."""
 _COUNT = re.compile(r"([0-9]{1,15})(?:[.,]0{1,2})?")
 """Matches a whole number below `COUNT_LIMIT`, even as a spreadsheet may save it: `12`, `12.0` or `12,00`."""
+_PYTHON_STRING = r"""'(?:[^'\\\n]|\\.)*+'|"(?:[^"\\\n]|\\.)*+\""""
+_PYTHON_LIST = re.compile(rf"\[\s*+(?:(?:{_PYTHON_STRING})[,\s]*+)++\]")
+"""Matches a list of strings as Python prints it, or as NumPy does, with no commas: `['a', "b"]` or `['a' 'b']`."""
 _EXACT_FLOAT_LIMIT = 2**53
 """From here up, a float may be the rounded form of another whole number."""
 _PANDAS_MISSING_TYPES = ("NAType", "NaTType")
@@ -66,6 +75,30 @@ def as_text(cell: object, subject: str) -> str | None:
         raise CellError(f"{subject} has too many digits. Give it as text.") from None
 
 
+def as_text_or_json(cell: object, subject: str) -> str | None:
+    """Return a cell as `as_text` does, but a list or an object as its JSON."""
+    value = cell_value(cell)
+    if isinstance(value, list | Mapping):
+        return json.dumps(plain_value(value), ensure_ascii=False)
+    return as_text(value, subject)
+
+
+def plain_value(cell: object, depth: int = 0) -> Any:
+    """Return a cell, and all within it, in the types of JSON. Dates and the like become text."""
+    if depth > limits.NESTING:
+        raise CellError(f"lists and objects are nested past the limit of {limits.NESTING} levels. Flatten them.")
+    if isinstance(cell, TypedDecimal | Decimal):
+        return float(cell)
+    if isinstance(cell, str) or (isinstance(cell, float) and not math.isnan(cell)):
+        return cell
+    value = cell_value(cell)
+    if isinstance(value, Mapping):
+        return {str(key): plain_value(item, depth + 1) for key, item in value.items()}
+    if isinstance(value, list):
+        return [plain_value(item, depth + 1) for item in value]
+    return value if isinstance(value, int | float | None) else as_text(value, "a value")
+
+
 def _is_single_value(value: object) -> bool:
     """Return whether this is a number, or something with a written form of its own, such as a date or a UUID."""
     if isinstance(value, list | Mapping | set | bytes):
@@ -101,3 +134,14 @@ def parse_json_cell(cell: object, column: str) -> object:
             f"{quote(column)} is not valid JSON: {quote(value)}. "
             'Write lists with double quotes and commas, such as ["4", "5"]; in Python, json.dumps does.'
         ) from None
+
+
+def python_list(text: str) -> list[str] | None:
+    """Return the strings of a list as Python prints it, such as `['Rome', 'Roma']`, or None for any other text."""
+    if not _PYTHON_LIST.fullmatch(text.strip()):
+        return None
+    try:
+        with warnings.catch_warnings(action="ignore"):  # Python warns of an unknown escape, and keeps it.
+            return [ast.literal_eval(entry) for entry in re.findall(_PYTHON_STRING, text)]
+    except (ValueError, SyntaxError):
+        return None

@@ -5,13 +5,15 @@ A role is our name for what a column holds, such as `question` or `answer`. It i
 """
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from string import ascii_lowercase
 from typing import Protocol
 
 from msgspec import Struct
 
 from thinkroom.core.errors import InputError
+from thinkroom.questions.chats import SAMPLING_FIELDS, SHAPING_FIELDS
+from thinkroom.questions.ids import ID_NAME
 from thinkroom.questions.table import CellError, quote, quote_names
 
 RoleNames = dict[str, list[str]]
@@ -25,6 +27,8 @@ _USUAL_NAMES = {
         "prompt query",
         "input instruction",
         "questions q",
+        "messages",
+        "text ticket message",
     ),
     "answer": (
         "gold gold_answer ground_truth correct_answer expected_answer reference_answer answer final_answer answer_key",
@@ -56,6 +60,8 @@ SINGLE_SAMPLE_ROLES = ("response", "prediction")
 """A column with one of these roles holds one sample."""
 _MAIN_ROLES = ("question", *SAMPLE_LIST_ROLES, *SINGLE_SAMPLE_ROLES)
 """A table needs a column with at least one of these roles."""
+_REVEALING_ROLES = ("answer", *SAMPLE_LIST_ROLES, *SINGLE_SAMPLE_ROLES)
+"""A column that could have one of these roles may give the answer away, so no template gets it."""
 
 _IGNORED_IN_NAMES = re.compile(r"[\s_\-\ufeff\u200b]+")
 """Matches white space, underscores, hyphens and two invisible marks, such as the space in `Gold Answer`."""
@@ -94,6 +100,8 @@ class RowLayout(Struct, frozen=True):
     """This maps each role to its column, as the row spells it."""
     option_columns: list[str]
     """These columns hold one option each, where no single column holds them all."""
+    other_columns: list[str]
+    """A template may use these."""
 
 
 class ColumnMatcher(Protocol):
@@ -103,7 +111,10 @@ class ColumnMatcher(Protocol):
         """Return whether a table with this column could be the one that is wanted."""
 
     def is_known(self, column: str) -> bool:
-        """Return whether this column has any use."""
+        """Return whether this column has a meaning of its own."""
+
+    def is_wanted(self, column: str) -> bool:
+        """Return whether this column has any use, for a format in which others need not be read."""
 
     def missing_columns_error(self, name: str, columns: list[str]) -> InputError:
         """Return the error for the table `name`, whose columns do not include the ones that are needed."""
@@ -112,10 +123,14 @@ class ColumnMatcher(Protocol):
 class QuestionColumns:
     """The column names to look for in a file of questions: those that the user gave, and usual ones for the rest.
 
-    `given` maps roles to the user's columns. An empty name says that no column has that role.
+    `given` maps roles to the user's columns. An empty name says that no column has that role. `wanted` names other
+    columns that have a use, and None stands for all.
     """
 
-    def __init__(self, given: Mapping[str, str] | None) -> None:
+    def __init__(self, given: Mapping[str, str] | None, wanted: Collection[str] | None = ()) -> None:
+        self._wanted = (
+            None if wanted is None else set(map(normalize_name, [*wanted, *SHAPING_FIELDS, *SAMPLING_FIELDS]))
+        )
         self.given = dict(given or {})
         for role, column in self.given.items():
             if role not in _USUAL_NAMES or not isinstance(column, str):
@@ -149,6 +164,12 @@ class QuestionColumns:
         """Return whether this column would have a role, or hold an option."""
         return normalize_name(column) in self._known_names
 
+    def is_wanted(self, column: str) -> bool:
+        """Return whether this column would have a role, or be a part of a request, an id or a template's value."""
+        if self._wanted is None or normalize_name(column) in self._wanted:
+            return True
+        return self.is_known(column) or ID_NAME.fullmatch(column) is not None
+
     def missing_columns_error(self, name: str, columns: list[str]) -> InputError:
         """Return the error for a table that has neither questions nor samples."""
         return InputError(
@@ -179,6 +200,14 @@ class QuestionColumns:
                 )
         if not any(role in role_names for role in _MAIN_ROLES):
             raise self.missing_columns_error(name, columns)
+        has_answers_alone = {"answers", "prediction"} & role_names.keys() and not {
+            "texts",
+            "response",
+        } & role_names.keys()
+        has_spare_answer = "answer" in role_names.get("answer", [])[1:]
+        is_text = role_names.get("question") in (["text"], ["message"]) and "question" not in self.given
+        if is_text and (has_answers_alone or has_spare_answer):
+            del role_names["question"]  # Beside a model's answer, it may as well be that model's reply.
         if role_names.get("question") == ["input", "instruction"]:
             raise InputError(
                 f"{name} has both 'instruction' and 'input'. Join them in a 'question' column, "
@@ -198,7 +227,7 @@ class QuestionColumns:
                 return names
         return []
 
-    def row_layout(self, role_names: RoleNames, columns: Iterable[str]) -> RowLayout:
+    def row_layout(self, role_names: RoleNames, columns: Collection[str]) -> RowLayout:
         """Return which of one row's columns has each role. Two that differ only in spelling raise `CellError`."""
         spellings: dict[str, list[str]] = {}
         for column in columns:
@@ -209,9 +238,12 @@ class QuestionColumns:
                 if name in spellings:
                     role_columns[role] = self._one_spelling(role, spellings[name])
                     break
-        if "choices" in role_columns or "choices" in self.given:
-            return RowLayout(role_columns, [])
-        return RowLayout(role_columns, self._option_columns(spellings))
+        has_choices = "choices" in role_columns or "choices" in self.given
+        options = [] if has_choices else self._option_columns(spellings)
+        taken = {column for role, column in role_columns.items() if role not in ("id", "model")}.union(options)
+        for role in _REVEALING_ROLES:
+            taken.update(self.candidates(role, columns))
+        return RowLayout(role_columns, options, [column for column in columns if column and column not in taken])
 
     def _one_spelling(self, role: str, columns: list[str]) -> str:
         """Return the one that is meant among columns with the same normalized name, such as `Answer` and `answer`."""

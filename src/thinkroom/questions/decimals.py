@@ -2,6 +2,8 @@
 
 import re
 
+from msgspec.structs import replace
+
 from thinkroom.questions.table import InputTable, NumberedRow, quote, row_error
 
 _COMMA_DECIMAL = re.compile(r"[-+−]?(\d+|\d{1,3}([. \xa0\u202f]\d{3})+),\d+([eE][-+]?\d+)? ?%?")
@@ -44,7 +46,7 @@ def with_decimal_points(table: InputTable, columns: list[str]) -> InputTable:
             )
         changes.setdefault(number, {})[column] = _THOUSANDS_SEPARATOR.sub("", text).replace(",", ".")
     rows: list[NumberedRow] = [(number, {**row, **changes.get(number, {})}) for number, row in table.rows]
-    return InputTable(table.name, rows)
+    return replace(table, rows=rows, decimal_commas=False)
 
 
 def _text_cells(table: InputTable, columns: list[str]) -> list[tuple[int, str, str]]:

@@ -43,7 +43,7 @@ def _group_rows(rows: list[Question], sample_numbers: list[int] | None, has_ids:
     """Return each question's rows, in the order of their sample numbers or else of the file."""
     groups: dict[object, dict[int, Question]] = {}
     for index, row in enumerate(rows):
-        key = str(row.id) if has_ids or not row.text else (row.text, row.choices)
+        key = str(row.id) if has_ids or not row.can_be_asked else (row.wording(), row.choices)
         group = groups.setdefault(key, {})
         number = sample_numbers[index] if sample_numbers else index
         if number in group:
@@ -76,7 +76,7 @@ def _shared_question(rows: list[Question], gold_column: str) -> Question:
                 f"If it is the model's answer, pass --column prediction={gold_column}, "
                 "and name the gold with --column answer=NAME."
             )
-    return replace(text_row, gold=gold_row.gold)
+    return replace(text_row, gold=gold_row.gold, accepted=gold_row.accepted)
 
 
 def _is_same_question(first: Question, second: Question) -> bool:

@@ -1,22 +1,59 @@
 """Read the right answer from a gold cell, without the working that leads to it."""
 
 import re
+from collections.abc import Mapping
+from typing import NamedTuple
 
-from thinkroom.questions.cells import as_text, cell_value
+import msgspec
+
+from thinkroom.questions.cells import as_text, as_text_or_json, cell_value
 from thinkroom.questions.table import CellError, quote
 
 _FINAL_ANSWER_MARK = "####"
 """Data sets in the style of GSM8K put this between the working and the answer."""
+_KEYS_OF_SPANS = {"text", "answer_start"}
+"""Data sets in the style of SQuAD list their accepted answers in an object with these keys."""
 _BRACE_OR_ESCAPE = re.compile(r"\\.|[{}]")
 r"""Matches a brace, or a backslash with the next character so that an escaped brace such as `\{` is passed over."""
 
 
-def read_gold(cell: object, column: str, *, is_solution: bool) -> str | None:
-    r"""Return the gold answer in a cell of `column`, or None if it is empty.
+class Gold(NamedTuple):
+    """A question's right answers, as `Question` holds them."""
+
+    text: str | None = None
+    accepted: tuple[str, ...] = ()
+
+
+def read_gold(cell: object, column: str, *, is_solution: bool = False, lists_are_text: bool = False) -> Gold:
+    r"""Return the gold in a cell of `column`. An object, or a list that holds any, is one answer in JSON.
 
     `is_solution` says that the column holds worked solutions, which give their answer in `\boxed{...}`.
     """
-    text = as_text(_single_answer(cell, column), f"the answer in {quote(column)}")
+    value = cell_value(cell)
+    if isinstance(value, Mapping) and set(value) == _KEYS_OF_SPANS:
+        value = cell_value(value["text"])
+    if isinstance(value, list) and not any(isinstance(cell_value(entry), list | Mapping) for entry in value):
+        answers = (_final_answer(entry, column, is_solution) for entry in value)
+        accepted = tuple(answer for answer in answers if answer is not None)
+        return Gold(accepted[0], accepted) if accepted else Gold()
+    if isinstance(value, list | Mapping):
+        return Gold(as_text_or_json(value, column))
+    text = _final_answer(value, column, is_solution)
+    return Gold(text, _listed_texts(text) if text and lists_are_text else ())
+
+
+def _listed_texts(text: str) -> tuple[str, ...]:
+    """Return the entries of a JSON list of strings, or none for any other text. `[1, 2]` may be an interval."""
+    if not text.startswith('["'):
+        return ()
+    try:
+        return tuple(entry.strip() for entry in msgspec.json.decode(text, type=list[str]) if entry.strip())
+    except ValueError:
+        return ()
+
+
+def _final_answer(value: object, column: str, is_solution: bool) -> str | None:
+    text = as_text(value, f"the answer in {quote(column)}")
     if text is None:
         return None
     if _FINAL_ANSWER_MARK in text:
@@ -28,18 +65,6 @@ def read_gold(cell: object, column: str, *, is_solution: bool) -> str | None:
     if is_solution:
         return _last_boxed(text) or text
     return text
-
-
-def _single_answer(cell: object, column: str) -> object:
-    """Return the cell's value, or the only entry of a list of accepted answers."""
-    value = cell_value(cell)
-    if not isinstance(value, list):
-        return value
-    if len(value) > 1:
-        raise CellError(
-            f"{quote(column)} lists {len(value)} accepted answers, but a question has one gold answer. Keep one."
-        )
-    return value[0] if value else None
 
 
 def _last_boxed(text: str) -> str | None:

@@ -7,7 +7,12 @@ import msgspec
 from thinkroom.questions import limits
 from thinkroom.questions.table import CellError
 
-_DECODER = msgspec.json.Decoder(float_hook=str)
+
+class TypedDecimal(str):
+    """A decimal of JSON, as it was typed. Within an object or a request, it is a number again."""
+
+
+_DECODER = msgspec.json.Decoder(float_hook=TypedDecimal)
 _CONTAINERS = frozenset({list, dict})
 
 
@@ -36,7 +41,7 @@ def _decode(text: str) -> object:
 def _decode_leniently(text: str) -> object:
     """Use the standard parser. It is slower, but it takes the NaN that Python writes, and its errors give a place."""
     try:
-        value = json.loads(text, parse_float=str, parse_constant=_constant)
+        value = json.loads(text, parse_float=TypedDecimal, parse_constant=_constant)
         json.dumps(value, ensure_ascii=False).encode()  # This fails if a string holds half of a surrogate pair.
     except json.JSONDecodeError:
         raise

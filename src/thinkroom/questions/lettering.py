@@ -22,6 +22,8 @@ _LABEL = re.compile(r"\(?(\w+)[.):]?")
 """Matches a label, with or without punctuation: `B`, `(B)` or `2.`."""
 _LETTER_AND_TEXT = re.compile(r"\(?([A-Za-z])(?:[.):]\s*(.*))?", re.DOTALL)
 """Matches a letter and any text after it: `b`, `(b)` or `B. dog`."""
+_SEVERAL_LETTERS = re.compile(r"[A-Z](?:(?:,? and |\s*[,;|&/]?\s*)[A-Z])+")
+"""Matches the letters of several options: `A, C`, `A and C` or `AC`."""
 _INDEX = re.compile(r"([0-9]{1,2})(\.0)?")
 """Matches an index, even one that was saved as a float: `2` or `2.0`."""
 
@@ -110,9 +112,9 @@ def letter_golds(questions: list[Question], choices: list[Choices], *, gold_is_i
     with_gold = []
     golds = []
     for question, own_choices in zip(questions, choices, strict=True):
-        if question.choices and question.gold is not None:
+        for gold in _right_options(question, own_choices):
             with_gold.append(question)
-            golds.append((question.gold, own_choices))
+            golds.append((gold, own_choices))
     if not with_gold:
         return questions
     indexes = {}
@@ -120,6 +122,20 @@ def letter_golds(questions: list[Question], choices: list[Choices], *, gold_is_i
         indexes[reading] = [reading(gold, own_choices) for gold, own_choices in golds]
     reading = _choose_reading(with_gold, indexes, gold_is_index)
     return [_lettered(question, own, reading) for question, own in zip(questions, choices, strict=True)]
+
+
+def _right_options(question: Question, choices: Choices) -> tuple[str, ...]:
+    """Return each right option as the gold names it. `A, C` and `AC` are two, unless one option reads so."""
+    gold = question.gold
+    if not question.choices or gold is None:
+        return ()
+    if _read_as_text(gold, choices) is not None and len(question.accepted) < 2:
+        return (gold,)
+    if question.accepted:
+        return question.accepted
+    if _SEVERAL_LETTERS.fullmatch(gold) and gold not in choices.labels:
+        return tuple(re.findall("[A-Z]", gold))
+    return (gold,)
 
 
 def _choose_reading(
@@ -163,7 +179,8 @@ def _lettered(question: Question, choices: Choices, reading: _Reading) -> Questi
     recording = question.recording
     if recording is not None and recording.answers is not None:
         recording = replace(recording, answers=_lettered_answers(recording.answers, choices, reading))
-    return replace(question, gold=_to_letter(question.gold, choices, reading), recording=recording)
+    letters = {_to_letter(option, choices, reading) or option for option in _right_options(question, choices)}
+    return replace(question, gold=", ".join(sorted(letters)) or None, accepted=(), recording=recording)
 
 
 def _lettered_answers(answers: list[str | None], choices: Choices, reading: _Reading) -> list[str | None]:

@@ -1,8 +1,7 @@
 """The steps that turn a file, or rows in memory, into questions."""
 
 import os
-import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 
 from msgspec.structs import replace
 
@@ -14,24 +13,25 @@ from thinkroom.questions.decimals import with_decimal_points
 from thinkroom.questions.evals import translate_eval_log
 from thinkroom.questions.formats import memory, read_table
 from thinkroom.questions.gather import gather_samples
+from thinkroom.questions.ids import check_unique_ids, restore_whole_ids, with_own_ids
 from thinkroom.questions.lettering import letter_golds
 from thinkroom.questions.parts import select_model
 from thinkroom.questions.recorded import check_not_accepted_answers, read_sample_lists, read_single_sample
 from thinkroom.questions.rows import Layouts, any_row_fills, read_rows
 from thinkroom.questions.sample_rows import SampleRows, detect_sample_rows
-from thinkroom.questions.table import CellError, InputTable, Row, quote, row_error, without_file
+from thinkroom.questions.table import CellError, InputTable, Row, row_error
 
 _Shapes = dict[tuple[str, ...], int]
 """A row's shape is the columns that it has, in order. This maps each shape to the number of the first row with it."""
 
-_FLOAT_ID = re.compile(r"[0-9]+[.,]0")
-"""Matches a whole number that was saved as a float: `7.0` or `7,0`."""
 _TOTALS_LABELS = {"total", "totals", "grandtotal"}
 """Spreadsheets give a last row of sums one of these labels, which are normalized here as column names are."""
 
 
 def read_questions(
-    source: str | os.PathLike[str] | Iterable[Mapping[str, object]], columns: Mapping[str, str] | None = None
+    source: str | os.PathLike[str] | Iterable[Mapping[str, object]],
+    columns: Mapping[str, str] | None = None,
+    wanted: Collection[str] | None = (),
 ) -> list[Question]:
     """Read questions or recorded samples. `docs/files.md` describes the formats and the columns.
 
@@ -39,6 +39,7 @@ def read_questions(
         source: A file's path, an `hf://` data set, a list of dicts or a data frame.
         columns: The source's column for any role (question, answer, id, choices, answers, texts, response, prediction
             and so on) that does not go by a usual name. An empty name says that no column has the role.
+        wanted: The other columns that a Parquet file is read for, or None for all. Other formats give them all.
 
     Returns:
         The questions, in the source's order. There is at least one.
@@ -51,7 +52,7 @@ def read_questions(
         >>> question.text, question.gold
         ('What is 2 + 2?', '4')
     """
-    matcher = QuestionColumns(columns)
+    matcher = QuestionColumns(columns, wanted)
     table = read_table(os.fsdecode(source), matcher) if isinstance(source, str | os.PathLike) else memory.read(source)
     rows = [(number, row) for number, row in table.rows if not _is_blank(row)]
     if not rows:
@@ -75,12 +76,14 @@ def _read_table_of_questions(table: InputTable, matcher: QuestionColumns) -> lis
     sample_rows = detect_sample_rows(table, matcher.given, role_names, candidates)
     if sample_rows is not None:
         layouts = _layouts(table.name, shapes, matcher, sample_rows.role_names)
-        return _read_row_per_sample(table, layouts, sample_rows)
-
-    if not any(role in role_names for role in ("question", *SAMPLE_LIST_ROLES)):
+        questions = _read_row_per_sample(table, layouts, sample_rows)
+    elif any(role in role_names for role in ("question", *SAMPLE_LIST_ROLES)):
+        layouts = _layouts(table.name, shapes, matcher, role_names)
+        questions = _read_row_per_question(table, layouts, role_names, matcher.given)
+    else:
         raise matcher.missing_columns_error(table.name, columns)
-    layouts = _layouts(table.name, shapes, matcher, role_names)
-    return _read_row_per_question(table, layouts, role_names, matcher.given)
+    has_ids = "id" in matcher.given or any_row_fills(table, layouts, "id")
+    return questions if has_ids else with_own_ids(questions)
 
 
 def _read_row_per_sample(table: InputTable, layouts: Layouts, sample_rows: SampleRows) -> list[Question]:
@@ -94,7 +97,7 @@ def _read_row_per_sample(table: InputTable, layouts: Layouts, sample_rows: Sampl
         has_ids=has_ids,
         gold_is_solution=_gold_is_solution(sample_rows.role_names),
     )
-    rows = _restore_whole_ids(rows)
+    rows = restore_whole_ids(rows)
     _check_not_totals(rows[-1])
     rows = letter_golds(rows, choices, gold_is_index=_gold_is_index(first_layout))
     return gather_samples(rows, sample_rows.sample_numbers, first_layout.columns, has_ids=has_ids)
@@ -113,9 +116,9 @@ def _read_row_per_question(
         has_ids=any_row_fills(table, layouts, "id"),
         gold_is_solution=_gold_is_solution(role_names),
     )
-    questions = _restore_whole_ids(questions)
+    questions = restore_whole_ids(questions)
     _check_not_totals(questions[-1])
-    _check_unique_ids(questions)
+    check_unique_ids(questions)
     if has_samples and "answers" not in given:
         check_not_accepted_answers(questions, first_layout.columns.get("answers", "answers"))
     return letter_golds(questions, choices, gold_is_index=_gold_is_index(first_layout))
@@ -165,28 +168,7 @@ def _gold_is_index(layout: RowLayout) -> bool:
     return normalize_name(layout.columns.get("answer", "")).endswith(("index", "idx"))
 
 
-def _restore_whole_ids(questions: list[Question]) -> list[Question]:
-    """Turn ids such as `7.0` back into `7` if all are like that, so that they still join with those of other files."""
-    if not all(_FLOAT_ID.fullmatch(str(question.id)) for question in questions):
-        return questions
-    return [replace(question, id=str(question.id)[: -len(".0")]) for question in questions]
-
-
 def _check_not_totals(last_row: Question) -> None:
     for cell in (last_row.text, str(last_row.id)):
         if normalize_name(cell).rstrip(":") in _TOTALS_LABELS:
             raise InputError(f"{last_row.source}: this looks like a row of totals, not a question. Remove it.")
-
-
-def _check_unique_ids(questions: list[Question]) -> None:
-    """Raise `InputError` if two questions share an id. `7` and `"7"` are the same id."""
-    by_id: dict[str, Question] = {}
-    for question in questions:
-        first = by_id.setdefault(str(question.id), question)
-        if first is not question:
-            raise InputError(
-                f"{question.source}: the id {quote(question.id)} is a duplicate of the one in "
-                f"{without_file(first.source)}. Give each question one row and its own id, "
-                "or number the rows with --column id= (with no name). If each row is a sample, name the model's "
-                "column: --column response=NAME for its reply, or --column prediction=NAME for its answer."
-            )

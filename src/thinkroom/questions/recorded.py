@@ -5,7 +5,7 @@ from typing import TypeVar, cast
 
 from thinkroom.core.errors import InputError
 from thinkroom.core.question import Question, Recording
-from thinkroom.questions.cells import COUNT_LIMIT, as_count, as_text, parse_json_cell
+from thinkroom.questions.cells import COUNT_LIMIT, as_count, as_text, as_text_or_json, cell_value, parse_json_cell
 from thinkroom.questions.table import CellError, Row, quote
 
 T = TypeVar("T")
@@ -27,8 +27,8 @@ def read_single_sample(row: Row, columns: Mapping[str, str]) -> Recording:
         return convert(row[column], quote(column))
 
     return Recording(
-        answers=[read_cell("prediction", as_text)],
-        texts=[read_cell("response", as_text)],
+        answers=[read_cell("prediction", as_text_or_json)],
+        texts=[read_cell("response", as_text_or_json)],
         tokens=[read_cell("tokens", as_count)],
         input_tokens=read_cell("input_tokens", as_count),
         finish_reasons=[read_cell("finish_reasons", as_text)],
@@ -37,10 +37,11 @@ def read_single_sample(row: Row, columns: Mapping[str, str]) -> Recording:
 
 def read_sample_lists(row: Row, columns: Mapping[str, str]) -> Recording:
     """Return the recording of a row that lists all of a question's samples. `columns` maps roles to its columns."""
+    has_gold = "answer" in columns and cell_value(row[columns["answer"]]) is not None
     lists = {}
     for role in _LIST_ROLES:
         if role in columns:
-            entries = _read_list(row[columns[role]], columns[role], role)
+            entries = _read_list(row[columns[role]], columns[role], role, has_gold)
             if entries is not None:
                 lists[role] = entries
     if not lists.get("answers") and not lists.get("texts"):
@@ -61,13 +62,13 @@ def read_sample_lists(row: Row, columns: Mapping[str, str]) -> Recording:
     )
 
 
-def _read_list(cell: object, column: str, role: str) -> list[object] | None:
+def _read_list(cell: object, column: str, role: str, has_gold: bool) -> list[object] | None:
     """Return the list in a cell, or None if the cell is empty."""
     value = cell if type(cell) is list else parse_json_cell(cell, column)
-    if role == "answers" and _holds_objects(value):
+    if role == "answers" and _holds_objects(value) and not (has_gold and isinstance(value, list)):
         raise CellError(
             f"{quote(column)} holds objects, as a set of accepted gold answers does, and not a model's recorded "
-            "answers. Put one gold answer in an 'answer' column, and pass --column answers= to ignore this one."
+            f"answers. If they are gold, pass --column answer={column}. To ignore them, pass --column answers=."
         )
     if value is None or isinstance(value, list):
         return value
@@ -93,7 +94,7 @@ def _stripped_texts(entries: list[object] | None, subject: str) -> list[str | No
     try:
         texts: list[str | None] = list(map(str.strip, cast(list[str], entries)))
     except TypeError:
-        texts = [entry.strip() if type(entry) is str else as_text(entry, subject) for entry in entries]
+        texts = [entry.strip() if type(entry) is str else as_text_or_json(entry, subject) for entry in entries]
     if all(texts):
         return texts
     return [text or None for text in texts]
@@ -141,7 +142,7 @@ def check_not_accepted_answers(questions: list[Question], column: str) -> None:
     raise InputError(
         f"{questions[0].source}: {quote(column)} looks like a list of accepted gold answers, not a model's "
         f"samples, because no row repeats an answer. If they are samples, pass --column answers={column}. If they "
-        f"are gold, keep one for each question and pass --column answer={column}, or ignore them with "
+        f"are gold, pass --column answer={column}, or ignore them with "
         "--column answers= (with no name)."
     )
 

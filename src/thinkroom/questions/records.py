@@ -56,6 +56,9 @@ class _RecordColumns:
     def is_main(self, column: str) -> bool:
         return self.is_known(column)
 
+    def is_wanted(self, column: str) -> bool:
+        return self.is_known(column)
+
     def missing_columns_error(self, name: str, columns: list[str]) -> InputError:
         required = [field.name for field in self._fields.values() if field.required]
         return InputError(f"{name} needs the columns {quote_names(required)}, but has {quote_names(columns)}.")

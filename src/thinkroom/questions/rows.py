@@ -1,12 +1,14 @@
 """Read each row of a table into a `Question`, once the roles of its columns are known."""
 
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 
-from thinkroom.core.question import Question, Recording
-from thinkroom.questions.cells import as_text, cell_value
+from thinkroom.core.question import Chat, Question, Recording
+from thinkroom.questions.cells import as_text, as_text_or_json, cell_value
+from thinkroom.questions.chats import read_chat, without_last_reply
 from thinkroom.questions.choices import NO_CHOICES, Choices, read_choices
 from thinkroom.questions.columns import RowLayout
-from thinkroom.questions.gold import read_gold
+from thinkroom.questions.gold import Gold, read_gold
 from thinkroom.questions.table import CellError, InputTable, Row, quote, row_error, row_location
 
 Layouts = dict[tuple[str, ...], RowLayout]
@@ -43,13 +45,20 @@ def read_rows(
         layout = layouts[tuple(row)]
         try:
             choices = _choices(row, layout)
+            text, chat, last_reply = _asked(row, layout, required=read_recording is None)
+            gold = _gold(row, layout, gold_is_solution, table.lists_are_text)
+            if gold.text is None:
+                gold = read_gold(last_reply, "messages")
             question = Question(
                 id=_id(row, layout) if has_ids else position,
-                text=_text(row, layout, required=read_recording is None),
-                gold=_gold(row, layout, gold_is_solution),
+                text=text,
+                gold=gold.text,
                 choices=choices.texts,
                 recording=read_recording(row, layout.columns) if read_recording else None,
                 source=row_location(table.name, number),
+                accepted=gold.accepted,
+                chat=chat,
+                columns=_other_cells(row, layout),
             )
         except CellError as error:
             raise row_error(table.name, number, error) from None
@@ -68,22 +77,35 @@ def _id(row: Row, layout: RowLayout) -> str | int:
     return value if type(value) is int else text
 
 
-def _text(row: Row, layout: RowLayout, *, required: bool) -> str:
+def _asked(row: Row, layout: RowLayout, *, required: bool) -> tuple[str, Chat | None, str | None]:
+    """Return the row's question as a text, as a chat if it is one, and the assistant's reply that ends that chat."""
     column = layout.columns.get("question")
+    if column and (chat := read_chat(row[column], row)):
+        chat, last_reply = without_last_reply(chat)
+        return chat.asked, chat, last_reply
     text = as_text(row[column], f"the question in {quote(column)}") if column else None
     if text is None and required:
         raise CellError(
             "the question is missing or empty. Fill it in, remove the row, or name its column with "
             "--column question=NAME."
         )
-    return text or ""
+    return text or "", None, None
 
 
-def _gold(row: Row, layout: RowLayout, is_solution: bool) -> str | None:
+def _gold(row: Row, layout: RowLayout, is_solution: bool, lists_are_text: bool) -> Gold:
     column = layout.columns.get("answer")
     if not column:
-        return None
-    return read_gold(row[column], column, is_solution=is_solution)
+        return Gold()
+    return read_gold(row[column], column, is_solution=is_solution, lists_are_text=lists_are_text)
+
+
+def _other_cells(row: Row, layout: RowLayout) -> dict[str, str] | None:
+    """Return the cells that a template may use. One that cannot be read is left out, as it may never be needed."""
+    cells = {}
+    for column in layout.other_columns:
+        with suppress(CellError):
+            cells[column] = as_text_or_json(row[column], column) or ""
+    return cells or None
 
 
 def _choices(row: Row, layout: RowLayout) -> Choices:

@@ -84,7 +84,7 @@ def _has_one_sample_each(
     values = []
     for role in sample_roles:
         values += [value for value in _values(table, candidates[role]) if value is not None]
-    if not values or any(isinstance(value, list | Mapping) for value in values):
+    if not values or any(isinstance(value, list) for value in values):
         return False
     return sample_numbers is not None or _is_filled(table, candidates.get("answer", []))
 
@@ -106,7 +106,7 @@ def _question_texts_repeat(table: InputTable, columns: list[str], sample_numbers
 
 def _count_repeats(table: InputTable, columns: list[str]) -> int:
     """Return how many rows have the same value as an earlier row."""
-    texts = [str(value).strip() for value in _values(table, columns) if isinstance(value, str | int | float)]
+    texts = [str(value).strip() for value in _values(table, columns) if value is not None]
     return len(texts) - len(set(texts))
 
 

@@ -40,6 +40,8 @@ class InputTable(Struct, frozen=True):
     """This is true where `1,5` may stand for 1.5."""
     part: str = ""
     """This is what follows `#` in the file's name, until it has been used to pick a sheet or a model."""
+    lists_are_text: bool = False
+    """This is true of a format with no lists of its own, in which a cell writes one as JSON."""
 
 
 def first_cell(row: Row, columns: Iterable[str]) -> object:

@@ -9,6 +9,7 @@ from thinkroom.core.result import Result
 from thinkroom.core.version import VERSION
 from thinkroom.core.words import printable
 from thinkroom.report import charts_of, page_of
+from thinkroom.report.page import failure_heading, failure_rows
 from thinkroom.report.plots import svg
 
 
@@ -16,10 +17,12 @@ def html(result: Result, whole: bool = True) -> str:
     """Return the result's page with its plots: a whole document, or else an element to put in another."""
     environment = Environment(autoescape=True, trim_blocks=True, finalize=_escape_control_characters)
     source = files("thinkroom.report").joinpath("page.html").read_text("utf-8")
+    page = page_of(result)
     return environment.from_string(source).render(
         whole=whole,
         version=VERSION,
-        page=page_of(result),
+        page=page,
+        failures=[(failure_heading(example), failure_rows(example)) for example in page.failures],
         warnings=_warnings(result),
         plots=[(chart, Markup(svg(chart))) for chart in charts_of(result)],  # Matplotlib escapes its own text
     )

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from thinkroom.core.mistakes import Example
 from thinkroom.core.result import Billed
 from thinkroom.core.words import money, number
 
@@ -38,6 +39,22 @@ class Page:
     """How the figures were measured. Only the HTML page shows it."""
     next_command: str = ""
     """What to type next. Only the terminal shows it."""
+    failures: Sequence[Example] = ()
+    """Replies that were not right. The terminal shows only the first few, and briefly."""
+
+
+def failure_heading(example: Example) -> str:
+    """Return the line above a failure: `Question 7, wrong`."""
+    by = f", by {example.by}" if example.by else ""
+    score = f" (score {example.score:.2f})" if example.score else ""
+    return f"Question {example.id}{by}: {example.outcome.replace('_', ' ')}{score}"
+
+
+def failure_rows(example: Example) -> list[tuple[str, str]]:
+    """Return a failure's texts, each with its name. A recorded file may lack the question and the reply."""
+    answer = "(the whole reply)" if example.answer == example.reply and len(example.reply) > 80 else example.answer
+    rows = {"question": example.question, "reply": example.reply, "answer": answer or "(none)", "gold": example.gold}
+    return [(name, text) for name, text in rows.items() if text]
 
 
 def unmeasured(title: str, result: Billed) -> Page:

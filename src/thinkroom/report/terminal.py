@@ -5,11 +5,15 @@ from rich.console import Console, JustifyMethod
 from rich.table import Table as RichTable
 from rich.text import Text
 
+from thinkroom.core.mistakes import shortened
 from thinkroom.core.words import printable
-from thinkroom.report.page import Page, Table
+from thinkroom.report.page import Page, Table, failure_heading, failure_rows
 
 _PIPED_WIDTH = 110
 """The least width of output to a pipe or a file, in characters. At Rich's default of 80, tables would fold."""
+_SHOWN_FAILURES = 2
+_SHOWN_END = 46
+"""The characters at each end of a failure's text, so that it takes about one line."""
 
 
 def show(page: Page) -> None:
@@ -24,6 +28,10 @@ def show(page: Page) -> None:
         if table.rows and not table.detail:
             console.print(_plain(f"\n{table.title}" if table.title else ""))
             console.print(_rich_table(table))
+    for example in page.failures[:_SHOWN_FAILURES]:
+        console.print(_plain(f"\n{failure_heading(example)}"))
+        for name, text in failure_rows(example):
+            console.print(_plain(f"  {name:<9}{shortened(' '.join(text.split()), _SHOWN_END)}"))
     if page.notes:
         console.print(_plain("\n" + "\n".join(page.notes)))
     if page.next_command:

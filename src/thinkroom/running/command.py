@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from thinkroom.core.errors import InputError
 from thinkroom.core.plan import Candidate, PlanData
 from thinkroom.core.question import Question
+from thinkroom.core.task import Task
 from thinkroom.running.options import RunOptions
 from thinkroom.running.result import RunResult
 from thinkroom.running.tally import RunTally
@@ -14,6 +15,7 @@ from thinkroom.runtime.answers import Answer, answer_question
 from thinkroom.runtime.deploy import candidate_named, models_for, read_plan, recommended, solver_for
 from thinkroom.runtime.inputs import Inputs, load, require_text
 from thinkroom.runtime.origin import with_origin
+from thinkroom.runtime.redaction import redact
 from thinkroom.runtime.scope import call_mode, command_scope
 from thinkroom.strategies import parse_spec
 from thinkroom.strategies.context import Solver
@@ -37,10 +39,11 @@ async def run(options: RunOptions, take: Callable[[Answer], None] | None = None)
     solver = job.solver
     require_text(job.inputs.questions, solver.models)
 
-    tally = RunTally(probed=set(plan.probed) if plan else set())
+    tally = RunTally(job.inputs, probed=set(plan.probed) if plan else set())
     silent_calls: Counter[str] = Counter()
     answers: list[Answer] = []
     take = take or answers.append
+    is_bare_vote = solver.strategy.is_plain_vote and not solver.strategy.finish
     async with command_scope(options) as scope:
 
         async def answer(question: Question) -> tuple[Question, Answer]:
@@ -48,29 +51,36 @@ async def run(options: RunOptions, take: Callable[[Answer], None] | None = None)
 
         def record(answered: tuple[Question, Answer]) -> None:
             if not scope.dry_run:
-                tally.add(*answered)
-                take(answered[1])
+                question, answer = answered
+                tally.add(question, answer, voters=len(answer.calls) if is_bare_vote else 1)
+                take(answer)
 
-        await scope.stream("Answering", job.inputs.questions, answer, solver.models, record)
+        await scope.stream("Answering", job.inputs.questions, answer, [*solver.models, *solver.grading.models], record)
 
     labels = [variant.label for variant in solver.variants]
     result = RunResult(strategy=str(solver.strategy), models=labels, forecast=job.forecast, answers=answers)
     result = tally.entered_in(result, silent_calls)
     result.warnings = job.inputs.warnings + result.warnings
     if plan and job.forecast:
-        as_run = (labels, job.inputs.task, call_mode(options).window)
-        if as_run != (job.forecast.models, plan.task, plan.window):
+        as_run = (labels, _as_asked(job.inputs.task), call_mode(options).window)
+        if as_run != (job.forecast.models, _as_asked(plan.task), plan.window):
             result.warnings.append(
                 "The models, prompts or window differ from the plan's, so its forecast may not apply."
             )
-    return scope.billed(result)
+    result = scope.billed(result)
+    return redact(result) if options.redact else result
+
+
+def _as_asked(task: Task) -> tuple[object, ...]:
+    """Return what the user chose of a task, without what was settled from its questions."""
+    return task.system, task.prompt, task.grader, task.templates, task.schema, task.field, task.rubric
 
 
 async def _planned_job(options: RunOptions, plan: PlanData) -> _Job:
     candidate = recommended(plan) if options.strategy is None else candidate_named(plan, options.strategy)
     inputs = await load(options.questions, options, plan.task)
     models = models_for(plan, candidate, inputs.models, options)
-    return _Job(inputs, solver_for(plan, candidate, models, inputs.task, inputs.grader), candidate)
+    return _Job(inputs, solver_for(plan, candidate, models, inputs.task, inputs.grading), candidate)
 
 
 async def _unplanned_job(options: RunOptions) -> _Job:

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 import msgspec
 
-from thinkroom.core.words import money, number, percent, span
+from thinkroom.core.words import achieved, money, number, percent, span
+from thinkroom.report.mistakes import breakdown_tables
 from thinkroom.report.page import Page, Table, origin, spent, unmeasured
 from thinkroom.running.result import Outcomes, RunResult
 
@@ -17,7 +18,8 @@ def page(run: RunResult) -> Page:
         title="Run",
         decision=_decision(run),
         lines=list(_remarks(run)),
-        tables=[_outcomes(run.outcomes)],
+        tables=[_outcomes(run.outcomes), *breakdown_tables({"": run})],
+        failures=run.failures,
         notes=[_source(run), *spent(run)],
         method=["Cut-off, unparsed and failed questions count against accuracy. The interval is Wilson's."],
     )
@@ -31,13 +33,15 @@ def _decision(run: RunResult) -> str:
         cost = f", for {run.tokens:,.0f} {tokens}{price} a question"
     if run.accuracy is None:
         return f"{run.strategy} answered {run.outcomes.ungraded:,} of {run.questions:,} questions{cost}."
-    graded = f"{percent(run.accuracy)} right (95% interval {span(run.interval)})"
+    graded = f"{achieved(run.accuracy, run.measure)} (95% interval {span(run.interval)})"
     return f"{run.strategy} got {graded} on {run.questions:,} questions{cost}."
 
 
 def _remarks(run: RunResult) -> Iterator[str]:
     if run.outcomes.cut_off:
         yield f"{run.outcomes.cut_off:,} of {run.questions:,} cut off: a higher cap may help."
+    if run.measure == "score":
+        yield "Below, an answer counts as right if it scores at least a half."
     if forecast := run.forecast:
         yield (
             f"The forecast was {percent(forecast.accuracy)} ({span(forecast.interval)}) "

@@ -5,8 +5,9 @@ from typing import Any
 from msgspec import Struct
 from msgspec.structs import replace
 
+from thinkroom.core.mistakes import Confusion
 from thinkroom.core.plan import Candidate, TokensBasis
-from thinkroom.core.result import Billed, Interval
+from thinkroom.core.result import Graded, Interval
 from thinkroom.runtime.answers import Answer
 
 
@@ -21,7 +22,7 @@ class Outcomes(Struct, frozen=True):
     ungraded: int = 0
 
 
-class RunResult(Billed, kw_only=True):
+class RunResult(Graded, kw_only=True):
     """How a strategy did on a file of questions. Tokens, dollars and calls are means per question."""
 
     strategy: str
@@ -42,11 +43,16 @@ class RunResult(Billed, kw_only=True):
     """Questions that the plan was fitted on. They cannot confirm it."""
     fresh_accuracy: float | None = None
     """Accuracy on the other questions."""
+    labels: dict[str, float] = {}
+    """The recall of each label. This and the next three are as in `Breakdown`."""
+    label_counts: dict[str, int] = {}
+    confusions: list[Confusion] = []
+    fields: dict[str, float] = {}
     answers: list[Answer] = []
     """A row for each question. They are not part of the JSON."""
 
     def to_dict(self) -> dict[str, Any]:
         """Return the object that the command prints with `--json`, which leaves the answers out."""
-        plain = Billed.to_dict(replace(self, answers=[]))
+        plain = Graded.to_dict(replace(self, answers=[]))
         del plain["answers"]
         return plain

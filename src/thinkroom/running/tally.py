@@ -2,42 +2,82 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
 
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
 from thinkroom.core.question import Question
 from thinkroom.core.shares import wilson
 from thinkroom.running.result import Outcomes, RunResult
 from thinkroom.runtime.answers import Answer, AnswerTotals
+from thinkroom.runtime.inputs import Inputs
+from thinkroom.runtime.mistakes import BreakdownTally, Examples, judge_warnings
 
 ERRORS_SHOWN = 3
 """The commonest errors get a warning each. More would bury the result."""
+FEWEST_TO_SEE_NO_REPEATS = 10
+
+
+@dataclass
+class _MeanScore:
+    """The mean score of some questions. Those with no answer score 0."""
+
+    questions: int = 0
+    answered: int = 0
+    scored: int = 0
+    """Of those that were answered."""
+    total: float = 0.0
+
+    def add(self, answer: Answer) -> None:
+        self.questions += 1
+        if answer.answer is not None:
+            self.answered += 1
+            self.scored += answer.score is not None
+            self.total += answer.score or 0
+
+    @property
+    def unscored(self) -> int:
+        return self.answered - self.scored
+
+    @property
+    def mean(self) -> float | None:
+        """An answer that the judge failed on counts as the others do, so that those with no answer gain no weight."""
+        if not self.questions or (self.answered and not self.scored):
+            return None
+        return (self.total + self.unscored * self.total / max(1, self.scored)) / self.questions
 
 
 class RunTally:
     """`probed` holds the fingerprints of the questions that the plan was fitted on."""
 
-    def __init__(self, probed: set[str]) -> None:
+    def __init__(self, inputs: Inputs, probed: set[str]) -> None:
+        self._inputs = inputs
         self._probed = probed
         self._totals = AnswerTotals()
         self._errors: Counter[str] = Counter()
-        self._graded = 0
-        self._fresh = 0
+        self._graded = _MeanScore()
+        self._fresh = _MeanScore()
         """The graded questions that the probe did not use."""
-        self._fresh_right = 0
+        self._examples = Examples()
+        self._breakdown = BreakdownTally(inputs.grading)
+        self._votes = 0
+        self._votes_with_agreement = 0
 
-    def add(self, question: Question, answer: Answer) -> None:
-        """Count one answer."""
+    def add(self, question: Question, answer: Answer, voters: int) -> None:
+        """Count one answer, which so many replies voted on."""
         self._totals.add(answer)
+        self._examples.add(question, answer.text or "", answer.answer, answer.outcome, answer.score, by=None)
         if answer.error:
             self._errors[answer.error] += 1
-        if question.gold is None:
+        if voters > 1 and answer.agreement:
+            self._votes += 1
+            self._votes_with_agreement += round(answer.agreement * voters) > 1
+        if not self._inputs.grading.can_score(question):
             return
-        self._graded += 1
-        if question.fingerprint not in self._probed:
-            self._fresh += 1
-            if answer.outcome == "right":
-                self._fresh_right += 1
+        self._graded.add(answer)
+        self._breakdown.add(question, answer.answer, answer.outcome == "right")
+        if not self._probed or question.fingerprint(self._inputs.task.columns) not in self._probed:
+            self._fresh.add(answer)
 
     def entered_in(self, result: RunResult, silent_calls: Mapping[str, int]) -> RunResult:
         """Return the result with these figures and their warnings. With no answers, it stays empty."""
@@ -45,27 +85,34 @@ class RunTally:
         if not totals.answers:
             return result
         outcomes = Outcomes(**totals.outcomes)
-        accuracy = totals.outcomes["right"] / self._graded if self._graded else None
+        graded = self._graded
         return replace(
             result,
             questions=totals.answers,
-            accuracy=accuracy,
-            interval=None if accuracy is None else wilson(accuracy, self._graded),
+            measure="score" if self._inputs.grading.judge or totals.has_partial_scores else "accuracy",
+            accuracy=graded.mean,
+            interval=None if graded.mean is None else wilson(graded.mean, graded.questions - graded.unscored),
             tokens=totals.mean_tokens,
             tokens_basis=totals.tokens_basis,
             usd=totals.mean_usd,
             calls=totals.mean_calls,
-            outcomes=outcomes if self._graded else replace(outcomes, right=None, wrong=None),
+            outcomes=outcomes if graded.questions else replace(outcomes, right=None, wrong=None),
             silent_calls=dict(silent_calls),
-            probed_questions=self._graded - self._fresh,
-            fresh_accuracy=self._fresh_right / self._fresh if self._probed and self._fresh else None,
+            probed_questions=graded.questions - self._fresh.questions,
+            fresh_accuracy=self._fresh.mean if self._probed else None,
+            failures=self._examples.listed(),
+            judge_failures=graded.unscored,
             warnings=list(self._warnings()),
+            **asdict(self._breakdown.breakdown()),
         )
 
     def _warnings(self) -> Iterator[str]:
-        if probed := self._graded - self._fresh:
+        if probed := self._graded.questions - self._fresh.questions:
             yield f"{probed} of these questions were in the plan's probe, so they do not confirm it."
         if self._totals.uncounted and self._totals.mean_tokens is not None:
             yield f"{self._totals.uncounted} questions have no token count; the mean is over the others."
         for error, count in self._errors.most_common(ERRORS_SHOWN):
             yield f"{count} questions failed: {error}"
+        yield from judge_warnings(self._inputs.grading, self._graded.unscored, self._graded.answered)
+        if self._votes >= FEWEST_TO_SEE_NO_REPEATS and not self._votes_with_agreement:
+            yield "The answers never repeat, so a vote cannot help: it only pays for more, and takes the first."

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Any, Literal
 
 from msgspec import Struct
 
@@ -12,6 +12,7 @@ from thinkroom.core.plan import TokensBasis
 from thinkroom.core.question import Question
 from thinkroom.core.stopping import GIVE_UP
 from thinkroom.core.unknowns import total
+from thinkroom.grading.steps import PASS_MARK, Grading
 from thinkroom.runtime.scope import Scope
 from thinkroom.strategies.context import Solver, StrategyContext, Turn, why_no_answer
 from thinkroom.strategies.vote_count import VoteCount
@@ -49,12 +50,19 @@ class Answer(Struct, frozen=True, gc=False):
     error: str | None = None
     fingerprint: str | None = None
     """Of the question's text, since ids that are row numbers say nothing of which question it was."""
+    text: str | None = None
+    """The whole reply that gave the answer, its tool calls as JSON, or the object that a vote merged."""
+    question: str | list[dict[str, Any]] | None = None
+    """Its text, or its messages."""
+    gold: str | list[str] | None = None
+    score: float | None = None
+    """From 0 to 1. None where there is nothing to score by, or the judge failed."""
 
 
 async def answer_question(
     scope: Scope, solver: Solver, question: Question, repeat: int = 0, silent_calls: Counter[str] | None = None
 ) -> Answer:
-    """Run the solver's strategy on a question, and score its answer if the question has a gold one.
+    """Run the solver's strategy on a question, and score its answer if there is anything to score it by.
 
     Each `repeat` takes samples of its own. The calls that gave no answer are added to `silent_calls`, by cause.
     """
@@ -64,11 +72,14 @@ async def answer_question(
     if silent_calls is not None:
         silent_calls.update(_silences(turns, votes))
     winner = votes.winner
+    answer = winner.answer if winner else None
+    text = winner.text if winner else _typical_silence(votes).text
+    score = await score_answer(scope, solver.grading, question, answer, text)
     return Answer(
         id=question.id,
-        answer=winner.answer if winner else None,
+        answer=None if answer is None else _valid(answer),
         agreement=votes.agreement,
-        outcome=await _outcome(solver, question, votes),
+        outcome=outcome_of(score) if winner else why_no_answer(_typical_silence(votes).reply),
         input_tokens=total(turn.reply.usage.input for turn in turns),
         output_tokens=total(turn.reply.usage.output for turn in turns),
         usd=await _cost(scope, solver, turns),
@@ -76,18 +87,46 @@ async def answer_question(
             Call(turn.variant.label, turn.sample, turn.reply.cap) for turn in turns if turn.reply.finish != "no_room"
         ],
         error=None if winner else _why_unanswered(votes.turns),
-        fingerprint=question.fingerprint if question.text else None,
+        fingerprint=question.fingerprint() if question.can_be_asked else None,
+        text=_valid(text) or None,
+        question=question.chat.as_list() if question.chat else _valid(question.text) or None,
+        gold=question.shown_gold,
+        score=score,
     )
 
 
-async def _outcome(solver: Solver, question: Question, votes: VoteCount) -> Outcome:
-    winner = votes.winner
-    if winner is None:
-        causes = Counter(why_no_answer(turn.reply) for turn in votes.turns)
-        return causes.most_common(1)[0][0]
-    if question.gold is None:
+async def score_answer(
+    scope: Scope, grading: Grading, question: Question, answer: str | None, text: str
+) -> float | None:
+    """Return an answer's score, which is 0 where there is no answer, and None where it is unknown.
+
+    A dry run's replies give no answer, so the judging of their `text` is counted in its place.
+    """
+    if not grading.can_score(question):
+        return None
+    if answer is not None:
+        return await grading.score(question, answer, scope)
+    if scope.dry_run and grading.judge:
+        await grading.judge.count_unseen(question, text, scope)
+    return 0.0
+
+
+def outcome_of(score: float | None) -> Outcome:
+    """Return the outcome of an answer with this score."""
+    if score is None:
         return "ungraded"
-    return "right" if await solver.grader.score(question, winner.answer) else "wrong"
+    return "right" if score >= PASS_MARK else "wrong"
+
+
+def _typical_silence(votes: VoteCount) -> Turn:
+    """Return the first turn with the commonest cause for giving no answer."""
+    cause, _ = Counter(why_no_answer(turn.reply) for turn in votes.turns).most_common(1)[0]
+    return next(turn for turn in votes.turns if why_no_answer(turn.reply) == cause)
+
+
+def _valid(text: str) -> str:
+    """Return a plain string that can be written as UTF-8."""
+    return text.encode(errors="replace").decode()
 
 
 async def _cost(scope: Scope, solver: Solver, turns: list[Turn]) -> float | None:
@@ -134,6 +173,7 @@ class AnswerTotals:
     outcomes: Counter[str] = field(default_factory=Counter)
     uncounted: int = 0
     """The answers whose output tokens are unknown."""
+    has_partial_scores: bool = False
     _input_tokens: int | None = 0
     _output_tokens: int = 0
     _priced: int = 0
@@ -152,6 +192,7 @@ class AnswerTotals:
         self.answers += 1
         self.calls += len(answer.calls)
         self.outcomes[answer.outcome] += 1
+        self.has_partial_scores |= answer.score not in (None, 0, 1)
         if answer.output_tokens is None:
             self.uncounted += 1
         else:

@@ -11,13 +11,15 @@ from typing import Any, Self
 
 from thinkroom.core.errors import ThinkroomError
 from thinkroom.core.plan import PlanData
+from thinkroom.core.question import Question
 from thinkroom.models.function import CALLERS_LOOP
+from thinkroom.questions.single import Asked, read_question
 from thinkroom.runtime.answers import Answer
 from thinkroom.runtime.declare import PATH, File, option
 from thinkroom.runtime.deploy import read_plan
 from thinkroom.runtime.deployment import Alone, Deployment
 from thinkroom.runtime.loop_thread import LoopThread
-from thinkroom.runtime.options import SharedOptions
+from thinkroom.runtime.options import TaskOptions
 from thinkroom.runtime.origin import snapshot
 from thinkroom.runtime.scope import lost_attempts_warning
 
@@ -25,7 +27,7 @@ Models = str | Callable[..., Any] | Sequence[str | Callable[..., Any]] | None
 
 
 @dataclass(frozen=True)
-class ClientOptions(SharedOptions):
+class ClientOptions(TaskOptions):
     """The shared options, but an application stores its users' text only if it asks to."""
 
     ledger: File | None = option(None, PATH, "Where calls are stored. By default they are not.")
@@ -60,12 +62,13 @@ class Client:
         self._is_closed = False
         self._start()
 
-    def answer(self, question: str, *, choices: Sequence[str] = ()) -> Answer:
+    def answer(self, question: Asked, *, choices: Sequence[str] = (), **values: Any) -> Answer:
         """Answer one question, and wait for it.
 
         Args:
-            question: Its text.
+            question: Its text, a list of messages in OpenAI's format, or a dict as a row of a file would be.
             choices: Its options, if it is multiple choice. The answer is then a letter.
+            **values: The columns that the prompts name in braces, and a request's `tools`, `response_format` and so on.
 
         Returns:
             The answer, with its calls and cost. Where no call gave one, its `outcome` and `error` say why.
@@ -76,11 +79,12 @@ class Client:
         """
         if self._thread.is_current:
             raise ThinkroomError("An async model cannot wait for its own client. Use aanswer there.")
-        return wait_for(self._submit(question, choices, None))
+        return wait_for(self._submit(read_question(question, choices, values), None))
 
-    async def aanswer(self, question: str, *, choices: Sequence[str] = ()) -> Answer:
+    async def aanswer(self, question: Asked, *, choices: Sequence[str] = (), **values: Any) -> Answer:
         """Answer one question, as `answer` does. Cancelling it stops the calls that are not yet sent."""
-        return await asyncio.wrap_future(self._submit(question, choices, asyncio.get_running_loop()))
+        asked = read_question(question, choices, values)
+        return await asyncio.wrap_future(self._submit(asked, asyncio.get_running_loop()))
 
     @property
     def billed_calls(self) -> int:
@@ -136,20 +140,18 @@ class Client:
             self._start()
 
     def _submit(
-        self, text: str, choices: Sequence[str], loop: asyncio.AbstractEventLoop | None, alone: Alone | None = None
+        self, question: Question, loop: asyncio.AbstractEventLoop | None, alone: Alone | None = None
     ) -> Future[Answer]:
         """Start on a question. `loop` is the event loop that waits for its answer, if one does."""
         with self._lock:
             if self._is_closed:
                 raise ThinkroomError("This client is closed. Make a new one.")
             self._restart_if_forked()
-            return self._thread.submit(self._answer(text, choices, loop, alone))
+            return self._thread.submit(self._answer(question, loop, alone))
 
-    async def _answer(
-        self, text: str, choices: Sequence[str], loop: asyncio.AbstractEventLoop | None, alone: Alone | None
-    ) -> Answer:
+    async def _answer(self, question: Question, loop: asyncio.AbstractEventLoop | None, alone: Alone | None) -> Answer:
         CALLERS_LOOP.set(loop)
-        return await self._deployment.answer(text, choices, alone)
+        return await self._deployment.answer(question, alone)
 
     def _stop(self) -> Future[None]:
         with self._lock:

@@ -1,13 +1,16 @@
 """thinkroom.toml: short names for models, and prices."""
 
+import json
 import os
 import tomllib
 from pathlib import Path
+from typing import Any
 
 import msgspec
 from msgspec import Struct
 
 from thinkroom.core.errors import InputError
+from thinkroom.models.settings import split_settings
 from thinkroom.questions.content import read_bytes
 from thinkroom.questions.text import decode
 
@@ -24,7 +27,7 @@ class _Price(Struct, forbid_unknown_fields=True):
 
 
 class _Config(Struct, forbid_unknown_fields=True):
-    models: dict[str, str | dict[str, str | int | float]] = {}
+    models: dict[str, str | dict[str, str | int | float | dict[str, Any]]] = {}
     prices: dict[str, _Price] = {}
 
 
@@ -37,7 +40,7 @@ def spelled_out(model: str) -> str:
     if path == NAME and not Path(path).is_file():
         return model
     config = _read(path)
-    name, *typed = model.split(",")
+    name, *typed = split_settings(model)
     name = name.strip()
     from_file: list[str] = []
     if "/" not in name:
@@ -56,11 +59,15 @@ def _look_up(short_name: str, config: _Config, path: str) -> list[str]:
         raise InputError(f"{path} has no model {short_name!r}. Write provider/name, or one of: {known}.")
     entry = config.models[short_name]
     if isinstance(entry, str):
-        return entry.split(",")
+        return split_settings(entry)
     if "model" not in entry:
         raise InputError(f'{path}: [models.{short_name}] needs model = "provider/name".')
-    settings = [f"{key}={value}" for key, value in entry.items() if key != "model"]
-    return [*str(entry["model"]).split(","), *settings]
+    settings = [f"{key}={_as_typed(value)}" for key, value in entry.items() if key != "model"]
+    return [*split_settings(str(entry["model"])), *settings]
+
+
+def _as_typed(value: object) -> object:
+    return json.dumps(value, default=str) if isinstance(value, dict) else value
 
 
 def _price_settings(price: _Price | None) -> list[str]:

@@ -7,7 +7,7 @@ from pathlib import Path
 from thinkroom.core.errors import InputError
 from thinkroom.core.plan import Candidate, PlanData, decode_plan
 from thinkroom.core.task import Task
-from thinkroom.grading import Grader
+from thinkroom.grading.steps import Grading
 from thinkroom.models import Model, is_named, open_model
 from thinkroom.models.variant import variants_of
 from thinkroom.runtime.declare import File
@@ -83,11 +83,11 @@ def models_for(plan: PlanData, candidate: Candidate, given: Sequence[Model], opt
     )
 
 
-def solver_for(plan: PlanData, candidate: Candidate, models: Sequence[Model], task: Task, grader: Grader) -> Solver:
+def solver_for(plan: PlanData, candidate: Candidate, models: Sequence[Model], task: Task, grading: Grading) -> Solver:
     """Return the solver that runs a candidate on the models from `models_for`."""
     longest = max((probe.longest or 0 for probe in plan.probes if probe.model in candidate.models), default=0)
     strategy = with_room_for(parse_spec(candidate.strategy), models, longest)
-    return Solver(strategy, variants_of(models, task.first_prompt), grader, task.templates, candidate.rule).checked()
+    return Solver(strategy, variants_of(models, task.first_prompt), grading, task.templates, candidate.rule).checked()
 
 
 def with_room_for(strategy: Strategy, models: Sequence[Model], longest: int) -> Strategy:

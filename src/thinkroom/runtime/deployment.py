@@ -1,24 +1,30 @@
 """A plan bound to a runtime. A `Client` is this, made safe to use from any thread."""
 
 import asyncio
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from msgspec import structs
+
 from thinkroom.calls.database import Database
 from thinkroom.core.errors import InputError, ThinkroomError
 from thinkroom.core.plan import PlanData
-from thinkroom.grading import Grader, detect_kind
-from thinkroom.questions.single import read_question
+from thinkroom.core.question import Question
+from thinkroom.grading.settling import settled
+from thinkroom.grading.steps import Grading
+from thinkroom.models.variant import variants_of
 from thinkroom.runtime.answers import Answer, answer_question
 from thinkroom.runtime.deploy import models_for, recommended, solver_for
-from thinkroom.runtime.inputs import grader_for, number_alike_labels, task_for
+from thinkroom.runtime.inputs import number_alike_labels
 from thinkroom.runtime.naming import open_models
-from thinkroom.runtime.options import SharedOptions
+from thinkroom.runtime.options import TaskOptions
 from thinkroom.runtime.origin import with_origin
+from thinkroom.runtime.placeholders import matched_columns, with_values
 from thinkroom.runtime.runtime import Runtime, spend_limit
 from thinkroom.runtime.scope import Scope, call_mode
+from thinkroom.runtime.tasks import asked_task
+from thinkroom.strategies.context import Solver
 
 CLOSING_SECONDS = 5.0
 """How long closing waits for answers and calls in flight. Calls that take longer are counted as lost attempts."""
@@ -34,7 +40,7 @@ class Alone:
 class Deployment:
     """The plan's recommendation, ready to run. Each answer has a scope of its own, on one event loop."""
 
-    def __init__(self, plan: PlanData, options: SharedOptions) -> None:
+    def __init__(self, plan: PlanData, options: TaskOptions) -> None:
         if options.dry_run:
             raise InputError(
                 "A dry run has no answer to give. To see what questions could cost, use run(dry_run=True)."
@@ -43,23 +49,22 @@ class Deployment:
         candidate = recommended(plan)
         given = open_models(options)
         number_alike_labels(given)
-        grader = grader_for(options, plan.task)
-        task = task_for(options, plan.task, grader)
+        asked = asked_task(options, plan.task)
+        task = asked.task
+        models = models_for(plan, candidate, given, options)
         database = None if options.ledger is None else Database(Path(options.ledger).absolute())
 
         self.runtime = Runtime(database, options.concurrency, options.spend)
         self.warnings: list[str] = []
-        self._solver = solver_for(plan, candidate, models_for(plan, candidate, given, options), task, grader)
+        self._solver = solver_for(plan, candidate, models, task, Grading.of(task, asked.own))
+        self._asked = asked
         self._mode = call_mode(options)
         self._progress = options.progress
         self._answering: set[asyncio.Task[Any]] = set()
 
-    async def answer(self, text: str, choices: Sequence[str], alone: Alone | None = None) -> Answer:
-        """Answer one question from an application."""
-        question = read_question(text, choices)
-        solver = self._solver
-        if solver.grader.name == "auto":
-            solver = replace(solver, grader=Grader(detect_kind([question])))
+    async def answer(self, question: Question, alone: Alone | None = None) -> Answer:
+        """Answer one question from an application. It has no gold, and no judge is asked."""
+        question, solver = self._fitted_to(question)
         scope = Scope(self.runtime, self._mode, self._progress, spend_limit(alone.spend) if alone else None)
 
         answering = asyncio.create_task(answer_question(scope, solver, question))
@@ -73,7 +78,8 @@ class Deployment:
             raise ThinkroomError("The client was closed before this answer was ready.") from None
         finally:
             self._answering.discard(answering)
-            self._keep_warnings(scope)
+            for warning in scope.warnings:
+                self._keep_warning(warning)
             if alone and self.runtime.database:
                 await self.runtime.database.aclose()
 
@@ -88,7 +94,18 @@ class Deployment:
         await asyncio.gather(*self._answering, return_exceptions=True)
         await self.runtime.close(grace=max(0.0, deadline - clock()))
 
-    def _keep_warnings(self, scope: Scope) -> None:
-        for warning in scope.warnings:
-            if warning not in self.warnings:
-                self.warnings.append(warning)
+    def _fitted_to(self, question: Question) -> tuple[Question, Solver]:
+        """Return the question with its templates' values, and the solver with what only a question can settle."""
+        asked = self._asked
+        columns = [*asked.task.columns, *matched_columns(asked.new_names, [question], self._keep_warning)]
+        (question,) = with_values([question], columns)
+        task = settled(structs.replace(asked.task, columns=columns), [question], asked.own)
+        solver = self._solver
+        if task != asked.task:
+            variants = variants_of(solver.models, task.first_prompt)
+            solver = replace(solver, variants=variants, grading=Grading.of(task, asked.own))
+        return question, replace(solver, grading=replace(solver.grading, is_scored=False))
+
+    def _keep_warning(self, warning: str) -> None:
+        if warning not in self.warnings:
+            self.warnings.append(warning)

@@ -1,25 +1,30 @@
-"""From a user's files and options to questions, variants, a task and a grader."""
+"""From a user's files and options to questions, variants, a task and its grading."""
 
 import asyncio
 import os
 import random
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import TypeVar, cast
+
+from msgspec import structs
 
 from thinkroom.core.errors import InputError
 from thinkroom.core.question import Question
 from thinkroom.core.task import Task
-from thinkroom.grading import Grader, detect_kind
+from thinkroom.grading.judge import Judge
+from thinkroom.grading.settling import settled, with_field_golds
+from thinkroom.grading.steps import Grading
 from thinkroom.models import Model
 from thinkroom.models.replay import Replay
 from thinkroom.models.variant import Variant, variants_of
-from thinkroom.runtime.naming import open_models, with_prices
-from thinkroom.runtime.options import SharedOptions, Source, Sources
+from thinkroom.runtime.naming import open_models, open_named, with_prices
+from thinkroom.runtime.options import Source, Sources, TaskOptions
+from thinkroom.runtime.placeholders import matched_columns, with_values
 from thinkroom.runtime.question_files import QuestionFile, concatenate, join, read_file, was_judged_by_meaning
+from thinkroom.runtime.tasks import AskedTask, asked_task
 from thinkroom.strategies import Strategy
 from thinkroom.strategies.context import Solver
-from thinkroom.strategies.prompts import check_templates
 
 T = TypeVar("T")
 
@@ -32,7 +37,7 @@ class Inputs:
     variants: list[Variant]
     """Empty where the user named no model and the files hold no samples."""
     task: Task
-    grader: Grader
+    grading: Grading
     warnings: list[str]
     unlimited: list[Question]
     """The questions before --limit."""
@@ -43,13 +48,18 @@ class Inputs:
         return [variant.model for variant in self.variants]
 
     @property
+    def models_and_judge(self) -> list[Model]:
+        """All the models that answering and scoring call."""
+        return [*self.models, *self.grading.models]
+
+    @property
     def are_recorded(self) -> bool:
         """Whether the variants are replayed from files, and so cost nothing and cannot answer new prompts."""
         return all(model.is_recorded for model in self.models)
 
     def solver(self, strategy: Strategy, variants: Sequence[Variant]) -> Solver:
         """Return a solver of this task."""
-        return Solver(strategy, variants, self.grader, self.task.templates)
+        return Solver(strategy, variants, self.grading, self.task.templates)
 
     def require_models(self) -> None:
         """Raise InputError where there is nothing to call or replay."""
@@ -57,65 +67,75 @@ class Inputs:
             raise InputError("Name a model with -m, as in -m openai/gpt-5-mini, or give a file of recorded samples.")
 
     def require_gold(self, why: str) -> None:
-        """Raise InputError for the first question that has no gold answer, and say why it needs one."""
+        """Raise InputError for the first question that nothing can score, and say why it needs a gold answer."""
         for question in self.questions:
-            if question.gold is None:
+            if not self.grading.can_score(question):
                 raise InputError(
-                    f"{question.source} has no answer, and {why}. Add it, or name it: --column answer=NAME."
+                    f"{question.source} has no answer, and {why}. Add it, name it with --column answer=NAME, or "
+                    "have a model score the replies with --judge."
                 )
 
 
-async def load(sources: Sources, options: SharedOptions, planned: Task | None = None) -> Inputs:
-    """Read the files, off the event loop. `planned` is a plan's task, which holds wherever the options are silent."""
-    planned = planned or Task()
-    files = await asyncio.to_thread(lambda: [read_file(source, options.columns) for source in split(sources)])
-    models = open_models(options)
-    grader = grader_for(options, planned)  # the user's code is loaded on their own thread, as it will be called there
-    return await asyncio.to_thread(_combine, files, models, grader, options, planned)
+async def load(sources: Sources, options: TaskOptions, planned: Task | None = None, also: Sequence[str] = ()) -> Inputs:
+    """Read the files, off the event loop.
+
+    `planned` is a plan's task, which holds wherever the options are silent. `also` names columns that other prompts
+    than the task's will need.
+    """
+    asked = asked_task(options, planned or Task())
+    asked = replace(asked, task=structs.replace(asked.task, columns=[*asked.task.columns, *also]))
+    wanted = None if asked.own and asked.own.score else [*asked.task.columns, *asked.new_names]
+    files = await asyncio.to_thread(lambda: [read_file(source, options.columns, wanted) for source in split(sources)])
+    return await asyncio.to_thread(_combine, files, open_models(options), asked, options)
 
 
-def grader_for(options: SharedOptions, planned: Task) -> Grader:
-    """Return the options' grader, or else the plan's."""
-    if planned.grader == "custom" and options.grader is None:
-        raise InputError("The plan was made with a grader of your own, which is not stored. Pass it again: --grader.")
-    return Grader(options.grader or planned.grader)
-
-
-def task_for(options: SharedOptions, planned: Task, grader: Grader) -> Task:
-    """Return the plan's task, with whatever the options change in it."""
-    templates = options.templates or {}
-    check_templates(templates)
-    system = planned.system if options.system is None else options.system
-    return Task(system, options.prompt or planned.prompt, grader.name, {**planned.templates, **templates})
-
-
-def _combine(
-    files: list[QuestionFile], models: list[Model], grader: Grader, options: SharedOptions, planned: Task
-) -> Inputs:
+def _combine(files: list[QuestionFile], models: list[Model], asked: AskedTask, options: TaskOptions) -> Inputs:
     """Make one list of questions from the files. Where no model was named, each recorded file is one."""
     recorded = [file for file in files if file.is_recorded]
     if not models and 0 < len(recorded) < len(files):
         raise InputError("Some files hold recorded samples and some only questions. Give one kind, or add -m MODEL.")
-    if grader.name == "auto":
-        grader = Grader(detect_kind([question for file in files for question in file.questions]))
-
     warnings: list[str] = []
+    task, grading = _settle(
+        asked, [question for file in files for question in file.questions], options, warnings.append
+    )
+    files = [replace(file, questions=with_field_golds(file.questions, task.field)) for file in files]
+
     all_recorded = len(recorded) == len(files)
-    questions = join(files, grader, warnings.append) if all_recorded else concatenate(files)
+    questions = join(files, grading.kind, warnings.append) if all_recorded else concatenate(files)
     if all_recorded and not models:
         models = with_prices(_replays(files), options.prices)
         warnings += [
             f"In {file.name}, many replies that are recorded as right do not state the gold answer as the grader reads "
             "them. They vote together here, and live ones would not, so votes look better than they are."
             for file in files
-            if was_judged_by_meaning(file, grader)
+            if was_judged_by_meaning(file, grading)
         ]
     require_text(questions, models)
     number_alike_labels(models)
 
-    task = task_for(options, planned, grader)
+    if grading.judge or not all(model.is_recorded for model in models):
+        questions = with_values(questions, task.columns)
     chosen = select(questions, options.limit, options.seed)
-    return Inputs(chosen, variants_of(models, task.first_prompt), task, grader, warnings, questions)
+    return Inputs(chosen, variants_of(models, task.first_prompt), task, grading, warnings, questions)
+
+
+def _settle(
+    asked: AskedTask, questions: list[Question], options: TaskOptions, warn: Callable[[str], None]
+) -> tuple[Task, Grading]:
+    """Return the task as these questions settle it, and its grading."""
+    columns = list(dict.fromkeys([*asked.task.columns, *matched_columns(asked.new_names, questions, warn)]))
+    task = structs.replace(asked.task, columns=columns)
+    judge = None
+    if options.judge is not None:
+        judge = Judge(open_named(options.judge, options.base_url), task.rubric, tuple(columns))
+        task = structs.replace(task, judge=judge.model.label)
+    task = settled(task, questions, asked.own)
+    grading = Grading.of(task, asked.own, judge)
+    if not grading.is_scored:
+        warn(f"The plan was scored by a judge, and none is named, so nothing is graded. Add --judge {task.judge}.")
+    if task.ungraded_fields:
+        warn(f"No gold has {', '.join(task.ungraded_fields)}, which the schema asks for, so that is not graded.")
+    return task, grading
 
 
 def _replays(files: list[QuestionFile]) -> list[Model]:
@@ -142,7 +162,7 @@ def require_text(questions: Iterable[Question], models: Sequence[Model]) -> None
     if all(model.is_recorded for model in models):
         return
     for question in questions:
-        if not question.text:
+        if not question.can_be_asked:
             raise InputError(
                 f"{question.source} has no question to put to a model. Add it, or replay the file without -m."
             )

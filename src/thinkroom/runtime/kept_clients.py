@@ -3,13 +3,13 @@
 import asyncio
 import os
 import threading
-from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 from weakref import WeakValueDictionary
 
 from thinkroom.core.plan import PlanData
+from thinkroom.core.question import Question
 from thinkroom.runtime.answers import Answer
 from thinkroom.runtime.blocking import blocking, is_inside_loop
 from thinkroom.runtime.client import Client, ClientOptions, Models, wait_for
@@ -33,24 +33,20 @@ class KeptClients:
         self._kept: list[Client] = []
         self._lock = threading.Lock()
 
-    def answer(
-        self, plan: PlanData, question: str, choices: Sequence[str], model: Models, keywords: dict[str, Any]
-    ) -> Answer:
+    def answer(self, plan: PlanData, question: Question, model: Models, keywords: dict[str, Any]) -> Answer:
         """Answer a question, and wait for it."""
         if not _functions(plan, ClientOptions(model)):
             client, alone = self._client(plan, model, keywords)
-            return wait_for(client._submit(question, choices, None, alone))
+            return wait_for(client._submit(question, None, alone))
         # An async function gets an event loop on its caller's thread. If this call holds up a loop, the answers in
         # flight there cannot end, so it must not queue behind them.
         clients = KeptClients() if is_inside_loop() else self
-        return blocking(clients.aanswer)(plan, question, choices, model, keywords)
+        return blocking(clients.aanswer)(plan, question, model, keywords)
 
-    async def aanswer(
-        self, plan: PlanData, question: str, choices: Sequence[str], model: Models, keywords: dict[str, Any]
-    ) -> Answer:
+    async def aanswer(self, plan: PlanData, question: Question, model: Models, keywords: dict[str, Any]) -> Answer:
         """Answer a question from an event loop."""
         client, alone = self._client(plan, model, keywords)
-        return await asyncio.wrap_future(client._submit(question, choices, asyncio.get_running_loop(), alone))
+        return await asyncio.wrap_future(client._submit(question, asyncio.get_running_loop(), alone))
 
     def _client(self, plan: PlanData, model: Models, keywords: dict[str, Any]) -> tuple[Client, Alone]:
         """Return the client for an answer. `spend` is that answer's own, and only a given `concurrency` is shared."""

@@ -1,6 +1,6 @@
 """The options that all commands which call a model share."""
 
-from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast
@@ -22,6 +22,7 @@ from thinkroom.runtime.declare import (
 
 if TYPE_CHECKING:
     from thinkroom.calls.spend import Meter
+    from thinkroom.grading.custom import Grader
     from thinkroom.models import Model
 
 DEFAULT_LEDGER = ".thinkroom/ledger.db"
@@ -62,8 +63,8 @@ class SharedOptions(Options):
     )
     system: str | None = option(None, TEXT, "The system prompt.")
     prompt: str | None = option(None, TEXT, "A template with {question}.")
-    grader: str | Callable[[str, str], bool | Awaitable[bool]] | None = option(
-        None, Kind("KIND"), "number, choice, math, text, regex:PATTERN or file.py:function."
+    grader: "str | Callable[..., Any] | Grader | None" = option(
+        None, Kind("KIND"), "number, choice, set, math, text, label, json, code, regex:PATTERN or file.py:name."
     )
     templates: Mapping[str, str] | None = option(
         None, Kind("NAME=TEXT", may_be_file=True, is_pair=True), "Replace a strategy's prompt.", flags="--template"
@@ -76,6 +77,24 @@ class SharedOptions(Options):
     def named_models(self) -> "tuple[str | Callable[..., Any] | Model, ...]":
         """The models that were given, in order."""
         return cast("tuple[str | Callable[..., Any] | Model, ...]", self.model)
+
+
+@dataclass(frozen=True)
+class TaskOptions(SharedOptions):
+    """What the commands that answer the user's own questions take besides."""
+
+    schema: File | Mapping[str, Any] | type | None = option(
+        None, Kind("FILE", Path), "A JSON Schema for the reply. In Python, a Pydantic or msgspec class too."
+    )
+    field: str | None = option(None, Kind("NAME"), "The answer is this field of a JSON reply; dots go deeper.")
+    judge: str | Callable[..., Any] | None = option(None, MODEL, "A model that scores the answers from 0 to 1.")
+    rubric: str | None = option(None, TEXT, "What the judge scores by.")
+    redact: bool = option(False, SWITCH, "Show no question, reply or gold, so that the page can be shared.")
+
+    @property
+    def prompt_texts(self) -> list[str | None]:
+        """The texts that may name columns in braces, besides the strategies' templates."""
+        return [self.system, self.prompt, self.rubric]
 
 
 @dataclass(frozen=True)

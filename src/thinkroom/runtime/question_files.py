@@ -1,14 +1,17 @@
 """Several files of questions as one list: recorded files are joined on id, and others are put end to end."""
 
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 
 from msgspec.structs import replace
 
 from thinkroom.core.errors import InputError
 from thinkroom.core.question import Question
-from thinkroom.grading import Grader
+from thinkroom.grading.custom import Grader
+from thinkroom.grading.kind import AnswerKind
+from thinkroom.grading.reply import visible
+from thinkroom.grading.steps import Grading
 from thinkroom.questions import read_questions
 from thinkroom.questions.address import short_name
 from thinkroom.runtime.options import Source
@@ -33,18 +36,18 @@ class QuestionFile:
         return self.questions[0].recording is not None
 
 
-def read_file(source: Source, columns: Mapping[str, str] | None) -> QuestionFile:
+def read_file(source: Source, columns: Mapping[str, str] | None, wanted: Collection[str] | None) -> QuestionFile:
     """Read a file, or rows that are in memory."""
     name = short_name(os.fspath(source)) if isinstance(source, str | os.PathLike) else "rows"
-    return QuestionFile(name, read_questions(source, columns))
+    return QuestionFile(name, read_questions(source, columns, wanted))
 
 
-def join(files: list[QuestionFile], grader: Grader, warn: Callable[[str], None]) -> list[Question]:
+def join(files: list[QuestionFile], kind: AnswerKind, warn: Callable[[str], None]) -> list[Question]:
     """Return the questions that every recorded file holds, and warn of those that are left out."""
     joined = files[0].questions
     for file in files[1:]:
         by_id = {str(question.id): question for question in file.questions}
-        joined = [_merged(ours, by_id[str(ours.id)], grader) for ours in joined if str(ours.id) in by_id]
+        joined = [_merged(ours, by_id[str(ours.id)], kind) for ours in joined if str(ours.id) in by_id]
         if not joined:
             raise InputError(
                 f"{file.name} has no id in common with the files before it. Recorded files are joined on id."
@@ -55,14 +58,16 @@ def join(files: list[QuestionFile], grader: Grader, warn: Callable[[str], None])
     return joined
 
 
-def _merged(ours: Question, theirs: Question, grader: Grader) -> Question:
+def _merged(ours: Question, theirs: Question, kind: AnswerKind) -> Question:
     """Return our question, with its text or gold answer from theirs if it lacks one."""
-    if ours.gold and theirs.gold and not grader.same(ours.gold, theirs.gold, ours.choices):
+    if ours.gold and theirs.gold and not kind.same(ours.gold, theirs.gold, ours.choices):
         raise InputError(
             f"{ours.source} and {theirs.source} share an id but not a gold answer. "
             "Recorded files are joined on id, so they must hold the same questions."
         )
-    return replace(ours, gold=ours.gold or theirs.gold, text=ours.text or theirs.text)
+    graded = ours if ours.gold else theirs
+    asked = ours if ours.can_be_asked else theirs
+    return replace(ours, gold=graded.gold, accepted=graded.accepted, text=asked.text, chat=asked.chat)
 
 
 def concatenate(files: list[QuestionFile]) -> list[Question]:
@@ -77,9 +82,9 @@ def concatenate(files: list[QuestionFile]) -> list[Question]:
     ]
 
 
-def was_judged_by_meaning(file: QuestionFile, grader: Grader) -> bool:
+def was_judged_by_meaning(file: QuestionFile, grading: Grading) -> bool:
     """Say whether replies that the file records as right often do not state the gold, as when a model scored them."""
-    if grader.name == "custom":  # the user's own function may well accept them
+    if grading.own != Grader() or grading.judge:  # those may well accept them
         return False
     right = unread = 0
     for question in file.questions[:LOOKED_AT_QUESTIONS]:
@@ -88,8 +93,8 @@ def was_judged_by_meaning(file: QuestionFile, grader: Grader) -> bool:
             continue
         for answer, text in zip(recording.answers[:LOOKED_AT_SAMPLES], recording.texts, strict=False):
             if text and answer == question.gold:
-                stated = grader.extract(text, question.choices) or ""
+                stated = grading.kind.find(visible(text), question) or ""
                 right += 1
-                if not grader.same(stated, question.gold or "", question.choices):
+                if not grading.kind.same(stated, question.gold or "", question.choices):
                     unread += 1
     return unread > OFTEN_UNREAD * right

@@ -14,7 +14,7 @@ from thinkroom.calls.ledger import Ledger
 from thinkroom.calls.prices import BATCH_DISCOUNT
 from thinkroom.calls.spend import Meter, SpendLimit
 from thinkroom.core.amount import parse_tokens
-from thinkroom.core.call import Message, Reply, Request
+from thinkroom.core.call import Reply, Request
 from thinkroom.core.errors import SpendReached
 from thinkroom.core.price import Price
 from thinkroom.core.result import Billed, Bound
@@ -66,10 +66,10 @@ class Scope:
         self._backlog.add(len(asked))
         return await together(self._call(model, request) for model, request in asked)
 
-    async def room(self, model: Model, messages: tuple[Message, ...]) -> int | None:
+    async def room(self, model: Model, request: Request) -> int | None:
         """Return the output tokens that the window leaves after a prompt, or None where there is no window."""
         gate = await self._gate(model)
-        return gate.room(messages)
+        return gate.room(request)
 
     async def price(self, model: Model) -> Price | None:
         """Return what this scope pays the model, or None where that is unknown."""

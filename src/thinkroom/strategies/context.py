@@ -3,22 +3,23 @@
 from bisect import bisect_left
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Literal, Protocol
+from typing import Literal
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from thinkroom.core.call import Message, Reply, Request
+from thinkroom.core.call import Reply, Request
 from thinkroom.core.errors import InputError
 from thinkroom.core.question import Question
 from thinkroom.core.stopping import StopRule
 from thinkroom.core.template import fill
 from thinkroom.core.unknowns import total
-from thinkroom.grading import Grader, visible
-from thinkroom.models import Model
+from thinkroom.grading.reply import visible
+from thinkroom.grading.steps import Grading
+from thinkroom.models.base import CanCall, Model
 from thinkroom.models.variant import Variant
 from thinkroom.strategies.base import Strategy
-from thinkroom.strategies.prompts import TEMPLATES
+from thinkroom.strategies.prompts import OWN_FORM_TEMPLATES, TEMPLATES
 
 LONGEST_ANSWER = 200
 """The characters of an answer that are repeated at the end of a shortened message."""
@@ -26,14 +27,6 @@ MOST_TOKENS_A_CHARACTER = 4
 """A character is at most four bytes, and a byte at most one token."""
 JOINING_TOKENS = 4
 """What a text may gain in tokens by being put into a template, where it joins the words around it."""
-
-
-class CanCall(Protocol):
-    """What a strategy needs of the runtime."""
-
-    async def calls(self, asked: Sequence[tuple[Model, Request]]) -> list[Reply]: ...
-
-    async def room(self, model: Model, messages: tuple[Message, ...]) -> int | None: ...
 
 
 class Turn(Struct, frozen=True, gc=False):
@@ -45,6 +38,11 @@ class Turn(Struct, frozen=True, gc=False):
     answer: str | None
     forced: Reply | None = None
     """The short call that got `answer` out of a reply that was cut off."""
+
+    @property
+    def text(self) -> str:
+        """The whole reply or tool call that its answer comes from."""
+        return (self.forced or self.reply).said
 
     @property
     def input_tokens(self) -> int | None:
@@ -70,7 +68,7 @@ class Solver:
 
     strategy: Strategy
     variants: Sequence[Variant]
-    grader: Grader
+    grading: Grading
     templates: Mapping[str, str] = field(default_factory=dict)
     """The user's replacements for the strategies' own prompts."""
     stopping_table: StopRule | None = None
@@ -93,9 +91,9 @@ class StrategyContext:
     """One question on its way through one solver. With `repeat`, a repeated run takes samples of its own."""
 
     def __init__(self, solver: Solver, question: Question, scope: CanCall, repeat: int = 0) -> None:
-        self.question = replace(question, gold=None, recording=None)
+        self.question = replace(question, gold=None, accepted=(), recording=None)
         self.variants = solver.variants
-        self.grader = solver.grader
+        self.grading = solver.grading
         self.templates = solver.templates
         self.stopping_table = solver.stopping_table
         self.turns: list[Turn] = []
@@ -106,9 +104,7 @@ class StrategyContext:
         self._first_sample = repeat * solver.strategy.most_calls(len(self.variants)) if repeat else 0
         self._whole_question = question
         """With its gold answer, which the ledger files beside each draft. It is never sent."""
-        self._first_messages = {
-            variant: variant.prompt.messages(variant.prompt.asking(question)) for variant in self.variants
-        }
+        self._first_messages = {variant: variant.prompt.first_messages(self.question) for variant in self.variants}
 
     def variant_for(self, place: int) -> Variant:
         """Return the variant of an agent or a stage. These take the variants in turn."""
@@ -119,7 +115,8 @@ class StrategyContext:
         asked = []
         for variant, sample in wanted:
             messages = self._first_messages[variant]
-            asked.append((variant, Request(messages, self._first_sample + sample, self._cap, self._whole_question)))
+            request = variant.request(self.question, messages, self._first_sample + sample, self._cap)
+            asked.append((variant, replace(request, question=self._whole_question)))
         return await self._answer(asked)
 
     async def first_draft(self) -> Turn:
@@ -130,29 +127,39 @@ class StrategyContext:
     async def ask(self, wanted: Iterable[tuple[Variant, int, str]]) -> list[Turn]:
         """Return these numbered replies to prompts of the strategy's own."""
         asked = [
-            (variant, Request(variant.prompt.messages(prompt), self._first_sample + sample, self._cap))
+            (variant, self._request(variant, prompt, self._first_sample + sample, self._cap))
             for variant, sample, prompt in wanted
         ]
         return await self._answer(asked)
 
     async def comment(self, variant: Variant, prompt: str) -> Turn:
-        """Return a reply that is to be read, and holds no answer."""
-        request = Request(variant.prompt.messages(prompt), self._first_sample, self._cap)
+        """Return a reply that is to be read, and holds no answer. It is prose, whatever form the answers have."""
+        request = self._request(variant, prompt, self._first_sample, self._cap)
+        fields = {"tools": request.field("tools"), "tool_choice": "none"} if request.field("tools") else None
+        request = replace(request, cap=self._cap, schema=None, fields=fields)
         (turn,) = await self._send([(variant, request)])
         return replace(turn, answer=None)
 
     def prompt(self, template: str, reader: Variant, **fields: str) -> str:
         """Fill the template of this name. Its `{question}` is the reader's whole first prompt."""
-        question = self._first_messages[reader][-1].content
-        return fill(self.templates.get(template, TEMPLATES[template]), question=question, **fields)
+        defaults = OWN_FORM_TEMPLATES if reader.prompt.asks_for_own_form(self.question) else TEMPLATES
+        columns = self.question.values(reader.prompt.columns)
+        text = self.templates.get(template, defaults[template])
+        return fill(text, columns, question=reader.prompt.asking(self.question), **fields)
 
     def message(self, turn: Turn, reader: Variant, tokens: int) -> str:
         """Return a reply as another call reads it: its last tokens, ending on its answer if those would lose it."""
-        text = visible(turn.reply.text)
+        text = visible(turn.reply.said)
         shown = _ending(text, "", reader.model, tokens)
-        if turn.answer is None or self.grader.extract(shown, self.question.choices) == turn.answer:
+        if turn.answer is None or not self.grading.is_short:
+            return shown
+        if shown and self.grading.kind.find(shown, self.question) == turn.answer:
             return shown
         return _ending(text, f"\nAnswer: {turn.answer[:LONGEST_ANSWER]}", reader.model, tokens)
+
+    def _request(self, variant: Variant, prompt: str, sample: int, cap: int | None) -> Request:
+        """Return the request in which a prompt of the strategy's own takes the place of the question."""
+        return variant.request(self.question, variant.prompt.messages(self.question, prompt), sample, cap)
 
     async def _answer(self, asked: list[tuple[Variant, Request]]) -> list[Turn]:
         """Send the requests. With `finish`, part of each cap is held back to force answers from cut-off replies."""
@@ -169,37 +176,30 @@ class StrategyContext:
 
     async def _holding_back(self, variant: Variant, request: Request, finish: int) -> Request:
         """Return the request with `finish` tokens less than the room that it would have had."""
-        cap = self._cap or variant.model.default_cap
-        room = await self._scope.room(variant.model, request.messages)
+        cap = request.cap or variant.model.default_cap
+        room = await self._scope.room(variant.model, request)
         if room is not None and room > finish:
             cap = min(cap, room)
-        return replace(request, cap=cap - finish)
+        return replace(request, cap=max(1, cap - finish))
 
     async def _forcing(self, turn: Turn, finish: int) -> Request:
         """Return the request that shows a model its cut-off working, and asks for its answer at once."""
         variant = turn.variant
         working = turn.reply.text.replace("<think>", "")  # unfinished reasoning is just what the answer must come from
         bare_prompt = self.prompt("finish", variant, draft="")
-        room = await self._scope.room(variant.model, variant.prompt.messages(bare_prompt))
+        room = await self._scope.room(variant.model, self._request(variant, bare_prompt, turn.sample, finish))
         tokens = MOST_TOKENS_A_CHARACTER * len(working) if room is None else max(0, room - finish - JOINING_TOKENS)
         draft = _ending(visible(working), "", variant.model, tokens)
-        return Request(variant.prompt.messages(self.prompt("finish", variant, draft=draft)), turn.sample, finish)
+        return self._request(variant, self.prompt("finish", variant, draft=draft), turn.sample, finish)
 
     async def _send(self, asked: Sequence[tuple[Variant, Request]]) -> list[Turn]:
         replies = await self._scope.calls([(variant.model, request) for variant, request in asked])
         turns = [
-            Turn(variant, request.sample, reply, self._extract(reply))
+            Turn(variant, request.sample, reply, await self.grading.extract(reply, self.question))
             for (variant, request), reply in zip(asked, replies, strict=True)
         ]
         self.turns += turns
         return turns
-
-    def _extract(self, reply: Reply) -> str | None:
-        if reply.finish != "stop":
-            return None
-        if reply.answer is not None:  # a recorded file gave it ready extracted
-            return reply.answer or None
-        return self.grader.extract(reply.text, self.question.choices)
 
 
 def _ending(text: str, suffix: str, reader: Model, tokens: int) -> str:

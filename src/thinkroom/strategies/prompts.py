@@ -27,6 +27,23 @@ TEMPLATES = {
     ),
 }
 """`{question}` is the whole first prompt. A debate prompt may also hold `{own}`, the agent's last reply."""
+_IN_OWN_FORM = "in just the form that the request asks for"
+OWN_FORM_TEMPLATES = TEMPLATES | {
+    "debate": (
+        "{question}\n\nOthers replied as follows.\n\n{peers}\n\n"
+        f"Check their replies, then give your own {_IN_OWN_FORM}."
+    ),
+    "refine": (
+        "{question}\n\nYou wrote these drafts, oldest first.\n\n{drafts}\n\n"
+        f"Look for mistakes in them, then give a better reply {_IN_OWN_FORM}."
+    ),
+    "revise": (
+        "{question}\n\nDraft reply:\n{draft}\n\nA grader's feedback on the draft, which may be wrong:\n{feedback}\n\n"
+        f"Weigh the feedback, then give your reply {_IN_OWN_FORM}."
+    ),
+    "finish": f"{{question}}\n\nThis reply was cut off:\n{{draft}}\n\nGive a short one at once, {_IN_OWN_FORM}.",
+}
+"""The same for a request of the user's own, or for JSON or a whole text, where "Answer:" would spoil the reply."""
 _NEEDS = {"debate": "{peers}", "refine": "{drafts}", "feedback": "{draft}", "revise": "{feedback}", "finish": "{draft}"}
 """The field that each template must hold, besides `{question}`."""
 

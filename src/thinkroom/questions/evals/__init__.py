@@ -1,14 +1,20 @@
 """Logs that evaluation tools write. Each module turns one tool's rows into rows whose columns are named by role."""
 
-from thinkroom.questions.evals import harness, inspect
+from collections.abc import Mapping
+
+from thinkroom.questions.evals import harness, inspect, openai_files
 from thinkroom.questions.table import InputTable
 
 
 def translate_eval_log(table: InputTable) -> InputTable:
-    """Return an eval tool's log as an ordinary table of samples. Any other table is returned as it is."""
+    """Return an eval tool's log as an ordinary table. Any other table is returned as it is."""
     _, first_row = table.rows[0]
     if inspect.IDENTIFYING_KEYS.issubset(first_row):
         return inspect.translate(table)
     if harness.IDENTIFYING_KEYS.issubset(first_row):
         return harness.translate(table)
+    if openai_files.BATCH_KEYS.issubset(first_row) and isinstance(first_row["body"], Mapping):
+        return openai_files.translate_batch(table)
+    if openai_files.is_item(first_row):
+        return openai_files.translate_items(table)
     return table

@@ -1,24 +1,16 @@
 """Read what lm-evaluation-harness writes with `--log_samples`: one row for each document and filter."""
 
-import re
 from collections.abc import Mapping
 from json import JSONDecodeError
 
 from msgspec.structs import replace
 
-from thinkroom.questions.cells import as_text, cell_value, parse_json_cell
+from thinkroom.questions.cells import as_text, cell_value, parse_json_cell, python_list
 from thinkroom.questions.jsonvalue import parse_json
 from thinkroom.questions.table import CellError, InputTable, NumberedRow, Row, quote, row_error
 
 IDENTIFYING_KEYS = {"doc_id", "resps"}
 """A table whose first row has all of these keys is taken for the harness's log."""
-
-_LIST_OF_SEVERAL = re.compile(r"""\[['"].*['"], ['"].*['"]\]""")
-"""Matches a list of two or more strings as Python prints it: `['Rome', 'Roma']`."""
-_LIST_OF_ONE = re.compile(r"""\[(['"])(?P<text>[^'"]*)\1\]""")
-"""Matches a list of one string as Python prints it: `['Rome']`."""
-_SEARCHED_CHARACTERS = 1000
-"""`_LIST_OF_SEVERAL` can take quadratic time, so it sees only this much of a long target, and the target's end."""
 
 
 def translate(table: InputTable) -> InputTable:
@@ -100,12 +92,5 @@ def _question_text(prompt: object) -> str | None:
 
 
 def _gold(target: object) -> object:
-    """Return the one gold answer in a target. The harness stores a list of targets as Python prints it."""
-    if not isinstance(target, str):
-        return target
-    start = target[:_SEARCHED_CHARACTERS]
-    end = target[_SEARCHED_CHARACTERS:][-len("']") :]
-    if _LIST_OF_SEVERAL.fullmatch(start + end):
-        raise CellError(f"the target {quote(target)} lists several answers, but a question has one. Keep one.")
-    match = _LIST_OF_ONE.fullmatch(target)
-    return match["text"] if match else target
+    """Return a target, which the harness stores as Python prints it if it is a list."""
+    return (python_list(target) or target) if isinstance(target, str) else target

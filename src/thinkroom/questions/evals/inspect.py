@@ -68,7 +68,10 @@ def _decode(logged: bytes | Row) -> InspectSample:
 
 
 def _to_row(sample: InspectSample) -> Row:
-    gold = _gold(sample)
+    targets = _targets(sample)
+    gold = targets[0] if targets else None
+    if sample.choices and len(targets) > 1:
+        gold = ", ".join(targets)
     reply = _first_reply(sample)
     reply_text = sample.text_of(reply.message.content) if reply else ""
     score = _first_score(sample)
@@ -80,7 +83,7 @@ def _to_row(sample: InspectSample) -> Row:
         "sample": sample.epoch,
         "question": _question_text(sample),
         "choices": choices or None,
-        "answer": gold,
+        "answer": targets,
         "response": reply_text,
         "prediction": gold if gold and is_right else _extracted_answer(sample, score, reply_text),
         "tokens": output_tokens,
@@ -89,14 +92,11 @@ def _to_row(sample: InspectSample) -> Row:
     }
 
 
-def _gold(sample: InspectSample) -> str | None:
-    """Return the first target."""
+def _targets(sample: InspectSample) -> list[str]:
+    """Return the accepted answers or, in multiple choice, the right options."""
     targets = [sample.target] if isinstance(sample.target, str) else sample.target
-    if not targets:
-        return None
-    if sample.choices and len(targets) > 1:
-        raise CellError("several of the options are right, but a question has one gold answer. Use another task.")
-    return read_gold(sample.text_of(targets[0]), "target", is_solution=False)
+    golds = [read_gold(sample.text_of(target), "target").text for target in targets]
+    return [gold for gold in golds if gold]
 
 
 def _question_text(sample: InspectSample) -> str:
@@ -132,14 +132,14 @@ def _finish_reason(sample: InspectSample, reply: InspectChoice | None, is_right:
 
 def _extracted_answer(sample: InspectSample, score: InspectScore, reply_text: str) -> str | None:
     """Return the answer that the scorer took from the reply, or our own if it kept the whole reply or nothing."""
-    from thinkroom.grading import Grader  # It is slow to import, and other files do not need it.
+    from thinkroom.grading.plain import PlainAnswers  # It is slow to import, and other files do not need it.
 
     if score.answer is not None:
         answer = sample.text_of(score.answer).strip()
         is_whole_reply = len(answer) > _MAX_ANSWER_CHARACTERS or answer.casefold() == reply_text.strip().casefold()
         if not is_whole_reply:
             return answer
-    return Grader().extract(reply_text, sample.choices or ())
+    return PlainAnswers().extract(reply_text, sample.choices or ())
 
 
 def _token_counts(sample: InspectSample) -> tuple[int | None, int | None]:

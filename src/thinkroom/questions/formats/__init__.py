@@ -4,6 +4,7 @@ In all of them, `name` is what messages call the file, and `matcher` tells the w
 dependency is imported only when a file needs it.
 """
 
+import os
 import re
 
 from msgspec.structs import replace
@@ -12,6 +13,7 @@ from thinkroom import unpack
 from thinkroom.questions.address import hub_path, split_part, uncompressed_name
 from thinkroom.questions.columns import ColumnMatcher
 from thinkroom.questions.content import read_bytes
+from thinkroom.questions.examples import EXAMPLE_PREFIX, example_bytes
 from thinkroom.questions.formats import archive, delimited, jsonrows, parquet
 from thinkroom.questions.table import InputTable, check_size, collect_rows
 from thinkroom.questions.text import decode
@@ -22,8 +24,10 @@ _JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
 
 
 def read_table(address: str, matcher: ColumnMatcher) -> InputTable:
-    """Return the rows of a file or an `hf://` data set, in the format that its content shows, or else its name."""
+    """Return the rows of a file, an example or an `hf://` data set, in the format that its content or name shows."""
     path, part = split_part(address)
+    if path.startswith(EXAMPLE_PREFIX) and not os.path.lexists(path):
+        return _parse(path, example_bytes(path), matcher, part)
     path_on_hub = hub_path(path)
     if path_on_hub is not None:
         return _read_from_hub(path_on_hub, matcher, part)

@@ -51,7 +51,7 @@ def read(name: str, text: str, matcher: ColumnMatcher) -> InputTable:
             raise
         # Many programs join cells with tabs and never quote, so a quotation mark there is part of the text.
         rows = read_rows(quoted=False)
-    return InputTable(name, rows, decimal_commas=delimiter == ";")
+    return InputTable(name, rows, decimal_commas=delimiter == ";", lists_are_text=True)
 
 
 def _find_delimiter_and_header(name: str, head: str, matcher: ColumnMatcher) -> tuple[str, int]:

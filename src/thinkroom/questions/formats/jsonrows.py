@@ -1,10 +1,9 @@
 """Read JSON Lines, and JSON documents that hold a list of rows."""
 
+import json
 import re
 from collections.abc import Iterator
 from json import JSONDecodeError
-
-import msgspec
 
 from thinkroom.core.errors import InputError
 from thinkroom.questions import limits
@@ -79,7 +78,7 @@ def _document_rows(name: str, text: str, matcher: ColumnMatcher) -> Iterator[Num
     # Measuring a row means encoding it again, so that is done only where one could be too long.
     measure_rows = len(text) > limits.ROW_CHARACTERS
     for number, value in enumerate(_row_values(name, document, matcher), 1):
-        if measure_rows and len(msgspec.json.encode(value).decode()) > limits.ROW_CHARACTERS:
+        if measure_rows and len(json.dumps(value, ensure_ascii=False, separators=(",", ":"))) > limits.ROW_CHARACTERS:
             raise row_too_long_error(name, number)
         yield number, _as_row(name, number, value)
 
@@ -90,7 +89,7 @@ def _row_values(name: str, document: object, matcher: ColumnMatcher) -> list[obj
         return document
     if not isinstance(document, dict):
         return [document]
-    is_one_row = any(isinstance(value, str) and matcher.is_main(key) for key, value in document.items())
+    is_one_row = "custom_id" in document or any(_is_question(key, value, matcher) for key, value in document.items())
     if is_one_row:
         return [document]
     keys = [key for key, value in document.items() if _is_list_of_rows(value, matcher)]
@@ -99,6 +98,12 @@ def _row_values(name: str, document: object, matcher: ColumnMatcher) -> list[obj
     if len(keys) > 1:
         raise InputError(f"{name} has rows under both {quote(keys[0])} and {quote(keys[1])}. Keep one list.")
     return list(document[keys[0]])
+
+
+def _is_question(key: str, value: object, matcher: ColumnMatcher) -> bool:
+    """Return whether this entry of an object is one question's text or chat."""
+    is_chat = isinstance(value, list) and bool(value) and isinstance(value[0], dict) and "role" in value[0]
+    return matcher.is_main(key) and (isinstance(value, str) or is_chat)
 
 
 def _is_list_of_rows(value: object, matcher: ColumnMatcher) -> bool:

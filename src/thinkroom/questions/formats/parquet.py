@@ -55,7 +55,7 @@ def _rows(name: str, buffer: Any, footer: bytes, matcher: ColumnMatcher) -> Iter
     if not any(map(matcher.is_main, columns)):
         raise matcher.missing_columns_error(name, columns)
     check_distinct_columns(name, columns, matcher)
-    used_columns = [column for column in columns if matcher.is_known(column)]
+    used_columns = [column for column in columns if matcher.is_wanted(column)]
 
     row_groups = read_row_groups(footer)
     # A nested column is stored as several leaf columns, whose paths begin with its name.

@@ -180,7 +180,7 @@ def _read_table(name: str, sheets: list[Any], reader: _SheetReader, matcher: Col
     table_name = f"{name}#{sheet.title}" if len(sheets) > 1 else name
     check_distinct_columns(row_location(table_name, sheet.header.number), sheet.header.cells, matcher)
     rows = collect_rows(table_name, _named_rows(sheet, reader))
-    return InputTable(table_name, rows, part=unused_part)
+    return InputTable(table_name, rows, part=unused_part, lists_are_text=True)
 
 
 def _titles_to_search(sheets: list[Any], part: str) -> tuple[list[str], str]:

@@ -1,60 +1,38 @@
-"""The one object that the rest of thinkroom grades with."""
+"""Short answers: numbers, formulas, the letter of an option, and a few words."""
 
 import asyncio
 import os
-import re
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 
-from thinkroom.core.errors import InputError
 from thinkroom.core.question import Question
-from thinkroom.grading import custom, extraction, keys, symbolic
-from thinkroom.grading.kinds import KINDS
+from thinkroom.grading import extraction, keys, symbolic
+from thinkroom.grading.json_values import FENCED, as_json, container, value_key
+from thinkroom.grading.kind import AnswerKind
 from thinkroom.grading.markup import is_formula
 from thinkroom.grading.reply import LONGEST, visible
 
 
-class Grader:
-    """Extracts answers from replies, says which are the same, and scores them against the gold answer.
+class PlainAnswers(AnswerKind):
+    """`kind` is `number`, `choice`, `math` or `text`, or `auto` for any of those by the look of each reply."""
 
-    `spec` is one of KINDS, `regex:PATTERN`, `module:function`, `file.py:function`, or a function
-    `(answer, gold) -> bool`, which may be async. A pattern changes only the extraction, and a function the scoring.
-    """
-
-    def __init__(self, spec: str | custom.Scorer = "auto") -> None:
-        self.name: str = spec if isinstance(spec, str) else "custom"
-        self._kind = "auto"
-        self._pattern: re.Pattern[str] | None = None
-        self._scorer: custom.Scorer | None = None
-        if callable(spec):
-            self._scorer = spec
-        elif spec in KINDS:
-            self._kind = spec
-        elif isinstance(spec, str) and spec.startswith("regex:"):
-            self._pattern = custom.pattern(spec.removeprefix("regex:"))
-        elif isinstance(spec, str) and re.fullmatch(r".+:\w+", spec):
-            self.name = "custom"
-            self._scorer = custom.load(spec)
-        else:
-            raise InputError(
-                f"There is no grader {spec!r}. Use {', '.join(KINDS)}, regex:PATTERN, module:function "
-                "or file.py:function."
-            )
+    def __init__(self, kind: str = "auto") -> None:
+        self._kind = kind
 
     def extract(self, text: str, choices: Sequence[str] = ()) -> str | None:
-        """Return the answer that a reply states, or None if it states none."""
+        """Return the answer that a whole reply states, or None if it states none."""
         text = visible(text)
-        if not text:
-            return None
-        if self._pattern:
-            return custom.last_match(self._pattern, text)
-        if answer := extraction.extract(text, self._kind, tuple(choices)):
-            return answer
-        return text if self._scorer else None  # the user's function may make sense of the whole reply
+        return self.find(text, Question(0, choices=tuple(choices))) if text else None
+
+    def find(self, text: str, question: Question) -> str | None:
+        if self._kind == "auto" and not question.choices and (data := _whole_object(text)):
+            return data
+        return extraction.extract(text, self._kind, question.choices) or None
 
     def key(self, answer: str, choices: Sequence[str] = ()) -> str:
-        """Return a cheap normal form of an answer. Equal keys mean equal answers."""
+        if answer.startswith('{"') and (value := container(answer)):
+            return value_key(value)
         if not choices and answer.isdigit() and answer.isascii():
             if self._kind == "text":
                 return answer
@@ -62,24 +40,15 @@ class Grader:
         return keys.key(answer, self._kind, tuple(choices))
 
     def same(self, first: str, second: str, choices: Sequence[str] = ()) -> bool:
-        """Say whether two answers are equal. Formulas can take seconds, so code on an event loop uses `asame`."""
         verdict = self._compare_keys(first, second, choices)
         return verdict if isinstance(verdict, bool) else symbolic.equal(*verdict)
 
     async def asame(self, first: str, second: str, choices: Sequence[str] = ()) -> bool:
-        """Say whether two answers are equal, and leave the event loop free while formulas are compared."""
         verdict = self._compare_keys(first, second, choices)
         if isinstance(verdict, bool):
             return verdict
         thread = _formula_thread(os.getpid())
         return await asyncio.get_running_loop().run_in_executor(thread, symbolic.equal, *verdict)
-
-    async def score(self, question: Question, answer: str) -> bool:
-        """Say whether an extracted answer is right, for a question that has a gold answer."""
-        gold = question.gold or ""
-        if self._scorer:
-            return await custom.score(self._scorer, answer, gold)
-        return await self.asame(answer, gold, question.choices)
 
     def _compare_keys(self, first: str, second: str, choices: Sequence[str]) -> bool | tuple[str, str]:
         """Return whether two answers are equal where their keys settle it, and else the two formulas to compare."""
@@ -88,7 +57,7 @@ class Grader:
         if first == second:
             return True
         are_words = self._kind in ("text", "choice") or (self._kind == "auto" and bool(choices))
-        if are_words or max(len(first), len(second)) > LONGEST:
+        if are_words or first.startswith('{"') or max(len(first), len(second)) > LONGEST:
             return False
 
         # x=2 equals 2, but not y=2, so a name is dropped only where the other answer has none.
@@ -105,6 +74,15 @@ class Grader:
         if is_formula(first) and is_formula(second):
             return first, second
         return False
+
+
+def _whole_object(text: str) -> str | None:
+    """Return a reply that is one object of JSON, unless it has a field for the answer."""
+    fenced = FENCED.fullmatch(text)
+    value = container(fenced["code"].strip() if fenced else text)
+    if not isinstance(value, dict) or any("answer" in key.lower() for key in value):
+        return None
+    return as_json(value)
 
 
 @cache

@@ -1,0 +1,107 @@
+"""How one task's replies are graded. The rest of thinkroom grades through this one object."""
+
+from dataclasses import dataclass, field
+
+from thinkroom.core.call import Reply
+from thinkroom.core.question import Question
+from thinkroom.core.task import JSON_KINDS, Task
+from thinkroom.grading import custom
+from thinkroom.grading.custom import Grader, TwoArguments
+from thinkroom.grading.judge import Judge
+from thinkroom.grading.kind import AnswerKind
+from thinkroom.grading.labels import LabelAnswers
+from thinkroom.grading.passages import AnswersForFunction, CodeAnswers, WholeAnswers
+from thinkroom.grading.pattern import PREFIX, PatternAnswers
+from thinkroom.grading.plain import PlainAnswers
+from thinkroom.grading.reply import visible
+from thinkroom.grading.sets import SetAnswers
+from thinkroom.grading.structured import FieldAnswers, JsonAnswers
+from thinkroom.models.base import CanCall, Model
+
+PASS_MARK = 0.5
+"""An answer with this score or more is counted among the right ones, where outcomes are counted."""
+
+
+@dataclass(frozen=True)
+class Grading:
+    """A kind of answer, with the user's functions and the judge that take over some of its steps."""
+
+    kind: AnswerKind = field(default_factory=PlainAnswers)
+    own: Grader = field(default_factory=Grader)
+    judge: Judge | None = None
+    is_scored: bool = True
+    """It is not in an application, nor where only a judge could score the task and none was named."""
+
+    @classmethod
+    def of(cls, task: Task, own: Grader | None = None, judge: Judge | None = None) -> "Grading":
+        """Return the grading of a task whose kind has been settled."""
+        own = own or Grader()
+        is_compared_by_us = own.key is None and own.score is None and task.judge is None
+        kind = _kind_of(task, by_field=is_compared_by_us)
+        if own.score and not task.schema and task.field is None:
+            kind = AnswersForFunction(kind, golds_are_numbers=task.kind in ("number", "math", "choice"))
+        return cls(kind, own, judge, is_scored=task.judge is None or judge is not None or own.score is not None)
+
+    @property
+    def models(self) -> list[Model]:
+        """The models that scoring calls."""
+        return [self.judge.model] if self.judge else []
+
+    @property
+    def is_short(self) -> bool:
+        """Whether an answer is a few words, which a prompt can ask for after "Answer:"."""
+        return self.kind.is_short and self.own.extract is None
+
+    def can_score(self, question: Question) -> bool:
+        """Say whether there is anything to score an answer to this question by."""
+        if not self.is_scored:
+            return False
+        needs_no_gold = self.own.score is not None and not isinstance(self.own.score, TwoArguments)
+        return question.gold is not None or self.judge is not None or needs_no_gold
+
+    async def extract(self, reply: Reply, question: Question) -> str | None:
+        """Return the answer that a reply gives, or None if it gives none or did not end by itself."""
+        if reply.finish != "stop" or reply.answer == "":
+            return None
+        if reply.answer is not None:  # a recorded file gave it ready extracted
+            return self.kind.recorded(reply.answer, question)
+        text = reply.said if reply.tool_calls else visible(reply.text)
+        if not text:
+            return None
+        if self.own.extract:
+            is_valid = not isinstance(self.kind, JsonAnswers | FieldAnswers) or self.kind.allows(text, question)
+            return await custom.extracted(self.own.extract, text) if is_valid else None
+        if reply.tool_calls and not self.kind.reads_tool_calls:
+            return None
+        return self.kind.find(text, question)
+
+    async def score(self, question: Question, answer: str, scope: CanCall) -> float | None:
+        """Return an answer's score from 0 to 1, or None where the judge failed to give one."""
+        if self.judge:
+            return await self.judge.score(question, answer, scope)
+        if self.own.score:
+            return await custom.score_of(self.own.score, question, answer)
+        if self.own.key:
+            return float(await custom.has_key_of_a_gold(self.own, question, answer))
+        return float(await self.kind.is_right(question, answer))
+
+
+def _kind_of(task: Task, by_field: bool) -> AnswerKind:
+    name = task.kind or ("auto" if task.grader == "custom" else task.grader)
+    if task.field is not None:
+        inner = JsonAnswers() if name in JSON_KINDS else _simple_kind(name, task)
+        return FieldAnswers(task.field, inner, task.schema)
+    if name in JSON_KINDS:
+        return JsonAnswers(task.schema, task.ungraded_fields, by_field and name == "json")
+    if task.grader == "custom" and name in ("number", "math", "choice"):
+        return PlainAnswers()  # a function of the user's may accept more than the kind would find
+    return _simple_kind(name, task)
+
+
+def _simple_kind(name: str, task: Task) -> AnswerKind:
+    if name.startswith(PREFIX):
+        return PatternAnswers(name)
+    if name == "label":
+        return LabelAnswers(task.labels)
+    kinds: dict[str, type[AnswerKind]] = {"set": SetAnswers, "code": CodeAnswers, "whole": WholeAnswers}
+    return kinds[name]() if name in kinds else PlainAnswers(name)

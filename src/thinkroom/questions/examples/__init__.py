@@ -1,0 +1,20 @@
+"""The files that ship in the package. `example:tickets` names `tickets.jsonl`, which docs/tasks.md describes."""
+
+from importlib.resources import files
+
+from thinkroom.core.errors import InputError
+
+EXAMPLE_PREFIX = "example:"
+_SUFFIX = ".jsonl"
+
+
+def example_bytes(address: str) -> bytes:
+    """Return the content of the example that `example:NAME` names."""
+    examples = {
+        file.name.removesuffix(_SUFFIX): file for file in files(__name__).iterdir() if file.name.endswith(_SUFFIX)
+    }
+    name = address.removeprefix(EXAMPLE_PREFIX)
+    if name not in examples:
+        known = ", ".join(EXAMPLE_PREFIX + each for each in sorted(examples))
+        raise InputError(f"There is no {address}. The examples are: {known}.")
+    return examples[name].read_bytes()

@@ -1,0 +1,58 @@
+"""From the options and a plan's task to the task at hand, and the objects that grade it."""
+
+from dataclasses import dataclass
+
+from msgspec.structs import replace
+
+from thinkroom.core.errors import InputError
+from thinkroom.core.task import Task
+from thinkroom.grading.custom import Grader
+from thinkroom.grading.loading import named_grader
+from thinkroom.runtime.options import TaskOptions
+from thinkroom.runtime.placeholders import named_in
+from thinkroom.runtime.schemas import read_schema
+from thinkroom.strategies.prompts import check_templates
+
+
+@dataclass(frozen=True)
+class AskedTask:
+    """A task before any question has been seen."""
+
+    task: Task
+    own: Grader | None
+    """The user's functions."""
+    new_names: list[str]
+    """The names in braces in the options' own templates. The questions decide which of them are columns."""
+
+
+def asked_task(options: TaskOptions, planned: Task) -> AskedTask:
+    """Return a plan's task with whatever the options change in it. The user's code is loaded on this thread."""
+    if planned.grader == "custom" and options.grader is None:
+        raise InputError("The plan was made with a grader of your own, which is not stored. Pass it again: --grader.")
+    grader = named_grader(planned.grader if options.grader is None else options.grader)
+    own = grader if isinstance(grader, Grader) else None
+    if own and own.score and options.judge:
+        raise InputError("Both --judge and your grader would score the answers. Keep one of them.")
+    if options.rubric and not options.judge:
+        raise InputError("--rubric is for a judge. Name one with --judge MODEL.")
+    templates = options.templates or {}
+    check_templates(templates)
+
+    task = replace(
+        planned,
+        system=planned.system if options.system is None else options.system,
+        prompt=options.prompt or planned.prompt,
+        grader=grader if isinstance(grader, str) else "custom",
+        templates={**planned.templates, **templates},
+        schema=planned.schema if options.schema is None else read_schema(options.schema),
+        field=options.field or planned.field,
+        rubric=options.rubric or planned.rubric,
+    )
+    if (task.schema, task.field) != (planned.schema, planned.field) and options.grader is None:
+        task = replace(task, grader="auto")
+    if (task.grader, task.schema, task.field) != (planned.grader, planned.schema, planned.field):
+        task = replace(task, kind=None, labels=[], ungraded_fields=[], judge=None)  # what the plan settled may not hold
+
+    still_named = named_in([task.system, task.prompt, task.rubric, *task.templates.values()])
+    task = replace(task, columns=[name for name in planned.columns if name in still_named])
+    return AskedTask(task, own, named_in([*options.prompt_texts, *templates.values()]))
