@@ -25,6 +25,14 @@ def shared_data():
     return folder.resolve()
 
 
+@pytest.fixture
+def shared_cases(shared_data):
+    folder = shared_data.parent / "cases"
+    if not folder.is_dir():
+        pytest.skip("the reported cases are absent: they belong in cases/, beside the folder of data sets")
+    return folder
+
+
 @pytest.fixture(autouse=True)
 def _own_folder(tmp_path, monkeypatch):
     """Each test has its own ledger, and none of the user's keys or servers."""

@@ -3,7 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from thinkroom.grading.plain import PlainAnswers
-from thinkroom.grading.reply import visible
+from thinkroom.grading.reasoning import visible
 
 CITIES = ("Lyon", "Paris", "Nice", "Lille")
 seeded = settings(derandomize=True, deadline=None, max_examples=150, database=None)

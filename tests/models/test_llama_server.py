@@ -11,13 +11,13 @@ from contextlib import suppress
 import pytest
 
 import thinkroom
-from tests.support.data import TINY, read_rows
+from tests.support.data import read_rows
 from tests.support.tasks import requests_for_tools
 from thinkroom.models import local_convert
 
 PROGRAM = os.environ.get("THINKROOM_LLAMA_SERVER")
 pytestmark = pytest.mark.skipif(not PROGRAM, reason="set THINKROOM_LLAMA_SERVER to run against llama.cpp")
-MODEL = os.environ.get("THINKROOM_LLAMA_MODEL", TINY)
+MODEL = os.environ.get("THINKROOM_LLAMA_MODEL", "local/HuggingFaceTB/SmolLM2-360M-Instruct")
 TEMPLATE = """\
 {%- if tools %}<|im_start|>system
 Call one of these tools, as <tool_call>{"name": NAME, "arguments": {...}}</tool_call>:
@@ -63,7 +63,10 @@ def write_gguf(folder, target):
     for name, tensor in load_file(folder / "model.safetensors").items():
         if count := heads.get(name.split(".")[-2]):  # llama.cpp rotates neighbouring pairs, not the two halves
             tensor = tensor.reshape(count, 2, -1, tensor.shape[1]).swapaxes(1, 2).reshape(tensor.shape)
-        out.add_tensor(names.get_name(name, (".weight",)), tensor.astype("float16" if tensor.ndim > 1 else "float32"))
+        kind = gguf.GGMLQuantizationType.Q8_0 if tensor.ndim > 1 else gguf.GGMLQuantizationType.F32
+        out.add_tensor(
+            names.get_name(name, (".weight",)), gguf.quantize(tensor.astype("float32"), kind), raw_dtype=kind
+        )
     out.write_header_to_file()
     out.write_kv_data_to_file()
     out.write_tensors_to_file()
@@ -96,7 +99,7 @@ def test_plan_run_and_overflow(url):
     assert not any("identical" in warning or "more than its cap" in warning for warning in plan.warnings)
     assert thinkroom.run(questions, plan=plan, **options).questions == 4
     assert thinkroom.run(questions, "openai/tiny", strategy="vote:n=3,cap=20", **options).billed_tokens == 0
-    rows = [{"question": "What is the capital of France?"}, {"question": "word " * 3000}]
+    rows = [{"question": "Name the capital of France in one word."}, {"question": "word " * 3000}]
     cold = "openai/tiny,temperature=0"
     fact, long = thinkroom.run(rows, cold, strategy="single:cap=40", prompt="{question}", base_url=url).answers
     assert ("Paris" in fact.answer, "pass the context" in long.error) == (True, True)
@@ -114,7 +117,7 @@ def test_a_schema_is_enforced_and_its_fields_vote(url):
 
 
 def test_a_tool_is_called_and_its_result_is_read(url):
-    rows = [row | {"tool_choice": "required"} for row in requests_for_tools(6)]
+    rows = [row | {"tool_choice": "required", "parallel_tool_calls": False} for row in requests_for_tools(6)]
     options = {"base_url": url, "concurrency": 4}
     run = thinkroom.run(rows, "openai/tiny", strategy="vote:n=3,cap=80", **options)
     thinkroom.ledger(calls="calls.jsonl")

@@ -12,7 +12,7 @@ import msgspec
 from thinkroom.core.errors import InputError
 from thinkroom.core.question import Question
 from thinkroom.grading.passages import WholeAnswers
-from thinkroom.grading.reply import visible
+from thinkroom.grading.reasoning import visible
 from thinkroom.grading.steps import Grading
 from thinkroom.models import Model
 from thinkroom.runtime.answers import Answer, answer_question, outcome_of

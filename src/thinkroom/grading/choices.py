@@ -10,38 +10,51 @@ from collections.abc import Sequence
 from string import ascii_uppercase
 
 from thinkroom.grading import numerals
+from thinkroom.grading.languages import AND_WORDS, OPTION_WORDS
 from thinkroom.grading.markup import strip_markup
-from thinkroom.grading.reply import LONGEST, ending, sentences
+from thinkroom.grading.reply import LONGEST, sentences
+from thinkroom.grading.yes_no import HEDGE
 
 _DEFAULT_OPTION_COUNT = 10
 """Where the options are not known, the letters are A to J, which covers sets as wide as MMLU-Pro."""
 
-_OPTION_WORD = r"(?i:(?:the )?(?:option|choice|letter):? )"
+_OPTION_WORD = rf"(?i:(?:the )?(?:option|choice|letter):? |{OPTION_WORDS})"
 """A pattern for the words that may come before a letter: `option `, `the letter `."""
 
 _LONE_LETTER = re.compile(rf"{_OPTION_WORD}?[(\[{{\"']? ?([A-Za-z]) ?[)\]}}\"']?")
 """A letter by itself: `b`, `(B)`, `option B`."""
 
 _OPENING_LETTER = re.compile(
-    rf"(?i:(?:most )?(?:likely|probably) )?{_OPTION_WORD}?[\"']?"
+    rf"{HEDGE}?{_OPTION_WORD}?[\"']?"
     r"(?:[(\[] ?(?P<bracketed>[A-Z])(?: ?[)\]]|[:,.] )"  # (B) or [B: Paris]
     r"|\(?(?P<lower_case>[a-z])\)"  # b)
-    r"|(?P<bare>[A-Z])(?![\w'^/+]|[-.]\w| ?=))"  # B, but not Bern, B-52 or B = 2
+    r"|(?P<bare>[A-Z])(?![\dA-Za-zÀ-ɏ_'^/+]|[-.]\w| ?=))"  # B, but not Bern, B-52 or B = 2
 )
 """The letter that a text opens with: the `most likely (B)` of `most likely (B) Paris`."""
 
 _IS_WRONG = re.compile(r"\)? is (?:wrong|incorrect|not)\b")
 """What follows a letter that is being ruled out: `B is wrong`."""
 
+_JOINT = rf"(?:[,;/&+|、，]|or|and|{AND_WORDS})"
+"""A pattern for what joins two options in a list."""
+
 _SECOND_LETTER = re.compile(
-    r"\)?,? ?(?:,|or|and|/|&) ?(?:option )?\(?([A-Z])(?:\)?(?:$|[.,])|\) (?!is|are)| (?:or|and)\b)"
+    rf"\)?(?:,? ?{_JOINT} ?(?:maybe |possibly |perhaps |also )?{_OPTION_WORD}?"
+    r"| (?=\(?[A-J]\)?(?:$| \(?[A-J]\b)))\(?([A-Z])"
+    r"(?:\)?(?:$|[.,;]|[^ -ɏ])|\) (?!is|are)| (?:or|and|because|since|both)\b| \(?[A-J]\b"
+    r"|\)? are (?:both |all )?(?:correct|right|true|valid))"
 )
-"""What follows a letter when another is chosen with it: `B or C`, but not `B, and (C) is wrong`."""
+"""What follows a letter when another is chosen with it: `B or C`, `B、D`, but not `B, and (C) is wrong`."""
+
+_SECOND_OPTION = re.compile(
+    r"[).:]? ?(?:(?![A-Z]\b|[Bb]oth\b)[\w'-]+ ){0,4}?(?![A-Z]\b)[\w'-]+(?:,|;|,? (?:or|and|&)) \(?([A-J])[).] (?=\w)"
+)
+"""The same where each letter has its wording: the `) granite and D) ` of `B) granite and D) wool`."""
 
 _NAME_OR_FORMULA = re.compile(r"\. (?:[a-z]|[A-Z]\.)| ?[-+*/^(=]\S")
 """What follows a letter that opens a name or a formula: `E. coli`, `J. K. Rowling`, `(a)(b)`."""
 
-_BREAK_OR_REASON = re.compile(r"$|[).,:;!\"]| [-—(]| (?:because|since|as|is|seems|which|and|or|but)\b")
+_BREAK_OR_REASON = re.compile(r"$|[).,:;!\"，。！；：]| [-—(]| (?:because|since|as|is|seems|which|and|or|but)\b")
 """What follows a bare letter that stands apart from the words after it: `B.`, `B - Paris`, `B because`."""
 
 _LOWER_CASE_WORD = re.compile(" [a-z]")
@@ -52,26 +65,6 @@ _MENTION = re.compile(r"(?<![\w)])\(([A-Z])\)|\b(?i:option|choice) \(?([A-Z])\b|
 
 _REJECTION = re.compile(r"\b(?:not|incorrect|wrong|trap|false|eliminated?|rule[ds]? out)\b|n't", re.I)
 """A word that speaks against an option: `not`, `ruled out`."""
-
-_CLOSING_LETTER = re.compile(r"(?:^|[.:!] |\bis )\(([A-Z])\)$|(?:^|[.!] )([A-Z])$")
-"""A letter that ends a line and stands apart, in one of two groups: `It is (B)`, `That settles it. B`."""
-
-_VERDICT = re.compile(
-    r"(?<![\w)])\(?(?P<praised>[A-Z])\)? is "
-    r"(?:the )?(?:correct|right|best|answer|most (?:likely|accurate|appropriate))\b"
-    r"|\b(?i:choose|pick|select|say|go with|corresponds to|closest to|matches|it is|it's) (?i:option |choice )?"
-    r"\(?(?P<picked>[A-Z])(?:\)|$|[.,])"
-)
-"""A letter that is praised, as in `B is correct`, or picked, as in `I would go with B`."""
-
-_LIST_ITEM = re.compile(r"[-* ]*\(?([A-Z])[).:]")
-"""The start of a line in a lettered list: `B) `, `- (B) `, `B. `."""
-
-_SECOND_LINE_IS_ITEM_B = re.compile(r"[^\n]*\n\s*\(?[Bb][).:]")
-"""A text whose second line opens like `B)`, which shows that its first line is only item A of a list."""
-
-_IS_LETTER = re.compile(r"\bis:?\s+\**\(?([A-Z])\)")
-"""A letter after `is`, in text that still has its markup: `The capital is **(B)`."""
 
 
 def offered_letters(choices: Sequence[str]) -> str:
@@ -138,8 +131,8 @@ def _opening_letter(text: str, choices: Sequence[str], is_choice: bool) -> str |
     rest = text[found.end() :]
     if letter not in offered_letters(choices) or _IS_WRONG.match(rest):
         return None
-    if second := _SECOND_LETTER.match(rest):
-        return ", ".join(sorted({letter, second[1]}))
+    if second := second_letter(rest):
+        return ", ".join(sorted({letter, second}))
     if not is_choice and _NAME_OR_FORMULA.match(rest):
         return None
     if not found["bare"] or _BREAK_OR_REASON.match(rest):
@@ -147,6 +140,14 @@ def _opening_letter(text: str, choices: Sequence[str], is_choice: bool) -> str |
     # A bare letter runs straight into other words, as in `B Paris`.
     is_english_word = letter in "AI" and _LOWER_CASE_WORD.match(rest) is not None
     return letter if is_choice and not is_english_word else None
+
+
+def second_letter(rest: str) -> str | None:
+    """Return the letter that is chosen together with one, given the plain text that follows that one."""
+    if found := _SECOND_LETTER.match(rest):
+        return found[1]
+    found = _SECOND_OPTION.match(rest)
+    return found[1] if found and not _REJECTION.search(sentences(rest[found.end() :])[0]) else None
 
 
 def mentioned_option(sentence: str, choices: Sequence[str], *, by_wording: bool = True) -> str | None:
@@ -182,68 +183,3 @@ def _remove_wordings(sentence: str, choices: Sequence[str]) -> tuple[set[str], s
         if count:
             letters.add(letter)
     return letters, sentence
-
-
-def implied_option(text: str, choices: Sequence[str], *, is_choice: bool = True) -> str | None:
-    """Return the option chosen by a reply that never says `answer`, from the clearest sign that it gives.
-
-    The reply still has its markup. As in `named_option`, two letters may come back.
-    """
-    offered = offered_letters(choices)
-    lines = [strip_markup(line) for line in ending(text).splitlines() if line.strip()] or [""]
-    return (
-        _closing_letter(lines[-1], offered)
-        or _last_verdict(lines, offered, is_choice)
-        or _option_in_last_line(text, lines, choices, is_choice)
-        or _option_in_opening(text[:LONGEST], choices, is_choice)
-    )
-
-
-def _closing_letter(line: str, offered: str) -> str | None:
-    found = _CLOSING_LETTER.search(line)
-    if found is None:
-        return None
-    letter = found[1] or found[2]
-    return letter if letter in offered else None
-
-
-def _last_verdict(lines: list[str], offered: str, is_choice: bool) -> str | None:
-    """Return the last letter that is praised or picked. A pick, such as `it is C`, counts only in multiple choice."""
-    for line in reversed(lines):
-        for verdict in reversed(list(_VERDICT.finditer(line))):
-            letter = verdict["praised"] or verdict["picked"]
-            if letter in offered and (is_choice or verdict["praised"]):
-                return letter
-    return None
-
-
-def _option_in_last_line(text: str, lines: list[str], choices: Sequence[str], is_choice: bool) -> str | None:
-    """Return the option that the last of a reply's plain `lines` names or mentions."""
-    last_line = lines[-1]
-    listed_letters = {item[1] for item in map(_LIST_ITEM.match, lines) if item}
-    if len(listed_letters) >= 2 and _LIST_ITEM.match(last_line):
-        return None  # The reply ends by going through the options, which chooses none.
-    is_one_line = len(lines) == 1
-    if is_one_line or listed_letters:
-        option = named_option(last_line, choices, is_choice=False)
-        if option:
-            return option
-    if not is_choice:
-        return None
-    # A reply that was cut off may hold an option's wording by chance.
-    is_finished = is_one_line or text.rstrip("*").endswith((".", ")", "!"))
-    return mentioned_option(sentences(last_line)[-1], choices, by_wording=is_finished)
-
-
-def _option_in_opening(opening: str, choices: Sequence[str], is_choice: bool) -> str | None:
-    """Return the option that the start of a reply gives before its reasons."""
-    first_line = strip_markup(opening.partition("\n")[0])
-    option = named_option(first_line, choices, is_choice=False)
-    if option and not _SECOND_LINE_IS_ITEM_B.match(opening):
-        return option
-    if not is_choice:
-        return None
-    found = _IS_LETTER.search(opening)
-    if found and found[1] in offered_letters(choices):
-        return found[1]
-    return None

@@ -5,14 +5,15 @@ guessed from how the reply ends or opens. docs/grading.md lists the rules.
 """
 
 import re
-from collections.abc import Sequence
 from functools import lru_cache
 
 from thinkroom.grading import numerals, phrases, quantities, units
-from thinkroom.grading.choices import implied_option, lone_letter, mentioned_option, named_option
+from thinkroom.grading.choices import named_option
+from thinkroom.grading.chosen import chosen_letter, implied_option
 from thinkroom.grading.markup import has_commands, is_formula, strip_markup
 from thinkroom.grading.reply import LONGEST, declines, ending, sentences
 from thinkroom.grading.statements import Statement, find_statements
+from thinkroom.grading.yes_no import opening_yes_or_no
 
 _MOST_SENTENCES_IN_YES_OR_NO = 2
 """A longer reply that opens with `Yes,` may only be agreeing to help, so its result is looked for instead."""
@@ -53,7 +54,7 @@ def extract(text: str, kind: str, choices: tuple[str, ...]) -> str | None:
     `kind` is one of KINDS, and `choices` holds the wording of the options, if the question has any.
     """
     if kind == "choice" or (choices and kind == "auto"):
-        return _chosen_letter(text, choices)
+        return chosen_letter(text, choices)
     statements = find_statements(text)
     for statement in statements:
         # Where words are wanted, a refusal such as `Not available` may be the answer.
@@ -68,26 +69,6 @@ def extract(text: str, kind: str, choices: tuple[str, ...]) -> str | None:
     return _unmarked_answer(text, kind)
 
 
-def _chosen_letter(text: str, choices: Sequence[str]) -> str | None:
-    """Return the letter that a reply to a multiple-choice question chooses, or None if it chooses none or two."""
-    for statement in find_statements(text):
-        line = strip_markup(statement.text)
-        if option := named_option(line, choices):
-            return _if_one_letter(option)
-        if statement.form != "supposed" and declines(line):
-            return None
-        if option := mentioned_option(sentences(line[:LONGEST])[0], choices):
-            return option
-        is_explicit = statement.form in ("box", "label")
-        if is_explicit and choices and (lone_letter(line) or numerals.exact_value(line)):
-            return None  # The reply commits to a letter or number that is not on offer.
-    return _if_one_letter(implied_option(text, choices))
-
-
-def _if_one_letter(option: str | None) -> str | None:
-    return option if option and len(option) == 1 else None
-
-
 def _stated_answer(statement: Statement, kind: str) -> str | None:
     """Return the answer in one statement, or None if it holds no answer of this kind."""
     is_box = statement.form == "box"
@@ -98,6 +79,8 @@ def _stated_answer(statement: Statement, kind: str) -> str | None:
         return words or None
     line = strip_markup(statement.text)
     if kind == "auto":
+        if yes_or_no := opening_yes_or_no(line):
+            return yes_or_no
         letter = named_option(line, (), is_choice=False)
         if letter:
             may_be_variable = len(line) == 1 and line.islower()
@@ -138,7 +121,7 @@ def _letter_or_phrase(text: str, statements: list[Statement]) -> str | None:
     if letter := implied_option(text, (), is_choice=False):
         return letter
     if not statements:
-        yes_or_no = phrases.opening_yes_or_no(text)
+        yes_or_no = opening_yes_or_no(text)
         if yes_or_no and len(sentences(text[:LONGEST])) <= _MOST_SENTENCES_IN_YES_OR_NO:
             return yes_or_no
     for statement in statements:

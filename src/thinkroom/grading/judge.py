@@ -9,7 +9,7 @@ from thinkroom.core.call import Request
 from thinkroom.core.message import Message, calls_as_text
 from thinkroom.core.question import Question
 from thinkroom.core.template import fill
-from thinkroom.grading.reply import visible
+from thinkroom.grading.reasoning import visible
 from thinkroom.grading.verdicts import preference_in, score_in
 from thinkroom.models.base import CanCall, Model
 

@@ -9,6 +9,7 @@ from thinkroom.grading.choices import lone_letter, named_option
 from thinkroom.grading.formulas import normalise_formula
 from thinkroom.grading.markup import brace_contents, is_formula, strip_markup
 from thinkroom.grading.reply import LONGEST
+from thinkroom.grading.yes_no import yes_or_no_key
 
 _CACHED_KEYS = 65_536
 """Votes ask for the same keys again and again. The limit bounds the memory of a process that runs for long."""
@@ -83,7 +84,9 @@ def _formula_key(formula: str, kind: str) -> str:
 
 
 def _words_key(text: str) -> str:
-    """Return words without their case, quotes or opening article."""
+    """Return words without their case, quotes or opening article, and a yes or no without its reason."""
+    if yes_or_no := yes_or_no_key(text):
+        return yes_or_no
     words = unicodedata.normalize("NFC", text).casefold().strip("\"'“”‘!?. ")
     return _ARTICLE.sub("", words) or text
 

@@ -11,12 +11,15 @@ from thinkroom.grading.json_values import json_in
 from thinkroom.grading.kind import AnswerKind
 from thinkroom.grading.markup import strip_markup
 from thinkroom.grading.reply import LONGEST, ending, sentences
+from thinkroom.grading.sections import answering_part
 from thinkroom.grading.statements import find_statements
+from thinkroom.grading.yes_no import concluding_yes_or_no, yes_or_no_key
 
 _CACHED_KEYS = 65_536
 _MOST_WORDS_IN_LABEL = 12
-_ENGLISH_LETTERS = ("a", "I")
 
+_ORDINARY_WORD = re.compile(r"[aI](?![^\s,;:!?()])|[Nn]o (?!because|since)\w")
+"""A word that may be spelt as a label is, and is not meant as one: `a`, `I`, the `no` of `no doubt`."""
 _SEPARATOR = re.compile(r"(?<=[^\W_])[\s_-]+(?=[^\W\d_])|(?<=[^\W\d_])[\s_-]+(?=\d)")
 """What stands between the words of a label: the `_` of `lost_parcel`, but not the `-` of `A-`, `-1` or `1-2`."""
 _ARTICLE = re.compile(r"^the ")
@@ -57,12 +60,22 @@ class LabelAnswers(AnswerKind):
 
     def __init__(self, labels: Sequence[str]) -> None:
         self._by_key = {label_key(label): label for label in reversed(labels)}
+        meanings = [yes_or_no_key(label) for label in self._by_key.values()]
+        self._by_meaning = {
+            meaning: label
+            for meaning, label in zip(meanings, self._by_key.values(), strict=True)
+            if meaning and meanings.count(meaning) == 1
+        }
+        """The one label that means yes, and the one that means no, where there are such."""
 
     def label_for(self, text: str) -> str | None:
         """Return the label that a whole text is, if it is one."""
         return self._by_key.get(label_key(text)) or self._by_key.get(label_key(strip_markup(text)))
 
     def find(self, text: str, question: Question) -> str | None:
+        text = answering_part(text, question.text)
+        if not text:
+            return None
         if label := self.label_for(text) or self._label_in_json(text):
             return label
         for stated, is_explicit in _stated(text):
@@ -77,10 +90,14 @@ class LabelAnswers(AnswerKind):
         return self._unstated_label(text) or extraction.extract(text, "text", ())
 
     def recorded(self, answer: str, question: Question) -> str | None:
-        return self.label_for(answer) or answer
+        return self.label_for(answer) or self._yes_or_no_label(answer) or answer
 
     def key(self, answer: str, choices: Sequence[str] = ()) -> str:
         return label_key(answer)
+
+    def _yes_or_no_label(self, text: str) -> str | None:
+        """Return the label that a text such as `Yes, it floats` means, which may be `true`."""
+        return self._by_meaning.get(yes_or_no_key(text) or "")
 
     def _label_in_json(self, text: str) -> str | None:
         """Return the label among the values of the reply's object, if just one is there."""
@@ -101,13 +118,16 @@ class LabelAnswers(AnswerKind):
                 has_rival = _ALTERNATIVE.match(rest) or self.label_for(rest) not in (None, label)
                 return None if has_rival else label
         bold = phrases.BOLD.match(line)
-        return self.label_for(bold[1]) if bold and not _ALTERNATIVE.match(line[bold.end() :]) else None
+        if bold and not _ALTERNATIVE.match(line[bold.end() :]) and (label := self.label_for(bold[1])):
+            return label
+        return self._yes_or_no_label(line)
 
     def _unstated_label(self, text: str) -> str | None:
         """Return the label that a reply ends or opens with, or else the only one that it speaks for."""
         last_part = ending(text)
         last_sentence = sentences(last_part)[-1]
         label = self.label_for(last_sentence) or self._opening_label(text.partition("\n")[0])
+        label = label or self._yes_or_no_label(concluding_yes_or_no(last_sentence) or "")
         if label or len(text.split()) <= 2:  # `very positive` is a label of its own, and not `positive`
             return label
         return self._mentioned_label(last_sentence) or self._mentioned_label(last_part)
@@ -122,7 +142,7 @@ class LabelAnswers(AnswerKind):
             for length in range(min(_MOST_WORDS_IN_LABEL, len(words) - start), 0, -1):
                 span = text[words[start].start() : words[start + length - 1].end()]
                 label = self._by_key.get(label_key.__wrapped__(span))
-                if label and span not in _ENGLISH_LETTERS:
+                if label and not (length == 1 and _ORDINARY_WORD.match(text, words[start].start())):
                     before = sentences(text[: words[start].start()][-LONGEST:] + "…")[-1].removesuffix("…")
                     if not _NEGATION.search(before):
                         mentioned.add(label)

@@ -20,9 +20,9 @@ FUNCTION_NAME = r"(?:sqrt|sin|cos|tan|cot|sec|csc|log|ln|pi)"
 
 _ASCII_LOOKALIKES = str.maketrans(
     {"−": "-", "–": "-", "‐": "-", "‑": "-", "－": "-", "⁄": "/", "\xa0": " ", "\u202f": " ", "\u2009": " ", "’": "'"}
-    | dict(zip("０１２３４５６７８９", "0123456789", strict=True))
+    | dict(zip("０１２３４５６７８９ＡＢＣＤＥＦＧＨＩＪ（）", "0123456789ABCDEFGHIJ()", strict=True))
 )
-"""Unicode dashes, spaces and full-width digits, with the ASCII character that each stands for."""
+"""Unicode dashes, spaces and full-width digits, letters and brackets, with the ASCII character that each stands for."""
 
 _THOUSANDS_SEPARATOR = re.compile(r"(?<=\d)\\,(?=\d{3}(?!\d))|,\\! ?")
 r"""LaTeX between groups of digits: the `\,` of `9\,500`, the `,\!` of `9,\!500`."""

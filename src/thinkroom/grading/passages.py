@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from thinkroom.core.question import Question
 from thinkroom.grading.json_values import FENCED, container
 from thinkroom.grading.kind import AnswerKind
+from thinkroom.grading.sections import answer_field
 
 _MARKER = re.compile(r"(?:^#{0,6} ?\**|(?<=[.!?:] )\**)(?:final )?answer[* ]{0,4}:\**", re.I | re.M)
 """`Answer:` at the start of a line or a sentence. Indented or within a line, it may be a part of the code."""
@@ -63,7 +64,7 @@ class CodeAnswers(AnswerKind):
     reads_tool_calls = True
 
     def find(self, text: str, question: Question) -> str | None:
-        return stated_passage(text) or None
+        return stated_passage(answer_field(text)) or None
 
     def key(self, answer: str, choices: Sequence[str] = ()) -> str:
         """Spacing does not count, but for indentation, and nor does a closing semicolon."""

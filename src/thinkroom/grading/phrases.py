@@ -2,8 +2,10 @@
 
 import re
 
+from thinkroom.grading.languages import REASON_WORDS
 from thinkroom.grading.markup import strip_markup
 from thinkroom.grading.reply import LONGEST, declines, ending, sentences
+from thinkroom.grading.yes_no import concluding_yes_or_no, opening_yes_or_no
 
 # The limits on words trade missing a long answer against taking a piece of reasoning for one.
 MOST_WORDS_IN_PHRASE = 4
@@ -18,11 +20,10 @@ _MOST_WORDS_AMONG_SENTENCES = 3
 BOLD = re.compile(r"\*\*([^*\n]{1,200})\*\*")
 """A bold span, with its text captured: `**Paris**`."""
 
-_EXPLANATION = re.compile(r",? (?:because|since)\b|, (?:which|as|so)\b| [-—] (?=[A-Za-z]{2})| \((?=[A-Za-z]{2})")
+_EXPLANATION = re.compile(
+    r",? (?:because|since)\b|, (?:which|as|so)\b| [-—] (?=[A-Za-z]{2})| \((?=[A-Za-z]{2})|" + REASON_WORDS
+)
 """Where the explanation after an answer begins: `Paris, because`, `Paris - the capital`, `Paris (the capital)`."""
-
-_YES_OR_NO = re.compile(r"\W{0,3}(yes|no|true|false)\**[,.!\n]", re.I)
-"""A yes or no that stands apart: `Yes, since`, `**False**.`, but not `No one`."""
 
 _LINKING_VERB = re.compile(r"\b(?:is|are|was|were)\b:? ")
 """The verb before the answer in a full sentence: the `is ` of `The capital is Paris`."""
@@ -39,15 +40,11 @@ def before_explanation(sentence: str) -> str:
 def opening_phrase(line: str) -> str:
     """Return the plain words that open a line, without the explanation that follows them. They may be empty."""
     line = line[:LONGEST]
+    if yes_or_no := opening_yes_or_no(line):
+        return yes_or_no
     bold = BOLD.match(line)
     phrase = bold[1] if bold else before_explanation(sentences(line)[0])
     return strip_markup(phrase).strip("\"'“”!. ")
-
-
-def opening_yes_or_no(text: str) -> str | None:
-    """Return the yes, no, true or false that a text opens with, as written, or else None."""
-    found = _YES_OR_NO.match(text)
-    return found[1] if found else None
 
 
 def math_term(text: str) -> str | None:
@@ -65,9 +62,11 @@ def unmarked_phrase(text: str) -> str | None:
     if yes_or_no := opening_yes_or_no(text):
         return yes_or_no
     last_paragraphs = ending(text)
+    parts = sentences(last_paragraphs)
+    if yes_or_no := concluding_yes_or_no(parts[-1]):
+        return yes_or_no
     if bold := _only_bold_span(last_paragraphs):
         return opening_phrase(bold) or None
-    parts = sentences(last_paragraphs)
     if len(parts) == 1:
         return _phrase_of_sentence(parts[0], is_whole_reply=True)
     return _phrase_of_sentence(parts[-1], is_whole_reply=False) or _phrase_of_sentence(parts[0], is_whole_reply=False)

@@ -11,7 +11,9 @@ from thinkroom.grading import extraction, keys, symbolic
 from thinkroom.grading.json_values import FENCED, as_json, container, value_key
 from thinkroom.grading.kind import AnswerKind
 from thinkroom.grading.markup import is_formula
-from thinkroom.grading.reply import LONGEST, visible
+from thinkroom.grading.reasoning import visible
+from thinkroom.grading.reply import LONGEST
+from thinkroom.grading.sections import answering_part
 
 
 class PlainAnswers(AnswerKind):
@@ -26,6 +28,9 @@ class PlainAnswers(AnswerKind):
         return self.find(text, Question(0, choices=tuple(choices))) if text else None
 
     def find(self, text: str, question: Question) -> str | None:
+        text = answering_part(text, question.text)
+        if not text:
+            return None
         if self._kind == "auto" and not question.choices and (data := _whole_object(text)):
             return data
         return extraction.extract(text, self._kind, question.choices) or None

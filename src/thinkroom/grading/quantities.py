@@ -8,9 +8,10 @@ import re
 
 from thinkroom.grading import numerals, phrases, units
 from thinkroom.grading.markup import has_commands, is_formula, strip_markup
+from thinkroom.grading.yes_no import HEDGE
 
 _HEDGE = re.compile(
-    r"^(?:(?:approximately|approx\.?|about|roughly|around|exactly|equal to|just|only) |(?:≈|\\approx) ?)"
+    rf"^{HEDGE}?(?:(?:approximately|approx\.?|about|roughly|around|exactly|equal to|just|only) |(?:≈|\\approx) ?)?"
 )
 """A word or sign that may open a quantity: the `about ` of `about 7`."""
 

@@ -1,4 +1,4 @@
-"""The parts of a reply: what is visible of it, its sentences and its ending."""
+"""The parts of a reply: its sentences and its ending."""
 
 import re
 
@@ -10,14 +10,11 @@ The limit keeps the patterns of this package fast on a reply that loops for page
 _ENDING_LENGTH = 3 * LONGEST
 """How many characters at the end of a reply are searched for an answer that the reply does not mark."""
 
-_THINK_TAG = re.compile(r"<(?P<slash>/?)think(?:ing)?>", re.I)
-"""A tag that opens or closes hidden reasoning: `<think>`, `</thinking>`."""
-
 _SENTENCE_BREAK = re.compile(
     r"(?<=[.!?。])"
     r"(?<!\b[A-Z]\.)"  # not after an initial: J. K. Rowling
     r"(?<!\b(?:Mr|Dr|St|Ms|Mt|Rs|vs)\.)(?<!Mrs\.)(?<!approx\.)"  # nor after an abbreviation: Dr. Smith
-    r"\s|\n"
+    r"\s|\n|(?<=。)"
 )
 """The space after the end of a sentence, or a line break."""
 
@@ -28,25 +25,6 @@ _REFUSAL = re.compile(
     re.I,
 )
 """Words that decline to answer: `I don't know`, `Cannot be determined`, `None of the above`."""
-
-
-def visible(text: str) -> str:
-    """Return the reply without its <think> reasoning, or an empty string if the reasoning is never closed."""
-    kept: list[str] = []
-    start = 0
-    thinking = False
-    for tag in _THINK_TAG.finditer(text):
-        is_closing = bool(tag["slash"])
-        if is_closing and not thinking:
-            kept.clear()  # The chat template opened the block, so everything so far was reasoning.
-        elif not thinking:
-            kept.append(text[start : tag.start()])
-        start = tag.end()
-        thinking = not is_closing
-    if thinking:
-        return ""
-    kept.append(text[start:])
-    return "\n".join(kept).strip()
 
 
 def sentences(text: str) -> list[str]:

@@ -10,6 +10,7 @@ from thinkroom.grading.kind import AnswerKind
 from thinkroom.grading.markup import strip_markup
 from thinkroom.grading.phrases import before_explanation
 from thinkroom.grading.reply import LONGEST, declines, ending
+from thinkroom.grading.sections import answering_part
 from thinkroom.grading.statements import find_statements
 
 _BETWEEN_OPTIONS = re.compile(r"\s*(?:[,;，、&+|和]\s*(?:and\s)?|\sand\s)\s*")
@@ -41,6 +42,7 @@ class SetAnswers(AnswerKind):
     """An answer is its letters in order, as in `A, C`."""
 
     def find(self, text: str, question: Question) -> str | None:
+        text = answering_part(text, question.text)
         stated = [(statement.start, statement.text) for statement in find_statements(text)[:1]]
         stated += [(found.start(1), found[1]) for found in _PLURAL_MARKER.finditer(text)]
         lines = [line for _, line in sorted(stated, reverse=True)]

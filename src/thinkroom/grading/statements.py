@@ -4,8 +4,10 @@ import re
 from collections import deque
 from typing import Literal, NamedTuple
 
+from thinkroom.grading import languages
 from thinkroom.grading.markup import brace_contents
 from thinkroom.grading.reply import LONGEST, sentences
+from thinkroom.grading.yes_no import HEDGE
 
 _MOST_STATEMENTS = 40
 """Only the last so many boxes, and as many markers, are read, since a reply that loops can hold thousands."""
@@ -17,13 +19,23 @@ _CUT_AFTER = LONGEST - 100
 _BOX = re.compile(r"(?:\\|\x08|\b)(?:b?oxed|fbox)[ ]{0,2}\{")
 r"""The opening of a box: `\boxed{`, `\fbox{`. The `\b` of `\boxed` may have been decoded as a backspace."""
 
+_BRACKETED_ASIDE = r"(?:[*_]{0,2} ?[(\[](?![a-j][)\]]|[-\d., ]+[)\]])[^()\[\]\n]{1,60}[)\]])"
+"""A pattern for what may stand between `answer` and its colon or verb: ` (in minutes)`, but not ` (B)` or ` (42)`."""
+_WORDED_ASIDE = (
+    r"(?:,? (?:in(?! (?:th|each|question|part|step))|as an?|rounded|expressed|to (?:the nearest|\w+ decimal))"
+    r"\b[^\n:.=,]{1,40}?,?)"
+)
+"""A pattern for the same without brackets: ` in minutes`, `, rounded to a cent,`."""
+
 _MARKER = re.compile(
     r"(?P<label>"
-    r"(?:(?:\b|(?<=_))answer|答案)[*_ \"]{0,4}[:：=]"  # Answer:    **Answer**:    "final_answer":
+    rf"(?:\b|(?<=_))answer{_BRACKETED_ASIDE}?[*_ \"]{{0,4}}[:：=]"  # Answer:    **Answer**:    "final_answer":
+    rf"|^[#* ]{{0,8}}(?:final )?answer{_WORDED_ASIDE}[* ]{{0,4}}:"  # Answer in minutes:
     r"|^answer [-—] "  # Answer - 7
     r"|<answer>"
     r"|^[#* ]{0,8}(?:final )?answer[* ]{0,4}$"  # a heading: ## Final Answer
-    r"|^#### (?=[-−$]{0,2}[\d.,/]{1,99} {0,9}$)"  # as in GSM8K: #### 7
+    r"|^#### (?=[-−$\\]{0,3}\d(?:[\d.,/$%]|\\[,!%]|\{,\}| (?=\d{3})){0,99} {0,9}$)"  # as in GSM8K: #### 7
+    r"|^#### (?=[^\n]{1,60}\s{0,9}\Z)"  # A last line is no heading: #### 7 apples
     r"|^(?-i:A): (?=[^\n]{1,40}\s{0,9}\Z)"  # a short last line: A: 7
     r")"
     # A correction that ends the reply: Wait, actually it's 8.
@@ -31,15 +43,17 @@ _MARKER = re.compile(
     r"(?= [^ \n]{1,20}\s{0,9}\Z)"
     # Prose: the answer is    the correct option must be    the answer to this problem would be
     r"|\b(?:answer|(?:correct|best|right) (?:option|choice))"
-    r"(?: to (?:the|this|your) (?:question|problem)| here| therefore)?[*_]{0,2} "
-    r"(?:is|(?:should|must|will) be|remains|(?P<doubt>(?:would|could|might) be))\b",
+    r"(?: to (?:the|this|your) (?:question|problem)| here| therefore)?"
+    rf"(?:{_BRACKETED_ASIDE}|{_WORDED_ASIDE})?[*_]{{0,2}} {HEDGE}?"
+    rf"(?:is|remains|(?:should|must|will|(?:has|seems|appears) to|(?P<doubt>would|could|might|may)) {HEDGE}?be)\b",
     re.I | re.M,
 )
 """Words that announce an answer. The group `label` is set unless they are prose, and `doubt` if they hedge."""
 
 _FILLER = re.compile(
     r"(?:[\s:：]|[*_]++(?=[\s:])|(?:therefore|thus|indeed|actually|simply|clearly|still"
-    r"|I (?:think|believe|would say)(?: it is| it's)?)\b,?)*+",
+    r"|(?:(?:most )?likely|going) to be|I (?:think|believe|would say)(?: it is| it's)?)\b,?"
+    r"|\((?:in|rounded|to the nearest) [^()\n]{1,40}\))*+",
     re.I,
 )
 """What may stand between a marker and its answer: the `** I think ` of `**Answer:** I think B`."""
@@ -60,6 +74,14 @@ _SUPPOSITION = re.compile(
     r"\b(?:if|unless|whether|suppose|(?:may|might) (?:think|say))\b[^.!?\n]*$|\b(?:wrong|incorrect|tempting) $", re.I
 )
 """The words before a marker that the reply does not stand by: `If she had 2 more, the `, `a tempting `."""
+
+_LETTER_BEFORE_BOX = re.compile(r"[*(]*[A-J](?:[*)]+|[,.:;]| (?:since|because|as|with)\b)")
+"""An option that is chosen before its formula is boxed: the `C,` of `C, since `."""
+
+_BETWEEN_LISTED_BOXES = re.compile(
+    r"\}[\s$]*(?:\\[)\]])?\s*(?P<joint>,|,? ?(?:\\text\{)? ?(?:and|or) ?\}?)\s*(?:\\[(\[])?[\s$]*"
+)
+"""What joins two boxes that are one list, from the first one's closing brace on: `}$ and $`."""
 
 _CORRECTION = re.compile(r"\b(?:wait|actually|correction|mistake|oops|sorry|wrong|incorrect|instead|no,)", re.I)
 """A word that takes back what came before: `Wait`, `mistake`."""
@@ -85,7 +107,7 @@ def find_statements(text: str) -> list[Statement]:
     firm = list(boxes)
     restated: list[Statement] = []
     supposed: list[Statement] = []
-    for marker in deque(_MARKER.finditer(text), maxlen=_MOST_STATEMENTS):
+    for marker in _last_markers(text):
         statement = _statement_after(marker)
         if statement is None:
             continue
@@ -96,6 +118,11 @@ def find_statements(text: str) -> list[Statement]:
         else:
             firm.append(statement)
     return _latest_first(firm) + _latest_first(restated) + _latest_first(supposed)
+
+
+def _last_markers(text: str) -> list[re.Match[str]]:
+    english = deque(_MARKER.finditer(text), maxlen=_MOST_STATEMENTS)
+    return [*english, *deque(languages.markers_in(text), maxlen=_MOST_STATEMENTS)]
 
 
 def _latest_first(statements: list[Statement]) -> list[Statement]:
@@ -109,12 +136,20 @@ def _corrects(statement: Statement, box: Statement, text: str) -> bool:
 
 
 def _boxes(text: str) -> list[Statement]:
-    """Return the boxes that are closed and hold more than dots, in the reply's order."""
-    boxes = []
+    """Return the boxes that are closed and hold more than dots, in the reply's order. A list of boxes is one."""
+    boxes: list[Statement] = []
+    last_brace = 0
     for opening in deque(_BOX.finditer(text), maxlen=_MOST_STATEMENTS):
         contents = brace_contents(text, opening.end() - 1)
-        if contents and contents.strip(" ."):
-            boxes.append(Statement(opening.start(), contents.strip(), "box"))
+        if not contents or not contents.strip(" ."):
+            continue
+        box = Statement(opening.start(), contents.strip(), "box")
+        between = _BETWEEN_LISTED_BOXES.fullmatch(text, last_brace, opening.start()) if boxes else None
+        if between and box.text != boxes[-1].text:
+            joint = " or " if "or" in between["joint"] else ", "
+            box = box._replace(text=boxes.pop().text + joint + box.text)
+        boxes.append(box)
+        last_brace = opening.end() + len(contents)
     return boxes
 
 
@@ -126,14 +161,16 @@ def _statement_after(marker: re.Match[str]) -> Statement | None:
     line = _answer_line(marker, start)
     if not line or _PLACEHOLDER.fullmatch(line):
         return None
-    if _BOX.search(sentences(line)[0]):
-        return None  # The box is a statement of its own.
+    if box := _BOX.search(sentences(line)[0]):
+        line = line[: box.start()]  # The box is a statement of its own.
+        if not _LETTER_BEFORE_BOX.match(line):
+            return None
     if marker["label"]:
         return Statement(start, line, "label")
     if _REMARK.match(line):
         return None
     before = text[max(0, marker.start() - _SUPPOSITION_REACH) : marker.start()]
-    if marker["doubt"] or _SUPPOSITION.search(before):
+    if marker.groupdict().get("doubt") or _SUPPOSITION.search(before):
         return Statement(start, line, "supposed")
     return Statement(start, line, "prose")
 

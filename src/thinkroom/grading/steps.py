@@ -13,7 +13,7 @@ from thinkroom.grading.labels import LabelAnswers
 from thinkroom.grading.passages import AnswersForFunction, CodeAnswers, WholeAnswers
 from thinkroom.grading.pattern import PREFIX, PatternAnswers
 from thinkroom.grading.plain import PlainAnswers
-from thinkroom.grading.reply import visible
+from thinkroom.grading.reasoning import visible
 from thinkroom.grading.sets import SetAnswers
 from thinkroom.grading.structured import FieldAnswers, JsonAnswers
 from thinkroom.models.base import CanCall, Model

@@ -10,6 +10,7 @@ from thinkroom.grading.kind import AnswerKind
 from thinkroom.grading.phrases import MOST_WORDS_IN_PHRASE
 from thinkroom.grading.plain import PlainAnswers
 from thinkroom.grading.schema import Schema, fits, schema_for
+from thinkroom.grading.sections import without_next_question
 
 _NO_CALL = "(no tool call)"
 """The key of all prose that stands where a tool could have been called."""
@@ -29,7 +30,7 @@ class JsonAnswers(AnswerKind):
         self._ungraded = ungraded
 
     def find(self, text: str, question: Question) -> str | None:
-        values = json_in(text)
+        values = json_in(without_next_question(text, question.text))
         has_tools = question.chat is not None and question.chat.has_tools
         if "<tool_call>" in text and (calls := tool_calls_in(values[::-1])):  # some servers leave the tags unparsed
             return _calls_as_answer(calls)
@@ -103,6 +104,7 @@ class FieldAnswers(AnswerKind):
         self._schema = schema
 
     def find(self, text: str, question: Question) -> str | None:
+        text = without_next_question(text, question.text)
         for value in json_in(text) if self._name else _lone_value(text):
             is_call = tool_calls_in(value) is not None
             field = fields.named_field(_with_plain_call(value), self._name)

@@ -23,6 +23,9 @@ _ESTIMATE_DIGITS = 80
 """The precision of an estimate. It is high so that terms which nearly cancel still leave the right value."""
 _NEARLY_ZERO = 1e-60
 """A smaller value may be what rounding leaves of a zero, so it is not used as an estimate."""
+_PROOF_DIGITS = (20, 40)
+_PROOF_TOLERANCE = 1e-9
+"""A difference is real if it comes out the same at both precisions, as what is left by rounding would not."""
 _REFERENCE_POINT = 0.3 + 0.7j
 """Sets are estimated by their distances from here. It is off both axes so that a change of sign changes a distance."""
 _STRICT_COMPARISON = {"float_rounding": 15, "numeric_precision": 60, "timeout_seconds": None}
@@ -76,7 +79,7 @@ def _members(parsed: Any) -> list[Any]:
 
 def _evaluate(parsed: Any) -> Any:
     """Return a scalar's value with a number put in for each variable, or None if the object is no scalar."""
-    if not hasattr(parsed, "as_real_imag") or getattr(parsed, "is_Matrix", False):
+    if not _is_scalar(parsed):
         return None
     point = {symbol: _number_for_variable(str(symbol)) for symbol in parsed.free_symbols}
     return parsed.evalf(_ESTIMATE_DIGITS, subs=point)
@@ -86,6 +89,36 @@ def _number_for_variable(name: str) -> float:
     """Return a number from 1 to 2 that depends only on the name, and that a float holds exactly."""
     steps = zlib.crc32(name.encode()) % 997  # A prime under 1024 spreads the names over the range.
     return 1 + steps / 1024
+
+
+def _have_other_values(first: Any, second: Any) -> bool:
+    """Return whether one of two objects has a member that is provably unequal to every member of the other."""
+    if all(type(parsed).__name__ == "Equality" for parsed in (first, second)) and first.lhs == second.lhs:
+        first, second = first.rhs, second.rhs
+    differ = [[_provably_differ(ours, theirs) for theirs in _members(second)] for ours in _members(first)]
+    if not differ or not differ[0]:
+        return False
+    return any(map(all, differ)) or any(map(all, zip(*differ, strict=True)))
+
+
+def _provably_differ(first: Any, second: Any) -> bool:
+    """Return whether two scalars differ, however little. Their difference must have digits that are no rounding."""
+    from sympy import Float, Rational
+
+    if not _is_scalar(first) or not _is_scalar(second):
+        return False
+    difference = first - second
+    exact = {number: Rational(str(number)) for number in difference.atoms(Float)}
+    exact |= {symbol: Rational(_number_for_variable(str(symbol))) for symbol in difference.free_symbols}
+    try:
+        rough, fine = (difference.xreplace(exact).evalf(digits, strict=True) for digits in _PROOF_DIGITS)
+        return bool(fine.is_finite and fine != 0 and abs(rough / fine - 1) < _PROOF_TOLERANCE)
+    except (ArithmeticError, TypeError, ValueError):  # A difference of zero runs out of precision.
+        return False
+
+
+def _is_scalar(parsed: Any) -> bool:
+    return hasattr(parsed, "as_real_imag") and not getattr(parsed, "is_Matrix", False)
 
 
 def _equal(first: str, second: str) -> bool:
@@ -99,6 +132,8 @@ def _equal(first: str, second: str) -> bool:
     both_are_tuples = first.startswith("(") and second.startswith("(")
     if both_are_tuples and first.count(",") != second.count(","):
         return False
+    if _have_other_values(_parse(first), _parse(second)):
+        return False  # math-verify would take any two tiny values for equal.
     has_inequality = any(sign in both for sign in ("<", ">", r"\le", r"\ge"))
 
     def accepts(gold: str, answer: str) -> bool:

@@ -11,6 +11,7 @@ _UNIT_NAME = (
 _UNIT = re.compile(
     r"(?: ?(?:%|[€£¢]|(?:°|\^ ?\{?\\circ\}?) ?[CF]?)"  # a sign: 25%, 20 °C
     rf"|(?!m$)(?:{_UNIT_NAME})"  # a name with no space before it: 5km, but not 5m, where m may be a variable
+    r"| ?(?![十百千万萬亿億만억或到至])[\u3040-\u9fff\uac00-\ud7af]{1,4}"  # 45分钟, but not 45万, which is 450,000
     rf"| (?:{_UNIT_NAME}|[gsLNJVWK]|m|[^\W\d_]{{3,}}))"  # after a space, also a symbol or any word: 5 g, 5 apples
     r"(?:[ /-][^\W\d_]++|\^\{?[23]\}?|[²³]){0,5}"  # further words and powers: 5 km/h, 5 cm^2, 5 red apples
 )
@@ -18,7 +19,7 @@ _UNIT = re.compile(
 
 _CHANGES_THE_NUMBER = re.compile(
     r"\b(?:or|and|to|pi|sqrt|sin|cos|tan|log|squared|cubed|factorial|plus|minus|than|halves|thirds?|fourths?|"
-    r"fifths?|tenths?|dozen|bce|[abc]{3}|[xyz]{3})\b",
+    r"(?:fif|six|seven|eigh|nin|ten|twelf|hundred|thousand)ths?|dozen|bce|[abc]{3}|[xyz]{3})\b",
     re.I,
 )
 """A word that has the shape of a unit but cannot be dropped: `5 squared`, `2 thirds`, `5 or more`, `2 xyz`."""

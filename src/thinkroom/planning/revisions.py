@@ -14,7 +14,7 @@ from thinkroom.forecast.reading_setup import Layout, Reading, TrialRun
 from thinkroom.forecast.reading_simulation import LABEL_TOKENS
 from thinkroom.forecast.result import Team
 from thinkroom.forecast.revision import Revised, fit_reviser
-from thinkroom.grading.reply import visible
+from thinkroom.grading.reasoning import visible
 from thinkroom.grading.structured import JsonAnswers
 from thinkroom.planning.candidates import Setup
 from thinkroom.planning.parts import has_parts

@@ -10,7 +10,7 @@ from thinkroom.core.errors import InputError
 from thinkroom.core.question import Question
 from thinkroom.grading.custom import Grader
 from thinkroom.grading.kind import AnswerKind
-from thinkroom.grading.reply import visible
+from thinkroom.grading.reasoning import visible
 from thinkroom.grading.steps import Grading
 from thinkroom.questions import read_questions
 from thinkroom.questions.address import short_name

@@ -14,7 +14,7 @@ from thinkroom.core.question import Question
 from thinkroom.core.stopping import StopRule
 from thinkroom.core.template import fill
 from thinkroom.core.unknowns import total
-from thinkroom.grading.reply import visible
+from thinkroom.grading.reasoning import visible
 from thinkroom.grading.steps import Grading
 from thinkroom.models.base import CanCall, Model
 from thinkroom.models.variant import Variant

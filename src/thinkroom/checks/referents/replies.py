@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from thinkroom.core.call import Reply
-from thinkroom.grading.reply import visible
+from thinkroom.grading.reasoning import visible
 
 _DECODER = json.JSONDecoder(strict=False)
 """It accepts raw line ends inside strings, which models often write."""

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from itertools import pairwise, product
 from typing import NamedTuple
 
-from thinkroom.grading.reply import visible
+from thinkroom.grading.reasoning import visible
 
 MOST_FACTS = 400
 """The most facts in one item. Each needs a name of its own, and there are 450 names."""

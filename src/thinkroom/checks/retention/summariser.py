@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from thinkroom.checks.retention.facts import Fact, count_kept, prompt_for_notes, prompt_for_reports
 from thinkroom.checks.shared import ModelInScope
-from thinkroom.grading.reply import visible
+from thinkroom.grading.reasoning import visible
 from thinkroom.runtime.scope import together
 
 _OVERLONG_RATIO = 1.25
