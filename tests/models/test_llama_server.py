@@ -20,8 +20,14 @@ pytestmark = pytest.mark.skipif(not PROGRAM, reason="set THINKROOM_LLAMA_SERVER 
 MODEL = os.environ.get("THINKROOM_LLAMA_MODEL", "local/HuggingFaceTB/SmolLM2-360M-Instruct")
 TEMPLATE = """\
 {%- if tools %}<|im_start|>system
-Call one of these tools, as <tool_call>{"name": NAME, "arguments": {...}}</tool_call>:
-{% for tool in tools %}{{ tool.function | tojson }}{% endfor %}<|im_end|>
+Reply with a call of one of these tools:
+{% for tool in tools %}- {{ tool.function.name }}: {{ tool.function.description }}
+{% endfor %}<|im_end|>
+{% for tool in tools %}<|im_start|>user
+{{ tool.function.description }} It is number 1.<|im_end|>
+<|im_start|>assistant
+<tool_call>{"name": "{{ tool.function.name }}", "arguments": {"order": 1}}</tool_call><|im_end|>
+{% endfor %}
 {% endif %}
 {%- for message in messages %}<|im_start|>{{ message.role }}
 {{ message.content or "" }}
@@ -31,7 +37,7 @@ Call one of these tools, as <tool_call>{"name": NAME, "arguments": {...}}</tool_
 {% endfor %}
 {%- if add_generation_prompt %}<|im_start|>assistant
 {% endif %}"""
-"""SmolLM2's own template has no place for tools."""
+"""SmolLM2's own template has no place for tools, and so small a model calls them only after an example."""
 
 
 def write_gguf(folder, target):

@@ -62,7 +62,7 @@ def test_every_way_of_saving_gives_the_same_questions(read, name, content):
         ("q.csv", "question;answer\nx;1,5\ny;2.5\n", "row 2.*decimal comma"),
         ("q.csv", "question\nПочему\n".encode("cp1251"), "line 2.*UTF-8"),
         ("q.csv", "question\né\n".encode() + b"\xe9\n", "line 3.*UTF-8"),
-        ("q.csv", "question,answers\nx,\"['1', '1']\"\n", "row 2.*json.dumps"),
+        ("q.csv", 'question,answers\nx,"[one, two]"\n', "row 2.*json.dumps"),
         ("q.xlsx", b"PK\x03\x04", "workbook"),
         ("q.gz", gzip.compress(CLEAN.encode(), mtime=0)[:-9], "cut short"),
         ("q.zst", zstandard.compress(CLEAN.encode())[:-3], "cut short"),

@@ -111,7 +111,7 @@ def test_accepted_answers_are_not_taken_for_samples():
         (["x"], "row 1.*expected a dict"),
         ([{"id": 7, "question": "x"}, {"id": "7", "question": "y"}], "row 2.*duplicate.*row 1"),
         ([{"id": 7, "question": "x"}, {"question": "y"}], "row 2.*id is missing"),
-        ([{"question": {"stem": "x"}}], "must be text"),
+        ([{"question": {"stalk": "x"}}], "must be text"),
         ([{"question": "x", "answers": {"text": ["a"]}}], "accepted gold answers"),
         ([{"question": "x", "answers": "a"}], "--column answer=answers"),
         ([{"instruction": "x", "input": "y"}], "both 'instruction' and 'input'"),

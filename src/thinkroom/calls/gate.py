@@ -41,6 +41,8 @@ class Gate:
         self._mode = mode
         self._warn = warn
         self._batches = Batches(caller, model.batch_api, flights) if model.batch_api else None
+        self.first_request: Request | None = None
+        """The first that a dry run would send, with its cap settled."""
         self._imagined: dict[tuple[bytes, int], Reply] = {}
         """The replies that a dry run has counted, by prompt and sample."""
 
@@ -63,6 +65,7 @@ class Gate:
         slot = Slot(prompt_key(caller.model, request), request.sample, cap)
 
         if self._mode.dry_run:
+            self.first_request = self.first_request or request
             reply, _ = await caller.ledger.look_up(slot)
             if reply is None:
                 return self._imagine(slot, request)

@@ -5,7 +5,6 @@ The flags that are declared here have no keyword, as they only say how to ask an
 
 import shlex
 import sys
-from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -107,7 +106,6 @@ def compare(
     """Prove which option is better, and stop once it is proven."""
     out = Output(json, report)
     keywords["gate"] = keywords["gate"] or strict
-    keywords["notice"] = cache(say)  # the dry run that comes before a large spend must not repeat it
     result = call_with_consent(thinkroom.compare, keywords, yes)
     out.finish(result)
     if result.gate == "failed" or (strict and result.gate == "undecided"):

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Callable
+from functools import cache
 from typing import TYPE_CHECKING, TypeVar
 
 import typer
@@ -25,6 +26,7 @@ INTERRUPTED = 130
 def call_with_consent(function: Callable[..., B], keywords: Keywords, yes: bool) -> B:
     """Call the function. On a terminal, a dry run comes first, unless the user has agreed or has set a limit."""
     is_decided = yes or keywords["dry_run"] or keywords["spend"]
+    keywords = {**keywords, "notice": cache(say)}  # the call after a dry run must not repeat its remarks
     try:
         if not is_decided and sys.stdin.isatty() and sys.stderr.isatty():
             _ask_if_large(function(**{**keywords, "dry_run": True}).dry_run)

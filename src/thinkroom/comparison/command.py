@@ -43,6 +43,7 @@ async def compare(options: CompareOptions) -> CompareResult:
 
     result = conclude(trial, len(units), options, stopped=scope.stopped is not None)
     result.warnings = warnings + result.warnings
+    result.how_read = lined_up.how_read
     result = scope.billed(result)
     return redact(result) if options.redact else result
 

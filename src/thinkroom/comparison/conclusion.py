@@ -121,6 +121,8 @@ def _saved(trial: Trial, available: int, mean_costs: list[float | None]) -> floa
 
 
 def _warnings(trial: Trial, arms: list[ArmResult], options: CompareOptions) -> Iterator[str]:
+    for place, misreading in enumerate(trial.misreadings):
+        yield from misreading.warnings(f"arm {place}")
     all_priced = all(arm.usd for arm in arms)
     costs = [cost for arm in arms if (cost := arm.usd if all_priced else arm.tokens)]
     is_controlled = options.control or _are_votes_of_one_model(trial.arms)

@@ -35,6 +35,7 @@ class LineUp:
     grading: Grading
     columns: list[str]
     """Those that some arm's prompt names."""
+    how_read: list[str]
 
 
 async def line_up(options: CompareOptions) -> LineUp:
@@ -48,7 +49,9 @@ async def line_up(options: CompareOptions) -> LineUp:
     if question_files:
         inputs = await _load_for_all(question_files, options, plans)
     elif options.judge:  # it needs the questions, which the rows of a run carry
-        inputs = await load(_as_question_rows(next(rows for rows in answers if rows)), replace(options, model=None))
+        inputs = await load(
+            _as_question_rows(next(rows for rows in answers if rows)), replace(options, model=None, notice=None)
+        )
 
     grading = inputs.grading if inputs else Grading()
     files = [FileArm(str(source), rows, grading) for source, rows in zip(sources, answers, strict=True) if rows]
@@ -64,7 +67,9 @@ async def line_up(options: CompareOptions) -> LineUp:
     warnings = list(inputs.warnings) if inputs else []
     if missing := len(questions) - len(shared):
         warnings.append(f"{missing} questions are missing from a file of answers, and were left out.")
-    return LineUp(arms, shared, warnings, grading, inputs.task.columns if inputs else [])
+    return LineUp(
+        arms, shared, warnings, grading, inputs.task.columns if inputs else [], inputs.how_read if inputs else []
+    )
 
 
 async def _load_for_all(sources: list[Source], options: CompareOptions, plans: list[PlanData]) -> Inputs:
@@ -110,7 +115,7 @@ async def _plan_arms(sources: list[Source], options: CompareOptions, plans: list
         if plan.window not in (None, call_mode(options).window):
             raise InputError(f"Plan {number} is for a window of {plan.window}. Pass --window {plan.window}.")
         candidate = recommended(plan)
-        inputs = await load(sources, options, plan.task)
+        inputs = await load(sources, replace(options, notice=None), plan.task)
         if not inputs.grading.is_scored:
             raise InputError(f"Plan {number} was scored by a judge. Name one: --judge {plan.task.judge}.")
         models = models_for(plan, candidate, inputs.models, options)

@@ -16,6 +16,7 @@ from thinkroom.evidence.difference import Difference
 from thinkroom.grading.judge import Judge
 from thinkroom.runtime.answers import Answer, AnswerTotals
 from thinkroom.runtime.inputs import shuffled
+from thinkroom.runtime.misreading import MisreadingTally
 from thinkroom.runtime.mistakes import BreakdownTally, Examples
 from thinkroom.runtime.scope import Scope, together
 
@@ -91,6 +92,7 @@ class Trial:
         self.settled = False
         self.totals = [AnswerTotals() for _ in arms]
         self.breakdowns = [BreakdownTally(arm.grading) for arm in arms]
+        self.misreadings = [MisreadingTally(arm.grading) for arm in arms]
         self.examples = Examples()
         self.preferences = Preferences()
         self.unscored = 0
@@ -161,6 +163,7 @@ class Trial:
             for row, answer in zip(rows, own, strict=True):
                 self.totals[arm].add(answer)
                 self.breakdowns[arm].add(row, answer.answer, answer.outcome == "right")
+                self.misreadings[arm].add(row, answer.text or "", answer.answer, answer.outcome, answer.score)
                 self.examples.add(row, answer.text or "", answer.answer, answer.outcome, answer.score, by=f"arm {arm}")
 
 

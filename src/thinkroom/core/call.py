@@ -35,6 +35,13 @@ class Request(Struct, frozen=True):
         """Return one of those fields, or None."""
         return (self.fields or {}).get(name)
 
+    def as_body(self, model: str) -> dict[str, Any]:
+        """Return it in OpenAI's format, to be shown. Each provider's own module builds what is sent."""
+        body = {"model": model, "messages": [message.as_dict() for message in self.messages], **(self.fields or {})}
+        if self.schema is not None:
+            body["response_format"] = {"type": "json_schema", "json_schema": {"schema": self.schema}}
+        return body | {"max_tokens": self.cap}
+
     @property
     def wanted_schema(self) -> dict[str, Any] | None:
         """The schema that the reply is to fit: ours, or else the one in the user's `response_format`."""

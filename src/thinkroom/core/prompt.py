@@ -1,5 +1,6 @@
 """From a question to the request that asks it."""
 
+import re
 from collections.abc import Sequence
 from string import ascii_uppercase
 
@@ -47,10 +48,13 @@ class Prompt(Struct, frozen=True):
         if question.chat and self.template is None:
             return question.text
         template = self.template or self.default or (CHOICE_TEMPLATE if question.choices else TEMPLATE)
+        is_listed = _lists_its_options(question)
+        if is_listed and self.template is None:
+            template = template.replace("\n\n{choices}", "")
         lettered = zip(ascii_uppercase, question.choices, strict=False)
         options = "\n".join(f"{letter}. {choice}" for letter, choice in lettered)
         text = question.text
-        if "{choices}" not in template and not question.chat:
+        if "{choices}" not in template and not question.chat and not is_listed:
             text = "\n\n".join(part for part in (text, options) if part)
         return fill(template, question.values(self.columns), question=text, choices=options)
 
@@ -82,3 +86,11 @@ class Prompt(Struct, frozen=True):
         dialogue = tuple(message for message in turns if message.role not in SYSTEM_ROLES)
         system = fill(self.system, question.values(self.columns))
         return (Message("system", system), *dialogue) if system else dialogue
+
+
+def _lists_its_options(question: Question) -> bool:
+    """Say whether a question's text already has each of its options after that option's letter."""
+    if len(question.choices) < 2 or not all(choice in question.text for choice in question.choices):
+        return False
+    lettered = zip(ascii_uppercase, question.choices, strict=False)
+    return all(re.search(rf"\b{letter}[.):]\s*{re.escape(choice)}", question.text) for letter, choice in lettered)

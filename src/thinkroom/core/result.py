@@ -42,6 +42,8 @@ class Billed(Result, kw_only=True):
     """Set where the limit on spending cut the work short, so that the result is partial."""
     dry_run: Bound | None = None
     """Set in a dry run, which leaves the figures empty."""
+    first_request: dict[str, Any] | None = None
+    """In a dry run, the first call in OpenAI's format: `model`, `messages`, `max_tokens` and its other fields."""
 
 
 class Graded(Billed, kw_only=True):
@@ -49,6 +51,8 @@ class Graded(Billed, kw_only=True):
 
     measure: Measure = "accuracy"
     """With `score`, every accuracy in the result is a mean score from 0 to 1."""
+    how_read: list[str] = []
+    """For each file, which columns were read and which left out, and the kind of answer."""
     failures: list[Example] = []
     """Some of the replies that were not right."""
     judge_failures: int = 0

@@ -41,7 +41,7 @@ class Task(Struct, frozen=True):
     @property
     def takes_whole_replies(self) -> bool:
         """Whether the answer is all of a reply or its JSON, so that no model is told to write "Answer:"."""
-        return self.is_structured or (self.kind or self.grader) == "whole"
+        return self.is_structured or (self.kind or self.grader) in ("whole", "assertions")
 
     @property
     def first_prompt(self) -> Prompt:

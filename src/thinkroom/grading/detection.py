@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from thinkroom.core.call import asks_for_json
 from thinkroom.core.question import Question
 from thinkroom.grading import numerals
+from thinkroom.grading.assertions import are_assertions
 from thinkroom.grading.choices import lone_letter, offered_letters
 from thinkroom.grading.json_values import container, is_object_or_objects, tool_calls_in
 from thinkroom.grading.labels import label_key
@@ -33,6 +34,8 @@ def detect_kind(questions: Sequence[Question]) -> str:
     """Return the kind that the golds, choices and requests point to, or `auto` if nothing does or the file is mixed."""
     golds = [question.gold if not question.accepted else question.accepted[0] for question in questions]
     known = [gold for gold in golds if gold]
+    if are_assertions(known):
+        return "assertions"
     if structured := _structured_kind(questions, known):
         return structured
     has_choices = any(question.choices for question in questions)

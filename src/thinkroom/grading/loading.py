@@ -13,7 +13,20 @@ from thinkroom.core.errors import InputError
 from thinkroom.grading.custom import Grader, TwoArguments
 from thinkroom.grading.pattern import PREFIX, PatternAnswers
 
-KINDS = ("auto", "number", "choice", "math", "text", "label", "set", "json", "json:whole", "code", "whole")
+KINDS = (
+    "auto",
+    "number",
+    "choice",
+    "math",
+    "text",
+    "label",
+    "set",
+    "json",
+    "json:whole",
+    "code",
+    "whole",
+    "assertions",
+)
 """The built-in graders, which docs/grading.md describes."""
 
 

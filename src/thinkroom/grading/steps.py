@@ -6,6 +6,7 @@ from thinkroom.core.call import Reply
 from thinkroom.core.question import Question
 from thinkroom.core.task import JSON_KINDS, Task
 from thinkroom.grading import custom
+from thinkroom.grading.assertions import AssertionAnswers
 from thinkroom.grading.custom import Grader, TwoArguments
 from thinkroom.grading.judge import Judge
 from thinkroom.grading.kind import AnswerKind
@@ -51,6 +52,12 @@ class Grading:
     def is_short(self) -> bool:
         """Whether an answer is a few words, which a prompt can ask for after "Answer:"."""
         return self.kind.is_short and self.own.extract is None
+
+    @property
+    def compares_with_gold(self) -> bool:
+        """Whether an answer is right just if it equals a gold, so that the two should look alike."""
+        is_ours = self.own.score is None and self.own.key is None and self.judge is None
+        return is_ours and not isinstance(self.kind, AssertionAnswers)
 
     def can_score(self, question: Question) -> bool:
         """Say whether there is anything to score an answer to this question by."""
@@ -103,5 +110,10 @@ def _simple_kind(name: str, task: Task) -> AnswerKind:
         return PatternAnswers(name)
     if name == "label":
         return LabelAnswers(task.labels)
-    kinds: dict[str, type[AnswerKind]] = {"set": SetAnswers, "code": CodeAnswers, "whole": WholeAnswers}
+    kinds: dict[str, type[AnswerKind]] = {
+        "set": SetAnswers,
+        "code": CodeAnswers,
+        "whole": WholeAnswers,
+        "assertions": AssertionAnswers,
+    }
     return kinds[name]() if name in kinds else PlainAnswers(name)

@@ -24,6 +24,7 @@ from thinkroom.planning.problem import Problem
 from thinkroom.planning.reading_advice import reading_advice
 from thinkroom.planning.result import Plan
 from thinkroom.planning.sampling import MEAN_SAMPLES, is_adaptive
+from thinkroom.runtime.misreading import MisreadingTally
 from thinkroom.runtime.mistakes import Examples, judge_warnings
 
 
@@ -47,6 +48,7 @@ def empty_plan(problem: Problem, basis: TokensBasis | None, dry_run: bool = Fals
         tolerance=problem.tolerance,
         tokens_basis=basis,
         advice=notes,
+        how_read=inputs.how_read,
         warnings=warnings,
     )
 
@@ -69,7 +71,12 @@ def write_up(problem: Problem, measured: Measurements, decision: Decision, confi
         recommended=candidates[decision.pick] if decision.pick else None,
         reason=reason(problem, measured, decision),
         advice=list(cautions(problem, measured, decision)),
-        warnings=[*problem.inputs.warnings, *probe_warnings(measured, decision), *about_judge],
+        warnings=[
+            *problem.inputs.warnings,
+            *_misreadings(problem, measured),
+            *probe_warnings(measured, decision),
+            *about_judge,
+        ],
         cost=measured.unit,
         questions=len(measured.questions),
         probes=measured.summaries,
@@ -139,6 +146,19 @@ def _failures(measured: Measurements, variants: list[Variant]) -> list[Example]:
         by = f"model {variants.index(turn.variant) + 1}" if len(variants) > 1 else None
         examples.add(question, turn.text, turn.answer, sample.outcome, sample.score, by)
     return examples.listed()
+
+
+def _misreadings(problem: Problem, measured: Measurements) -> list[str]:
+    """Return the warnings about each variant whose samples seem to have been misread."""
+    variants = problem.inputs.variants
+    tallies = [MisreadingTally(problem.inputs.grading) for _ in variants]
+    for each in measured.questions:
+        for sample in each.samples:
+            turn = sample.turn
+            tally = tallies[variants.index(turn.variant)]
+            tally.add(each.question, turn.text, turn.answer, sample.outcome, sample.score)
+    names = [f"model {place}" for place in range(1, len(variants) + 1)] if len(variants) > 1 else [""]
+    return [warning for tally, name in zip(tallies, names, strict=True) for warning in tally.warnings(name)]
 
 
 def _theory(problem: Problem, measured: Measurements) -> dict[str, float | None] | None:

@@ -1,10 +1,8 @@
 """Read one cell as text, as a count or as a list. Cells come from JSON, from CSV or from Python."""
 
-import ast
 import json
 import math
 import re
-import warnings
 from collections.abc import Mapping
 from decimal import Decimal
 from json import JSONDecodeError
@@ -13,15 +11,13 @@ from typing import Any
 
 from thinkroom.questions import limits
 from thinkroom.questions.jsonvalue import TypedDecimal, parse_json
+from thinkroom.questions.literals import python_value
 from thinkroom.questions.table import CellError, UnclearCell, quote
 
 COUNT_LIMIT = 10**15
 """A count is below this. With up to 15 digits, a whole number is exact in a float and in a spreadsheet."""
 _COUNT = re.compile(r"([0-9]{1,15})(?:[.,]0{1,2})?")
 """Matches a whole number below `COUNT_LIMIT`, even as a spreadsheet may save it: `12`, `12.0` or `12,00`."""
-_PYTHON_STRING = r"""'(?:[^'\\\n]|\\.)*+'|"(?:[^"\\\n]|\\.)*+\""""
-_PYTHON_LIST = re.compile(rf"\[\s*+(?:(?:{_PYTHON_STRING})[,\s]*+)++\]")
-"""Matches a list of strings as Python prints it, or as NumPy does, with no commas: `['a', "b"]` or `['a' 'b']`."""
 _EXACT_FLOAT_LIMIT = 2**53
 """From here up, a float may be the rounded form of another whole number."""
 _PANDAS_MISSING_TYPES = ("NAType", "NaTType")
@@ -123,25 +119,16 @@ def as_count(cell: object, subject: str) -> int | None:
 
 
 def parse_json_cell(cell: object, column: str) -> object:
-    """Return the value of a cell that should hold a list or an object, which in CSV is written as JSON."""
+    """Return the value of a cell that should hold a list or an object, which CSV writes as JSON or as Python does."""
     value = cell_value(cell)
     if not isinstance(value, str) or not value.lstrip().startswith(("[", "{")):
         return value
     try:
         return parse_json(value)
     except JSONDecodeError:
+        if (printed := python_value(value)) is not None:
+            return printed
         raise CellError(
             f"{quote(column)} is not valid JSON: {quote(value)}. "
             'Write lists with double quotes and commas, such as ["4", "5"]; in Python, json.dumps does.'
         ) from None
-
-
-def python_list(text: str) -> list[str] | None:
-    """Return the strings of a list as Python prints it, such as `['Rome', 'Roma']`, or None for any other text."""
-    if not _PYTHON_LIST.fullmatch(text.strip()):
-        return None
-    try:
-        with warnings.catch_warnings(action="ignore"):  # Python warns of an unknown escape, and keeps it.
-            return [ast.literal_eval(entry) for entry in re.findall(_PYTHON_STRING, text)]
-    except (ValueError, SyntaxError):
-        return None

@@ -8,6 +8,7 @@ from thinkroom.core.message import Message, calls_as_text
 from thinkroom.core.question import Chat
 from thinkroom.questions.cells import as_count, cell_value, plain_value
 from thinkroom.questions.jsonvalue import parse_json
+from thinkroom.questions.literals import python_value
 from thinkroom.questions.table import CellError, Row, quote
 
 ROLES = ("system", "developer", "user", "assistant", "tool")
@@ -68,7 +69,8 @@ def _structured(cell: object) -> object:
     try:
         return plain_value(parse_json(cell))
     except JSONDecodeError:
-        return cell
+        printed = python_value(cell) if "'role'" in cell or "'function'" in cell else None
+        return cell if printed is None else plain_value(printed)
 
 
 def _is_chat(entries: list[object], was_text: bool) -> bool:

@@ -1,5 +1,6 @@
 """Read the options of a multiple-choice question."""
 
+import re
 from collections.abc import Mapping
 from string import ascii_uppercase
 from typing import Any
@@ -10,6 +11,11 @@ from thinkroom.questions.cells import as_text, cell_value, parse_json_cell
 from thinkroom.questions.table import CellError, quote
 
 NOT_MULTIPLE_CHOICE_HINT = "If the questions are not multiple choice, pass --column choices= (with no name)."
+
+_OWN_LETTER = re.compile(
+    r"(?:[(\[（]\s?([A-Z])\s?[)\]）][.:]?|([A-Z])(?: ?\)|[:：、．]|\.(?![A-Z]\.)| -(?= )))\s*(?=\S)", re.I
+)
+"""Matches the letter that an option's text opens with: `(A)`, `b ) `, `C. `, but not the `A.` of `A.D.`."""
 
 
 class Choices(Struct, frozen=True):
@@ -35,7 +41,7 @@ def read_choices(cell: object, column: str) -> Choices:
         )
     if labels and len(labels) != len(options):
         raise CellError(f"{quote(column)} has {len(labels)} labels for {len(options)} options. Give each option one.")
-    texts = _option_texts(options)
+    texts = _without_letters(_option_texts(options))
     label_texts = [as_text(label, "a label") or "" for label in labels[: len(texts)]]
     return Choices(texts, tuple(label_texts))
 
@@ -62,6 +68,16 @@ def _ordered_labels(options: Mapping[Any, object]) -> list[Any]:
     if all(len(str(label)) == 1 for label in options):
         return sorted(options, key=str)
     return list(options)
+
+
+def _without_letters(texts: tuple[str, ...]) -> tuple[str, ...]:
+    """Return the options without their own letters if they all have them in order, since the prompt letters them."""
+    while len(texts) > 1:
+        matches = [match for text in texts if (match := _OWN_LETTER.match(text))]
+        if "".join(match[1] or match[2] for match in matches).upper() != ascii_uppercase[: len(texts)]:
+            break
+        texts = tuple(match.string[match.end() :] for match in matches)
+    return texts
 
 
 def _option_texts(options: list[object]) -> tuple[str, ...]:

@@ -23,22 +23,24 @@ RoleColumns = dict[str, list[str]]
 
 _USUAL_NAMES = {
     "question": (
-        "question problem question_text problem_statement",
+        "question problem question_text problem_statement question_stem stem question.stem",
         "prompt query",
         "input instruction",
+        "inputs",
         "questions q",
         "messages",
         "text ticket message",
     ),
     "answer": (
         "gold gold_answer ground_truth correct_answer expected_answer reference_answer answer final_answer answer_key",
-        "answer_index answer_idx",
-        "target expected expected_output ideal reference correct_option gold_label",
+        "answer_number answer_index answer_idx",
+        "target targets expected expected_output ideal reference correct_option gold_label final_decision",
         "label",
         "solution",
     ),
     "id": ("id", "question_id unique_id problem_id task_id qid uid"),
-    "choices": ("choices options answer_choices",),
+    "passage": ("passage context contexts paragraph article story narrative document background body",),
+    "choices": ("choices options answer_choices multiple_choice_targets question.choices",),
     "answers": ("answers",),
     "texts": ("texts",),
     "tokens": ("tokens output_tokens completion_tokens",),
@@ -60,11 +62,23 @@ SINGLE_SAMPLE_ROLES = ("response", "prediction")
 """A column with one of these roles holds one sample."""
 _MAIN_ROLES = ("question", *SAMPLE_LIST_ROLES, *SINGLE_SAMPLE_ROLES)
 """A table needs a column with at least one of these roles."""
-_REVEALING_ROLES = ("answer", *SAMPLE_LIST_ROLES, *SINGLE_SAMPLE_ROLES)
+REVEALING_ROLES = ("answer", *SAMPLE_LIST_ROLES, *SINGLE_SAMPLE_ROLES)
 """A column that could have one of these roles may give the answer away, so no template gets it."""
 
 _IGNORED_IN_NAMES = re.compile(r"[\s_\-\ufeff\u200b]+")
 """Matches white space, underscores, hyphens and two invisible marks, such as the space in `Gold Answer`."""
+
+
+_TRANSLATED_NAMES = re.compile(r"target_scores|__expected\d*|assert|vars|correct")
+"""Matches the columns that a later step turns into others."""
+_RANGE = re.compile(r"(\d{1,2})-(\d{1,2})")
+
+
+def columns_behind(name: str) -> list[str]:
+    """Return the columns that a name stands for if no column has it: the first of `a.b`, or all of `a,b` or `2-5`."""
+    if found := _RANGE.fullmatch(name):
+        return [str(position) for position in range(int(found[1]), int(found[2]) + 1)] or [name]
+    return [part.strip() for part in name.split(",")] if "," in name else [name.partition(".")[0]]
 
 
 def _option_column_series() -> list[list[str]]:
@@ -107,6 +121,9 @@ class RowLayout(Struct, frozen=True):
 class ColumnMatcher(Protocol):
     """What a format needs to know to find a table's header among titles, or its rows within a document."""
 
+    positions: list[int]
+    """The columns that the user named by number, if every one was, as for a table with no header."""
+
     def is_main(self, column: str) -> bool:
         """Return whether a table with this column could be the one that is wanted."""
 
@@ -124,10 +141,13 @@ class QuestionColumns:
     """The column names to look for in a file of questions: those that the user gave, and usual ones for the rest.
 
     `given` maps roles to the user's columns. An empty name says that no column has that role. `wanted` names other
-    columns that have a use, and None stands for all.
+    columns that have a use, and None stands for all. A column `in_templates` is never taken for a passage.
     """
 
-    def __init__(self, given: Mapping[str, str] | None, wanted: Collection[str] | None = ()) -> None:
+    def __init__(
+        self, given: Mapping[str, str] | None, wanted: Collection[str] | None = (), in_templates: Collection[str] = ()
+    ) -> None:
+        self._in_templates = set(map(normalize_name, in_templates))
         self._wanted = (
             None if wanted is None else set(map(normalize_name, [*wanted, *SHAPING_FIELDS, *SAMPLING_FIELDS]))
         )
@@ -138,6 +158,10 @@ class QuestionColumns:
                 raise InputError(f"--column {role}={column}: write NAME=COLUMN, with NAME one of {roles}.")
         self._given_names = {normalize_name(column) for column in self.given.values()}
         self._groups = {role: self._name_groups(role) for role in _USUAL_NAMES}
+        behind = [column for name in self.given.values() if name for column in columns_behind(name)]
+        self._behind_given = set(behind)
+        are_positions = all(re.fullmatch("[0-9]{1,4}", column) for column in behind)
+        self.positions = [int(column) for column in behind] if are_positions else []
         self._main_names: set[str] = set()
         self._known_names: set[str] = set().union(*_OPTION_COLUMN_SERIES)
         for role, groups in self._groups.items():
@@ -150,15 +174,17 @@ class QuestionColumns:
         if role in self.given:
             column = self.given[role]
             return [[normalize_name(column)]] if column else []
+        taken = self._given_names | self._in_templates if role == "passage" else self._given_names
         groups = []
         for group in _USUAL_NAMES[role]:
             names = map(normalize_name, group.split())
-            groups.append([name for name in names if name not in self._given_names])
+            groups.append([name for name in names if name not in taken])
         return groups
 
     def is_main(self, column: str) -> bool:
         """Return whether this column would hold questions or samples."""
-        return normalize_name(column) in self._main_names
+        holders = [columns_behind(self.given[role])[0] for role in _MAIN_ROLES if self.given.get(role)]
+        return normalize_name(column) in self._main_names or column in holders
 
     def is_known(self, column: str) -> bool:
         """Return whether this column would have a role, or hold an option."""
@@ -168,13 +194,16 @@ class QuestionColumns:
         """Return whether this column would have a role, or be a part of a request, an id or a template's value."""
         if self._wanted is None or normalize_name(column) in self._wanted:
             return True
+        if column in self._behind_given or _TRANSLATED_NAMES.fullmatch(column):
+            return True
         return self.is_known(column) or ID_NAME.fullmatch(column) is not None
 
     def missing_columns_error(self, name: str, columns: list[str]) -> InputError:
         """Return the error for a table that has neither questions nor samples."""
         return InputError(
             f"{name} has no column of questions or of recorded samples; it has {quote_names(columns)}. "
-            "Name the column with --column question=NAME, or add a header row such as question,answer."
+            "Name the column with --column question=NAME. If there is no header row, give positions, counted from 1: "
+            "--column question=1 --column answer=2, and --column choices=2-5 for options."
         )
 
     def candidates(self, role: str, columns: Iterable[str]) -> list[str]:
@@ -200,6 +229,8 @@ class QuestionColumns:
                 )
         if not any(role in role_names for role in _MAIN_ROLES):
             raise self.missing_columns_error(name, columns)
+        if "question" not in role_names:
+            role_names.pop("passage", None)
         has_answers_alone = {"answers", "prediction"} & role_names.keys() and not {
             "texts",
             "response",
@@ -240,8 +271,10 @@ class QuestionColumns:
                     break
         has_choices = "choices" in role_columns or "choices" in self.given
         options = [] if has_choices else self._option_columns(spellings)
-        taken = {column for role, column in role_columns.items() if role not in ("id", "model")}.union(options)
-        for role in _REVEALING_ROLES:
+        taken = {column for role, column in role_columns.items() if role not in ("id", "model", "passage")}.union(
+            options
+        )
+        for role in REVEALING_ROLES:
             taken.update(self.candidates(role, columns))
         return RowLayout(role_columns, options, [column for column in columns if column and column not in taken])
 

@@ -7,12 +7,15 @@ from typing import NamedTuple
 import msgspec
 
 from thinkroom.questions.cells import as_text, as_text_or_json, cell_value
+from thinkroom.questions.literals import python_list, python_value
 from thinkroom.questions.table import CellError, quote
 
 _FINAL_ANSWER_MARK = "####"
 """Data sets in the style of GSM8K put this between the working and the answer."""
 _KEYS_OF_SPANS = {"text", "answer_start"}
 """Data sets in the style of SQuAD list their accepted answers in an object with these keys."""
+_KEYS_OF_ALIASES = {"value", "aliases", "normalized_value"}
+"""Those in the style of TriviaQA use these."""
 _BRACE_OR_ESCAPE = re.compile(r"\\.|[{}]")
 r"""Matches a brace, or a backslash with the next character so that an escaped brace such as `\{` is passed over."""
 
@@ -30,8 +33,16 @@ def read_gold(cell: object, column: str, *, is_solution: bool = False, lists_are
     `is_solution` says that the column holds worked solutions, which give their answer in `\boxed{...}`.
     """
     value = cell_value(cell)
+    if lists_are_text and isinstance(value, str) and value.startswith(("{'", "[{'")):
+        value = python_value(value) or value
     if isinstance(value, Mapping) and set(value) == _KEYS_OF_SPANS:
         value = cell_value(value["text"])
+    if (
+        isinstance(value, Mapping)
+        and _KEYS_OF_ALIASES.issubset(value)
+        and isinstance(cell_value(value["aliases"]), list)
+    ):
+        value = [value["value"], *value["aliases"]]
     if isinstance(value, list) and not any(isinstance(cell_value(entry), list | Mapping) for entry in value):
         answers = (_final_answer(entry, column, is_solution) for entry in value)
         accepted = tuple(answer for answer in answers if answer is not None)
@@ -43,13 +54,14 @@ def read_gold(cell: object, column: str, *, is_solution: bool = False, lists_are
 
 
 def _listed_texts(text: str) -> tuple[str, ...]:
-    """Return the entries of a JSON list of strings, or none for any other text. `[1, 2]` may be an interval."""
-    if not text.startswith('["'):
+    """Return the entries of a list of strings, or none for any other text. `[1, 2]` may be an interval."""
+    if not text.startswith(('["', "['")):
         return ()
     try:
-        return tuple(entry.strip() for entry in msgspec.json.decode(text, type=list[str]) if entry.strip())
+        entries = msgspec.json.decode(text, type=list[str])
     except ValueError:
-        return ()
+        entries = python_list(text) or []
+    return tuple(entry.strip() for entry in entries if entry.strip())
 
 
 def _final_answer(value: object, column: str, is_solution: bool) -> str | None:

@@ -20,7 +20,7 @@ _Reading = Callable[[str, Choices], int | None]
 
 _LABEL = re.compile(r"\(?(\w+)[.):]?")
 """Matches a label, with or without punctuation: `B`, `(B)` or `2.`."""
-_LETTER_AND_TEXT = re.compile(r"\(?([A-Za-z])(?:[.):]\s*(.*))?", re.DOTALL)
+_LETTER_AND_TEXT = re.compile(r"[(\[（]?([A-Za-z])(?:(?:[.):\]）：、．]| \)| - )\s*(.*))?", re.DOTALL)
 """Matches a letter and any text after it: `b`, `(b)` or `B. dog`."""
 _SEVERAL_LETTERS = re.compile(r"[A-Z](?:(?:,? and |\s*[,;|&/]?\s*)[A-Z])+")
 """Matches the letters of several options: `A, C`, `A and C` or `AC`."""
@@ -103,11 +103,15 @@ _READINGS: dict[_Reading, str] = {
 """These are the readings that are tried, each with its name in messages."""
 
 
-def letter_golds(questions: list[Question], choices: list[Choices], *, gold_is_index: bool) -> list[Question]:
+def letter_golds(
+    questions: list[Question], choices: list[Choices], *, gold_is_index: bool, one_is_enough: bool
+) -> list[Question]:
     """Return the questions with their multiple-choice golds as letters, by the one reading that fits them all.
 
     `choices` has one entry for each question. `gold_is_index` says that the column's name calls it an index, which by
-    custom counts from 0. If no reading fits, or two that fit disagree, this raises `InputError`.
+    custom counts from 0. `one_is_enough` says that any of several right options is right by itself.
+
+    If no reading fits, or two that fit disagree, this raises `InputError`.
     """
     with_gold = []
     golds = []
@@ -121,7 +125,7 @@ def letter_golds(questions: list[Question], choices: list[Choices], *, gold_is_i
     for reading in _READINGS:
         indexes[reading] = [reading(gold, own_choices) for gold, own_choices in golds]
     reading = _choose_reading(with_gold, indexes, gold_is_index)
-    return [_lettered(question, own, reading) for question, own in zip(questions, choices, strict=True)]
+    return [_lettered(question, own, reading, one_is_enough) for question, own in zip(questions, choices, strict=True)]
 
 
 def _right_options(question: Question, choices: Choices) -> tuple[str, ...]:
@@ -172,7 +176,7 @@ def _no_reading_error(questions: list[Question], indexes: dict[_Reading, list[in
     )
 
 
-def _lettered(question: Question, choices: Choices, reading: _Reading) -> Question:
+def _lettered(question: Question, choices: Choices, reading: _Reading, one_is_enough: bool) -> Question:
     """Return the question with a letter for its gold, and for each recorded answer that is written like the gold."""
     if not question.choices:
         return question
@@ -180,6 +184,8 @@ def _lettered(question: Question, choices: Choices, reading: _Reading) -> Questi
     if recording is not None and recording.answers is not None:
         recording = replace(recording, answers=_lettered_answers(recording.answers, choices, reading))
     letters = {_to_letter(option, choices, reading) or option for option in _right_options(question, choices)}
+    if one_is_enough and len(letters) > 1:
+        return replace(question, gold=min(letters), accepted=tuple(sorted(letters)), recording=recording)
     return replace(question, gold=", ".join(sorted(letters)) or None, accepted=(), recording=recording)
 
 

@@ -15,8 +15,11 @@ from thinkroom.questions.formats import memory, read_table
 from thinkroom.questions.gather import gather_samples
 from thinkroom.questions.ids import check_unique_ids, restore_whole_ids, with_own_ids
 from thinkroom.questions.lettering import letter_golds
+from thinkroom.questions.nested import unwrapped, with_named_cells
 from thinkroom.questions.parts import select_model
+from thinkroom.questions.reading import Reading, reading_of
 from thinkroom.questions.recorded import check_not_accepted_answers, read_sample_lists, read_single_sample
+from thinkroom.questions.rivals import with_best_columns
 from thinkroom.questions.rows import Layouts, any_row_fills, read_rows
 from thinkroom.questions.sample_rows import SampleRows, detect_sample_rows
 from thinkroom.questions.table import CellError, InputTable, Row, row_error
@@ -52,12 +55,18 @@ def read_questions(
         >>> question.text, question.gold
         ('What is 2 + 2?', '4')
     """
-    matcher = QuestionColumns(columns, wanted)
+    return read_source(source, QuestionColumns(columns, wanted)).questions
+
+
+def read_source(source: str | os.PathLike[str] | Iterable[Mapping[str, object]], matcher: QuestionColumns) -> Reading:
+    """Return the questions as `read_questions` does, with the columns that they came from."""
     table = read_table(os.fsdecode(source), matcher) if isinstance(source, str | os.PathLike) else memory.read(source)
     rows = [(number, row) for number, row in table.rows if not _is_blank(row)]
     if not rows:
         raise InputError(f"There are no questions in {table.name}: it is empty. Add one row for each question.")
     table = translate_eval_log(replace(table, rows=rows))
+    table = unwrapped(with_named_cells(table, matcher.given), matcher.given)
+    table = with_best_columns(table, matcher, _all_columns(_row_shapes(table)))
     return _read_table_of_questions(table, matcher)
 
 
@@ -65,12 +74,14 @@ def _is_blank(row: Row) -> bool:
     return all(cell_value(cell) is None for cell in row.values())
 
 
-def _read_table_of_questions(table: InputTable, matcher: QuestionColumns) -> list[Question]:
+def _read_table_of_questions(table: InputTable, matcher: QuestionColumns) -> Reading:
     """Give the columns their roles, and read the table as one row for each sample or for each question."""
     shapes = _row_shapes(table)
     columns = _all_columns(shapes)
     role_names = matcher.assign_roles(table.name, columns)
     candidates = {role: matcher.candidates(role, columns) for role in role_names}
+    if role_names.get("answer") == ["a"]:
+        candidates["answer"] += [column for column in columns if normalize_name(column) == "a"]
     table = select_model(table, candidates)
 
     sample_rows = detect_sample_rows(table, matcher.given, role_names, candidates)
@@ -83,7 +94,7 @@ def _read_table_of_questions(table: InputTable, matcher: QuestionColumns) -> lis
     else:
         raise matcher.missing_columns_error(table.name, columns)
     has_ids = "id" in matcher.given or any_row_fills(table, layouts, "id")
-    return questions if has_ids else with_own_ids(questions)
+    return reading_of(questions if has_ids else with_own_ids(questions), table, layouts.values())
 
 
 def _read_row_per_sample(table: InputTable, layouts: Layouts, sample_rows: SampleRows) -> list[Question]:
@@ -99,7 +110,9 @@ def _read_row_per_sample(table: InputTable, layouts: Layouts, sample_rows: Sampl
     )
     rows = restore_whole_ids(rows)
     _check_not_totals(rows[-1])
-    rows = letter_golds(rows, choices, gold_is_index=_gold_is_index(first_layout))
+    rows = letter_golds(
+        rows, choices, gold_is_index=_gold_is_index(first_layout), one_is_enough=table.one_option_is_enough
+    )
     return gather_samples(rows, sample_rows.sample_numbers, first_layout.columns, has_ids=has_ids)
 
 
@@ -121,7 +134,9 @@ def _read_row_per_question(
     check_unique_ids(questions)
     if has_samples and "answers" not in given:
         check_not_accepted_answers(questions, first_layout.columns.get("answers", "answers"))
-    return letter_golds(questions, choices, gold_is_index=_gold_is_index(first_layout))
+    return letter_golds(
+        questions, choices, gold_is_index=_gold_is_index(first_layout), one_is_enough=table.one_option_is_enough
+    )
 
 
 def _row_shapes(table: InputTable) -> _Shapes:

@@ -48,6 +48,7 @@ class _RecordColumns:
     """A `ColumnMatcher` for the fields of one type of record."""
 
     def __init__(self, kind: type[Struct]) -> None:
+        self.positions: list[int] = []
         self._fields = {normalize_name(field.name): field for field in msgspec.structs.fields(kind)}
 
     def is_known(self, column: str) -> bool:

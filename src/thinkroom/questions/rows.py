@@ -9,6 +9,7 @@ from thinkroom.questions.chats import read_chat, without_last_reply
 from thinkroom.questions.choices import NO_CHOICES, Choices, read_choices
 from thinkroom.questions.columns import RowLayout
 from thinkroom.questions.gold import Gold, read_gold
+from thinkroom.questions.passages import after_passage
 from thinkroom.questions.table import CellError, InputTable, Row, quote, row_error, row_location
 
 Layouts = dict[tuple[str, ...], RowLayout]
@@ -89,6 +90,8 @@ def _asked(row: Row, layout: RowLayout, *, required: bool) -> tuple[str, Chat | 
             "the question is missing or empty. Fill it in, remove the row, or name its column with "
             "--column question=NAME."
         )
+    if text and (passage := layout.columns.get("passage")):
+        text = after_passage(text, row[passage], passage)
     return text or "", None, None
 
 

@@ -42,6 +42,12 @@ class InputTable(Struct, frozen=True):
     """This is what follows `#` in the file's name, until it has been used to pick a sheet or a model."""
     lists_are_text: bool = False
     """This is true of a format with no lists of its own, in which a cell writes one as JSON."""
+    origins: dict[str, str] = {}
+    """This maps a column that was made of others to their names in the file."""
+    unread: list[str] = []
+    """These columns of text were passed over, by a format in which that saves reading them."""
+    one_option_is_enough: bool = False
+    """This is true where several right options mean that any of them is right, and not that all must be picked."""
 
 
 def first_cell(row: Row, columns: Iterable[str]) -> object:

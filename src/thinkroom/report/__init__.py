@@ -16,6 +16,7 @@ from thinkroom.report.page import Page
 def page_of(result: Result) -> Page:
     """Return what the result has to say, from the function `page` in its feature's `page.py`."""
     page: Page = import_module(f"{_feature_of(result)}.page").page(result)
+    page.method = [*getattr(result, "how_read", ()), *page.method]
     return with_short_names(page)
 
 

@@ -1,11 +1,16 @@
 """What a result has to say, apart from where it is shown. All strings are plain text."""
 
-from collections.abc import Sequence
+import json
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
-from thinkroom.core.mistakes import Example
+from thinkroom.core.mistakes import Example, shortened
 from thinkroom.core.result import Billed
 from thinkroom.core.words import money, number
+
+_SHOWN_OF_REQUEST = 1500
+"""The characters shown at each end of a message. The JSON has it whole."""
 
 
 @dataclass(frozen=True)
@@ -41,6 +46,8 @@ class Page:
     """What to type next. Only the terminal shows it."""
     failures: Sequence[Example] = ()
     """Replies that were not right. The terminal shows only the first few, and briefly."""
+    request: Sequence[tuple[str, str]] = ()
+    """The parts of a dry run's first request, each with its name."""
 
 
 def failure_heading(example: Example) -> str:
@@ -65,7 +72,22 @@ def unmeasured(title: str, result: Billed) -> Page:
     price = f" ({money(bound.usd)})" if bound.usd else ""
     decision = f"Dry run: at most {bound.calls:,} new calls and {number(bound.tokens)} tokens{price}. Nothing was sent."
     stored = f" {result.reused_calls:,} more calls are in the ledger already." if result.reused_calls else ""
-    return Page(title, decision, [f"That counts every call at its cap; replies are usually far shorter.{stored}"])
+    lines = [f"That counts every call at its cap; replies are usually far shorter.{stored}"]
+    return Page(title, decision, lines, request=_request_rows(result.first_request or {}))
+
+
+def _request_rows(body: Mapping[str, Any]) -> list[tuple[str, str]]:
+    """Return each message of a request under its role, and each other field under its name."""
+    rows = []
+    for name, value in body.items():
+        if name != "messages":
+            rows.append((name, value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)))
+            continue
+        for message in value:
+            is_plain = set(message) == {"role", "content"} and isinstance(message["content"], str)
+            rest = {key: part for key, part in message.items() if key != "role"}
+            rows.append((message["role"], message["content"] if is_plain else json.dumps(rest, ensure_ascii=False)))
+    return [(name, shortened(text, _SHOWN_OF_REQUEST)) for name, text in rows]
 
 
 def spent(result: Billed) -> list[str]:

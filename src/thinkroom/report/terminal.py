@@ -28,6 +28,11 @@ def show(page: Page) -> None:
         if table.rows and not table.detail:
             console.print(_plain(f"\n{table.title}" if table.title else ""))
             console.print(_rich_table(table))
+    if page.request:
+        console.print(_plain("\nThe first request:"))
+    for name, text in page.request:
+        is_brief = "\n" not in text
+        console.print(_plain(f"[{name}] {text}" if is_brief else f"[{name}]\n{text}"), soft_wrap=True)
     for example in page.failures[:_SHOWN_FAILURES]:
         console.print(_plain(f"\n{failure_heading(example)}"))
         for name, text in failure_rows(example):

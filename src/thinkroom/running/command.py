@@ -61,6 +61,7 @@ async def run(options: RunOptions, take: Callable[[Answer], None] | None = None)
     result = RunResult(strategy=str(solver.strategy), models=labels, forecast=job.forecast, answers=answers)
     result = tally.entered_in(result, silent_calls)
     result.warnings = job.inputs.warnings + result.warnings
+    result.how_read = job.inputs.how_read
     if plan and job.forecast:
         as_run = (labels, _as_asked(job.inputs.task), call_mode(options).window)
         if as_run != (job.forecast.models, _as_asked(plan.task), plan.window):

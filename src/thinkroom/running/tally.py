@@ -11,6 +11,7 @@ from thinkroom.core.shares import wilson
 from thinkroom.running.result import Outcomes, RunResult
 from thinkroom.runtime.answers import Answer, AnswerTotals
 from thinkroom.runtime.inputs import Inputs
+from thinkroom.runtime.misreading import MisreadingTally
 from thinkroom.runtime.mistakes import BreakdownTally, Examples, judge_warnings
 
 ERRORS_SHOWN = 3
@@ -60,6 +61,7 @@ class RunTally:
         """The graded questions that the probe did not use."""
         self._examples = Examples()
         self._breakdown = BreakdownTally(inputs.grading)
+        self._misreading = MisreadingTally(inputs.grading)
         self._votes = 0
         self._votes_with_agreement = 0
 
@@ -67,6 +69,7 @@ class RunTally:
         """Count one answer, which so many replies voted on."""
         self._totals.add(answer)
         self._examples.add(question, answer.text or "", answer.answer, answer.outcome, answer.score, by=None)
+        self._misreading.add(question, answer.text or "", answer.answer, answer.outcome, answer.score)
         if answer.error:
             self._errors[answer.error] += 1
         if voters > 1 and answer.agreement:
@@ -107,6 +110,7 @@ class RunTally:
         )
 
     def _warnings(self) -> Iterator[str]:
+        yield from self._misreading.warnings()
         if probed := self._graded.questions - self._fresh.questions:
             yield f"{probed} of these questions were in the plan's probe, so they do not confirm it."
         if self._totals.uncounted and self._totals.mean_tokens is not None:

@@ -14,6 +14,7 @@ from thinkroom.core.question import Question
 from thinkroom.grading.settling import settled
 from thinkroom.grading.steps import Grading
 from thinkroom.models.variant import variants_of
+from thinkroom.questions.passages import with_own_passage
 from thinkroom.runtime.answers import Answer, answer_question
 from thinkroom.runtime.deploy import models_for, recommended, solver_for
 from thinkroom.runtime.inputs import number_alike_labels
@@ -98,7 +99,7 @@ class Deployment:
         """Return the question with its templates' values, and the solver with what only a question can settle."""
         asked = self._asked
         columns = [*asked.task.columns, *matched_columns(asked.new_names, [question], self._keep_warning)]
-        (question,) = with_values([question], columns)
+        (question,) = with_values([with_own_passage(question, columns)], columns)
         task = settled(structs.replace(asked.task, columns=columns), [question], asked.own)
         solver = self._solver
         if task != asked.task:

@@ -18,9 +18,12 @@ from thinkroom.grading.steps import Grading
 from thinkroom.models import Model
 from thinkroom.models.replay import Replay
 from thinkroom.models.variant import Variant, variants_of
+from thinkroom.questions.columns import QuestionColumns
+from thinkroom.runtime.how_read import how_read
+from thinkroom.runtime.mending import with_replies, with_short_golds, without_unsupported
 from thinkroom.runtime.naming import open_models, open_named, with_prices
 from thinkroom.runtime.options import Source, Sources, TaskOptions
-from thinkroom.runtime.placeholders import matched_columns, with_values
+from thinkroom.runtime.placeholders import matched_columns, named_in, with_values
 from thinkroom.runtime.question_files import QuestionFile, concatenate, join, read_file, was_judged_by_meaning
 from thinkroom.runtime.tasks import AskedTask, asked_task
 from thinkroom.strategies import Strategy
@@ -41,6 +44,8 @@ class Inputs:
     warnings: list[str]
     unlimited: list[Question]
     """The questions before --limit."""
+    how_read: list[str]
+    """A line for each file."""
 
     @property
     def models(self) -> list[Model]:
@@ -84,9 +89,16 @@ async def load(sources: Sources, options: TaskOptions, planned: Task | None = No
     """
     asked = asked_task(options, planned or Task())
     asked = replace(asked, task=structs.replace(asked.task, columns=[*asked.task.columns, *also]))
-    wanted = None if asked.own and asked.own.score else [*asked.task.columns, *asked.new_names]
-    files = await asyncio.to_thread(lambda: [read_file(source, options.columns, wanted) for source in split(sources)])
-    return await asyncio.to_thread(_combine, files, open_models(options), asked, options)
+    in_templates = [*asked.task.columns, *asked.new_names]
+    wanted = None if asked.own and asked.own.score else in_templates
+    only_in_rubric = set(named_in([asked.task.rubric])) - set(named_in([asked.task.prompt, asked.task.system]))
+    matcher = QuestionColumns(options.columns, wanted, set(in_templates) - only_in_rubric)
+    files = await asyncio.to_thread(lambda: [read_file(source, matcher) for source in split(sources)])
+    inputs = await asyncio.to_thread(_combine, files, open_models(options), asked, options)
+    if options.notice:
+        for line in inputs.how_read:
+            options.notice(line)
+    return inputs
 
 
 def _combine(files: list[QuestionFile], models: list[Model], asked: AskedTask, options: TaskOptions) -> Inputs:
@@ -95,10 +107,12 @@ def _combine(files: list[QuestionFile], models: list[Model], asked: AskedTask, o
     if not models and 0 < len(recorded) < len(files):
         raise InputError("Some files hold recorded samples and some only questions. Give one kind, or add -m MODEL.")
     warnings: list[str] = []
+    files = [with_short_golds(file, asked, is_judged=options.judge is not None) for file in files]
     task, grading = _settle(
         asked, [question for file in files for question in file.questions], options, warnings.append
     )
     files = [replace(file, questions=with_field_golds(file.questions, task.field)) for file in files]
+    files = [with_replies(without_unsupported(file, grading, warnings.append), grading) for file in files]
 
     all_recorded = len(recorded) == len(files)
     questions = join(files, grading.kind, warnings.append) if all_recorded else concatenate(files)
@@ -116,7 +130,8 @@ def _combine(files: list[QuestionFile], models: list[Model], asked: AskedTask, o
     if grading.judge or not all(model.is_recorded for model in models):
         questions = with_values(questions, task.columns)
     chosen = select(questions, options.limit, options.seed)
-    return Inputs(chosen, variants_of(models, task.first_prompt), task, grading, warnings, questions)
+    lines = [how_read(file, task) for file in files]
+    return Inputs(chosen, variants_of(models, task.first_prompt), task, grading, warnings, questions, lines)
 
 
 def _settle(

@@ -13,7 +13,7 @@ from thinkroom.questions.columns import normalize_name
 OWN_NAMES = ("question", "choices", "peers", "own", "drafts", "draft", "feedback")
 """The names that thinkroom fills in itself."""
 LIKENESS = 0.75
-"""A name that is so like a column's, by difflib's measure, may be a slip for it: `subjet`, but not `object`'s `x`."""
+"""A name that is so like a column's, by difflib's measure, may be a slip for it: `subjet` for `subject`."""
 
 
 def named_in(templates: Iterable[str | None]) -> list[str]:

@@ -1,7 +1,7 @@
 """Several files of questions as one list: recorded files are joined on id, and others are put end to end."""
 
 import os
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from msgspec.structs import replace
@@ -12,8 +12,9 @@ from thinkroom.grading.custom import Grader
 from thinkroom.grading.kind import AnswerKind
 from thinkroom.grading.reasoning import visible
 from thinkroom.grading.steps import Grading
-from thinkroom.questions import read_questions
 from thinkroom.questions.address import short_name
+from thinkroom.questions.columns import QuestionColumns
+from thinkroom.questions.read import read_source
 from thinkroom.runtime.options import Source
 
 LOOKED_AT_QUESTIONS = 30
@@ -28,7 +29,14 @@ class QuestionFile:
     """The questions of one source."""
 
     name: str
+    """It has no folder and no suffix, as it names the file's model too."""
+    address: str
+    """As the user gave it."""
     questions: list[Question]
+    columns: dict[str, str]
+    left_out: list[str]
+    """These two are as in `Reading`."""
+    golds_were_explanations: bool = False
 
     @property
     def is_recorded(self) -> bool:
@@ -36,10 +44,11 @@ class QuestionFile:
         return self.questions[0].recording is not None
 
 
-def read_file(source: Source, columns: Mapping[str, str] | None, wanted: Collection[str] | None) -> QuestionFile:
+def read_file(source: Source, matcher: QuestionColumns) -> QuestionFile:
     """Read a file, or rows that are in memory."""
-    name = short_name(os.fspath(source)) if isinstance(source, str | os.PathLike) else "rows"
-    return QuestionFile(name, read_questions(source, columns, wanted))
+    address = os.fspath(source) if isinstance(source, str | os.PathLike) else "rows"
+    reading = read_source(source, matcher)
+    return QuestionFile(short_name(address), address, reading.questions, reading.columns, reading.left_out)
 
 
 def join(files: list[QuestionFile], kind: AnswerKind, warn: Callable[[str], None]) -> list[Question]:

@@ -12,7 +12,7 @@ R = TypeVar("R", bound=Result)
 def redact(result: R) -> R:
     """Take every question, reply, answer and gold out of what a result shows, and return it."""
     result.warnings = [warning.partition(EXAMPLE_FOLLOWS)[0] for warning in result.warnings]
-    changes: dict[str, object] = {"failures": []}
+    changes: dict[str, object] = {"failures": [], "first_request": None}
     if example := getattr(result, "example", None):
         changes["example"] = Example(id="", reply="", answer=None, gold=None, outcome=example.outcome)
     for name, value in changes.items():

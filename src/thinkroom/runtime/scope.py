@@ -141,6 +141,10 @@ class Scope:
         result.reused_calls = meter.reused
         if self.dry_run:
             result.dry_run = Bound(meter.calls, meter.tokens, meter.usd)
+            bodies = (
+                gate.first_request.as_body(model.label) for model, gate in self._gates.items() if gate.first_request
+            )
+            result.first_request = next(bodies, None)
         else:
             result.billed_calls = meter.calls
             result.billed_tokens = meter.tokens

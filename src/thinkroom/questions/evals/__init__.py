@@ -1,8 +1,8 @@
-"""Logs that evaluation tools write. Each module turns one tool's rows into rows whose columns are named by role."""
+"""Files of evaluation tools. Each module turns one tool's rows into rows whose columns are named by role."""
 
 from collections.abc import Mapping
 
-from thinkroom.questions.evals import harness, inspect, openai_files
+from thinkroom.questions.evals import bigbench, harness, inspect, openai_files, promptfoo
 from thinkroom.questions.table import InputTable
 
 
@@ -17,4 +17,8 @@ def translate_eval_log(table: InputTable) -> InputTable:
         return openai_files.translate_batch(table)
     if openai_files.is_item(first_row):
         return openai_files.translate_items(table)
+    if bigbench.SCORES in first_row:
+        return bigbench.translate(table)
+    if promptfoo.is_test(first_row):
+        return promptfoo.translate(table)
     return table

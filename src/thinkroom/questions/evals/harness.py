@@ -5,8 +5,9 @@ from json import JSONDecodeError
 
 from msgspec.structs import replace
 
-from thinkroom.questions.cells import as_text, cell_value, parse_json_cell, python_list
+from thinkroom.questions.cells import as_text, cell_value, parse_json_cell
 from thinkroom.questions.jsonvalue import parse_json
+from thinkroom.questions.literals import python_list
 from thinkroom.questions.table import CellError, InputTable, NumberedRow, Row, quote, row_error
 
 IDENTIFYING_KEYS = {"doc_id", "resps"}

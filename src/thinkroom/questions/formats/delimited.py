@@ -10,6 +10,7 @@ from thinkroom.core.errors import InputError
 from thinkroom.questions import limits
 from thinkroom.questions.columns import ColumnMatcher
 from thinkroom.questions.formats.header import HeaderRow, NumberedCells, check_distinct_columns, find_header
+from thinkroom.questions.formats.positions import numbered_header
 from thinkroom.questions.table import (
     InputTable,
     NumberedRow,
@@ -22,6 +23,8 @@ from thinkroom.questions.text import BYTE_ORDER_MARK
 
 _DELIMITERS = (",", "\t", ";", "|")
 """Where two of these give an equally likely header, the earlier is used."""
+_DELIMITERS_WITHOUT_HEADER = ("\t", ";", "|", ",")
+"""With no names to go by, those come first that are least often a part of the text."""
 _HEADER_SEARCH_CHARACTERS = 200_000
 """The header is looked for in this much of the text. That allows long titles, yet is quick for every delimiter."""
 _CONTENT = re.compile(r"[^\s,;]")
@@ -38,11 +41,12 @@ def read(name: str, text: str, matcher: ColumnMatcher) -> InputTable:
         return InputTable(name, [])
     # The limit belongs to the whole process, so it is only ever raised.
     csv.field_size_limit(max(csv.field_size_limit(), limits.ROW_CHARACTERS))
-    delimiter, header_number = _find_delimiter_and_header(name, text[:_HEADER_SEARCH_CHARACTERS], matcher)
+    head = text[:_HEADER_SEARCH_CHARACTERS]
+    delimiter, header = _find_positions(name, head, matcher) or _find_delimiter_and_header(name, head, matcher)
 
     def read_rows(*, quoted: bool) -> list[NumberedRow]:
         split_rows = _split_rows(name, text, delimiter, quoted=quoted)
-        return collect_rows(name, _named_rows(name, split_rows, header_number, matcher))
+        return collect_rows(name, _named_rows(name, split_rows, header, matcher))
 
     try:
         rows = read_rows(quoted=True)
@@ -54,8 +58,25 @@ def read(name: str, text: str, matcher: ColumnMatcher) -> InputTable:
     return InputTable(name, rows, decimal_commas=delimiter == ";", lists_are_text=True)
 
 
-def _find_delimiter_and_header(name: str, head: str, matcher: ColumnMatcher) -> tuple[str, int]:
-    """Return the delimiter that gives the likeliest header in the start of the text, and that header's number."""
+def _find_positions(name: str, head: str, matcher: ColumnMatcher) -> tuple[str, HeaderRow] | None:
+    """Return the delimiter under which the user's positions are columns, and a header that numbers the columns."""
+    if not matcher.positions:
+        return None
+    even: list[tuple[str, HeaderRow]] = []
+    ragged: list[tuple[str, HeaderRow]] = []
+    for delimiter in _DELIMITERS_WITHOUT_HEADER:
+        rows = _first_rows(name, head, delimiter, quoted=delimiter != "\t")
+        if header := numbered_header(rows, matcher):
+            widths = {len(cells) for _, cells in rows}
+            is_even = len(widths) == 1 and widths != {1}
+            (even if is_even else ragged).append((delimiter, header))
+        elif find_header(rows[:1], matcher):  # The numbers are the names in its header.
+            return None
+    return next(iter(even + ragged), None)
+
+
+def _find_delimiter_and_header(name: str, head: str, matcher: ColumnMatcher) -> tuple[str, HeaderRow]:
+    """Return the delimiter that gives the likeliest header in the start of the text, and that header."""
     headers: dict[str, HeaderRow] = {}
     widest_first_row: list[str] = []
     for delimiter in _DELIMITERS:
@@ -70,14 +91,14 @@ def _find_delimiter_and_header(name: str, head: str, matcher: ColumnMatcher) -> 
     if not headers:
         raise matcher.missing_columns_error(name, widest_first_row)
     best_delimiter = min(headers, key=lambda delimiter: headers[delimiter].rank())
-    return best_delimiter, headers[best_delimiter].number
+    return best_delimiter, headers[best_delimiter]
 
 
-def _first_rows(name: str, head: str, delimiter: str) -> list[NumberedCells]:
+def _first_rows(name: str, head: str, delimiter: str, *, quoted: bool = True) -> list[NumberedCells]:
     """Return the rows among which the header may be, as far as they can be split with this delimiter."""
     rows = []
     with suppress(_QuotingError):  # Either this is the wrong delimiter, or the full pass will report the error.
-        for row in islice(_split_rows(name, head, delimiter, quoted=True), limits.TITLE_ROWS + 1):
+        for row in islice(_split_rows(name, head, delimiter, quoted=quoted), limits.TITLE_ROWS + 1):
             rows.append(row)
     return rows
 
@@ -117,15 +138,17 @@ def _split_rows(name: str, text: str, delimiter: str, *, quoted: bool) -> Iterat
 
 
 def _named_rows(
-    name: str, rows: Iterator[NumberedCells], header_number: int, matcher: ColumnMatcher
+    name: str, rows: Iterator[NumberedCells], header_row: HeaderRow, matcher: ColumnMatcher
 ) -> Iterator[NumberedRow]:
     """Yield each row below the header, with its cells under the names of their columns."""
-    header = _advance_to_header(rows, header_number)
-    check_distinct_columns(row_location(name, header_number), header, matcher)
+    header = [cell.strip() for cell in header_row.cells]
+    check_distinct_columns(row_location(name, header_row.number), header, matcher)
     # A row may stop after the last column that has a use, but it may not fill a cell past the last that has a name.
     required_width = _width_through_last(header, matcher.is_known)
     named_width = _width_through_last(header, bool)
     for number, cells in rows:
+        if number <= header_row.number:
+            continue
         if len(cells) < required_width or any(cell.strip() for cell in cells[named_width:]):
             raise row_error(
                 name,
@@ -137,14 +160,6 @@ def _named_rows(
         repeats_header = [cell.strip().lstrip(BYTE_ORDER_MARK) for cell in cells] == header
         if not repeats_header:
             yield number, dict(zip(header, cells, strict=False))
-
-
-def _advance_to_header(rows: Iterator[NumberedCells], header_number: int) -> list[str]:
-    """Consume the titles and the header, and return the names of the columns."""
-    for number, cells in rows:
-        if number >= header_number:
-            return [cell.strip() for cell in cells]
-    return []
 
 
 def _width_through_last(header: list[str], counts: Callable[[str], bool]) -> int:

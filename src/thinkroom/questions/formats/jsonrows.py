@@ -97,7 +97,10 @@ def _row_values(name: str, document: object, matcher: ColumnMatcher) -> list[obj
         return [document]
     if len(keys) > 1:
         raise InputError(f"{name} has rows under both {quote(keys[0])} and {quote(keys[1])}. Keep one list.")
-    return list(document[keys[0]])
+    rows = list(document[keys[0]])
+    if isinstance(instruction := document.get("task_prefix"), str):  # BIG-bench puts this before every example.
+        rows = [{"passage": instruction, **row} if isinstance(row, dict) else row for row in rows]
+    return rows
 
 
 def _is_question(key: str, value: object, matcher: ColumnMatcher) -> bool:
@@ -110,7 +113,7 @@ def _is_list_of_rows(value: object, matcher: ColumnMatcher) -> bool:
     """Return whether this is a list whose first entry is an object with a main column."""
     if not isinstance(value, list) or not value:
         return False
-    return isinstance(value[0], dict) and any(map(matcher.is_main, value[0]))
+    return isinstance(value[0], dict) and ("vars" in value[0] or any(map(matcher.is_main, value[0])))
 
 
 def _as_row(name: str, number: int, value: object) -> Row:

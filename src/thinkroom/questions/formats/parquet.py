@@ -37,8 +37,11 @@ def read(name: str, data: bytes, matcher: ColumnMatcher) -> InputTable:
         raise missing_extra(f"Reading the Parquet file {name}", "parquet") from None
     footer = find_footer(name, data)
     try:
-        rows = _rows(name, pyarrow.py_buffer(data), footer, matcher)
-        return InputTable(name, collect_rows(name, enumerate(rows, 1)))
+        buffer = pyarrow.py_buffer(data)
+        file = pyarrow.parquet.ParquetFile(buffer)
+        rows = collect_rows(name, enumerate(_rows(name, file, buffer, footer, matcher), 1))
+        of_text = [field.name for field in file.schema_arrow if "string" in str(field.type)]
+        return InputTable(name, rows, unread=[column for column in of_text if not matcher.is_wanted(column)])
     except InputError:
         raise
     except (pyarrow.ArrowException, *_DAMAGE) as error:
@@ -47,10 +50,9 @@ def read(name: str, data: bytes, matcher: ColumnMatcher) -> InputTable:
         raise InputError(f"{name}: the Parquet file is damaged ({cause}). Copy or write it again.") from None
 
 
-def _rows(name: str, buffer: Any, footer: bytes, matcher: ColumnMatcher) -> Iterator[Row]:
+def _rows(name: str, file: Any, buffer: Any, footer: bytes, matcher: ColumnMatcher) -> Iterator[Row]:
     from pyarrow.parquet import ParquetFile
 
-    file = ParquetFile(buffer)
     columns = file.schema_arrow.names
     if not any(map(matcher.is_main, columns)):
         raise matcher.missing_columns_error(name, columns)

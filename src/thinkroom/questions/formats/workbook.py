@@ -19,6 +19,7 @@ from thinkroom.questions.formats.header import (
     find_header,
     has_several_known_columns,
 )
+from thinkroom.questions.formats.positions import numbered_header
 from thinkroom.questions.formats.workbook_cells import cell_text
 from thinkroom.questions.table import (
     InputTable,
@@ -205,7 +206,7 @@ def _choose_sheet(name: str, titles: list[str], reader: _SheetReader, matcher: C
         rows = _first_rows(reader, title, header_rows + 1)
         for _, cells in rows:
             widest_row = max(widest_row, cells, key=len)
-        header = find_header(rows[:header_rows], matcher)
+        header = numbered_header(rows, matcher) or find_header(rows[:header_rows], matcher)
         if header is not None:
             last_number, _ = rows[-1]
             strength = (last_number > header.number, has_several_known_columns(header.cells, matcher))

@@ -1,0 +1,65 @@
+"""The one line that says how a file was read: its columns, its kind of answer, and the long text that was left out."""
+
+from pathlib import PurePath
+
+from thinkroom.core.task import Task
+from thinkroom.core.words import counted
+from thinkroom.grading.pattern import PREFIX
+from thinkroom.questions.columns import normalize_name
+from thinkroom.questions.table import quote, quote_names
+from thinkroom.runtime.question_files import QuestionFile
+
+_ROLES = {
+    "question": "question",
+    "passage": "passage",
+    "choices": "options",
+    "answer": "gold",
+    "response": "replies",
+    "texts": "replies",
+    "prediction": "extracted answers",
+    "answers": "extracted answers",
+    "id": "id",
+}
+"""The roles that the line names, in order and in its words."""
+
+_KINDS = {
+    "auto": "numbers, letters or words, by the look of each",
+    "number": "numbers",
+    "choice": "letters of options",
+    "set": "sets of options",
+    "math": "numbers and formulas",
+    "text": "short texts",
+    "label": "labels",
+    "json": "JSON",
+    "json:whole": "JSON or tool calls",
+    "code": "code",
+    "whole": "whole replies",
+    "assertions": "whole replies, checked by assertions",
+}
+
+
+def how_read(file: QuestionFile, task: Task) -> str:
+    """Return the line for one file of a settled task."""
+    columns = [f"{words} from {quote(file.columns[role])}" for role, words in _ROLES.items() if role in file.columns]
+    if file.golds_were_explanations:
+        columns.append("each gold cut to the answer that it states")
+    if not any(question.gold for question in file.questions):
+        columns.append("no gold")
+    name = file.address if "://" in file.address else PurePath(file.address).name  # a shared page shows no folder
+    line = f"Read {counted(len(file.questions), 'question')} from {name}: {', '.join(columns)}. {_kind(task)}"
+
+    in_templates = set(map(normalize_name, task.columns))
+    if left_out := [column for column in file.left_out if normalize_name(column) not in in_templates]:
+        line += f" Long text left out: {quote_names(left_out)}"
+        line += "." if file.is_recorded else "; --column passage=NAME sends one with the question."
+    return line
+
+
+def _kind(task: Task) -> str:
+    kind = task.kind or task.grader
+    words = "what the pattern finds" if kind.startswith(PREFIX) else _KINDS[kind]
+    if task.field:
+        words += f", in the field {quote(task.field)}"
+    if task.grader == "custom":
+        return f"Answers are {words}, unless your grader says otherwise."
+    return f"Answers are {words}{', scored by the judge' if task.judge else ''}."
