@@ -28,6 +28,8 @@ def test_a_wheel_runs_the_main_job_outside_the_checkout():
         "site/bin/thinkroom", "plan", samples, "--max-calls", 3, "--json", "--report", "p.html", PYTHONPATH="site"
     )
     assert json.loads(out)["recommended"] and "<svg" in Path("p.html").read_text()
+    tickets = run("site/bin/thinkroom", "run", "example:tickets", "--strategy", "single", "--json", PYTHONPATH="site")
+    assert len(json.loads(tickets)["labels"]) == 6
 
 
 def test_version_and_completion(cli):

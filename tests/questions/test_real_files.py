@@ -128,6 +128,8 @@ def test_scores_of_options():
     assert "target_scores" not in read_questions("task.json")[0].columns
     with pytest.raises(thinkroom.InputError, match="row 1: 'target_scores' must give each option a number"):
         read_questions([{"input": "Q?", "target_scores": {"Yes": "high"}}])
+    with pytest.raises(thinkroom.InputError, match="scores above 0"):
+        read_questions([{"input": "Q?", "target_scores": {"Yes": None, "No": 0}}])
 
 
 @pytest.mark.parametrize(

@@ -46,6 +46,8 @@ class _Seen(NamedTuple):
     answer: str | None
 
     def __str__(self) -> str:
+        if not self.reply and self.answer is None:
+            return f"{EXAMPLE_FOLLOWS}in question {self.question.id} the reply is empty, or was not recorded."
         reply = f" the reply {_quoted(self.reply)} gave" if self.reply and self.reply != self.answer else " there was"
         answer = "no answer" if self.answer is None else f"the answer {_quoted(self.answer)}"
         gold = f", and the gold is {_quoted(self.question.gold)}" if self.question.gold else ""

@@ -31,6 +31,8 @@ def _example(row: Row) -> Row:
     known = {key: score for key, score in scores.items() if score is not None} if isinstance(scores, Mapping) else {}
     if not known or not all(isinstance(score, int | float) for score in known.values()):
         raise CellError(f'{SCORES!r} must give each option a number, as in {{"Yes": 1, "No": 0}}.')
+    if max(known.values()) <= 0:
+        raise CellError(f"no option in {SCORES!r} scores above 0. Give the right one a 1.")
     best = [option for option, score in known.items() if score == max(known.values())]
     if len(known) > len(ascii_uppercase):  # There are too many to letter, so they are asked for as text.
         return {**others, "target": best}
