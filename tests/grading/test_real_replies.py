@@ -32,6 +32,8 @@ YES = [
     "Yes, it is. No one turned it over.",
     "Ann flips it and Bo flips it back. So, yes, it is heads up.",
     "I think the answer is probably yes.",
+    "No, wait. Two flips cancel. Yes, it is heads up.",
+    "Short answer: Yes.\n\nLong answer: Two flips cancel out, in either order.",
     "Final answer: Yes (it was flipped twice)",
 ]
 
@@ -45,7 +47,15 @@ def test_a_yes_with_a_reason(reply, grader):
 
 
 @pytest.mark.parametrize(
-    "reply", ["Answer: No one knows.", "Answer: Yes, or no", "Answer: yes/no", "There is no doubt."]
+    "reply",
+    [
+        "Answer: No one knows.",
+        "Answer: Yes, or no",
+        "Answer: yes/no",
+        "Yes: 20%\nNo: 80%",
+        "I cannot say yes with confidence.",
+        "There is no doubt.",
+    ],
 )
 def test_what_only_looks_like_a_yes_or_no(reply):
     rows = [{"question": "Heads?", "gold": gold, "texts": [reply]} for gold in ("yes", "no", "yes", "no")]
@@ -70,6 +80,14 @@ def test_reasoned_yeses_vote_together_and_a_title_is_no_yes():
         "The answer (arabic numerals) is 45. I checked 2 times.",
         "The answer, rounded to the nearest minute, is 45. That makes 3 laps.",
         "The answer is most likely 45. It could not be 50.",
+        "Answer: 45\n\nThe answer in hours is 0.75.",
+        "答：一共有45个苹果，每箱5个。",
+        "<reasoning>It is 3 times 15. The answer is 45.</reasoning>",
+        "[[ ## steps ## ]]\n3 laps\n\n[[ ## total ## ]]\n45",
+        "<|im_start|>user\nHow long is 3 laps?<|im_end|>\n<|im_start|>assistant\n45<|im_end|>",
+        "<think>It ends in <|im_end|>, oddly.</think>45",
+        "</s>45</s>",
+        "Thinking...\nThe answer is 54.\n...done thinking.\n\n45",
         "3 laps.\n#### 45 minutes",
         "La respuesta final es 45. Son 3 vueltas.",
         "Die Antwort lautet 45. Das sind 3 Runden.",
@@ -95,6 +113,7 @@ def test_a_stated_number(reply):
         ("<|channel|>analysis<|message|>", "<|end|><|start|>assistant<|channel|>final<|message|>"),
         ("<|start|>assistant<|channel|>analysis<|message|>", "<|end|><|channel|>final <|constrain|>text<|message|>"),
         ("analysis", "assistantfinal"),
+        ("<|im_start|>think\n", "\n<|im_start|>answer\n"),
         ("[[ ## reasoning ## ]]\n", "\n\n[[ ## city ## ]]\n"),
     ],
 )
@@ -113,7 +132,16 @@ def test_a_turn_ends_at_its_token(token):
 
 
 @pytest.mark.parametrize(
-    "text", ['STOP = "<|endoftext|>"\nrun(STOP)', "<s>7</s> 8", "It costs <s>7</s> 8", "analysis shows 8", "finally 8"]
+    "text",
+    [
+        '{"a": "x </s> y <think>"}',
+        '```\nEOS = "a</s>"\n```',
+        'STOP = "<|endoftext|>"\nrun(STOP)',
+        "<s>7</s> 8",
+        "It costs <s>7</s> 8",
+        "analysis shows 8",
+        "finally 8",
+    ],
 )
 def test_text_that_only_looks_like_a_token_stays(text):
     assert visible(text) == text
@@ -130,16 +158,65 @@ DAYS = "How many days are in two weeks?"
         "Two weeks make 14 days.\n\nProblem: A baker sells 30 loaves. What does she earn?\nShe earns 60.",
         "The answer is 14.\nUser: And in three weeks?\nAssistant: The answer is 21.",
         f"Question: {DAYS}\nAnswer: 14\n\nQuestion: What does a baker earn from 30 loaves?\nAnswer: 60",
+        "The answer is 14. Q: What is 5 times 6? A: The answer is 30.",
+        "The answer is 14.\n\n## Problem 2\nAdd 24 and 6.\nThe answer is 30.",
+        "14\nuser\nAnd in three?\nassistant\n21",
         # None of these runs on.
         f"Sure.\nQuestion: {DAYS}\nAnswer: 14",
         f"Question: What is 5 times 6?\nAnswer: 30\n\nQuestion: {DAYS}\nAnswer: 14",
         "Q: How many days has one week?\nAnswer: 7\nQ: How many has two weeks?\nAnswer: 14",
         "Let us take it in steps.\nQ: What is a fortnight?\nA fortnight is twice 7.\nAnswer: 14",
         "Answer: 12\nWait, is that right?\nAnswer: 14",
+        "Initial answer: 12\n\nReview: I mis-added.\n\nFinal answer: 14",
+        "The answer is 12.\n\nQuestion: is that right?\n\nAnswer: 14",
+        "The answer is 12.\n\nProblem: that leaves out Sundays.\n\nAnswer: 14",
+        "We need steps.\nQ1: How long is one?\nAnswer: 7\nQ2: What is the total?\nAnswer: 14",
+        "Given: 2 weeks of 7\nQuestion: find the product\nAnswer: 14",
     ],
 )
 def test_the_answer_is_to_the_question_that_was_asked(reply):
     assert graded(reply, "14", row={"question": DAYS}).answer == "14"
+
+
+@pytest.mark.parametrize(
+    ("reply", "label"),
+    [
+        ("negative\n\nReview: A great film\nSentiment: positive", "negative"),
+        ("It is not bad, so I call it positive.", "positive"),
+        ("I don't believe that this review is positive.", None),
+        ("It is far from positive.", None),
+        ("positive, negative, neutral", None),
+        ("Positive: 0.1\nNegative: 0.9", None),
+    ],
+)
+def test_a_label_that_is_ruled_out_or_listed_earns_nothing(reply, label):
+    golds = ["positive", "negative", "neutral"]
+    rows = [{"question": "Review: A dull film\nSentiment:", "gold": gold, "texts": [reply]} for gold in golds * 2]
+    answers = thinkroom.run(rows, strategy="single", ledger=None).answers
+    assert {answer.gold for answer in answers if answer.outcome == "right"} == {label} - {None}
+
+
+@pytest.mark.parametrize(
+    "pairs",
+    [
+        [("unanswerable", "unanswerable")] * 5 + [("1200", "1,200"), ("0.5", "1/2"), ("3", "3 apples"), ("7", "7.0")],
+        [("5 square meters", "5"), ("5 cubic feet", "5"), ("7 km", "7")],
+        [("A", "The blood type is A."), ("AB", "The blood type is AB."), ("B", "Answer: B")],
+    ],
+)
+def test_golds_that_only_look_like_labels_or_options(pairs):
+    rows = [{"question": "Which?", "gold": gold, "texts": [reply]} for gold, reply in pairs]
+    assert thinkroom.run(rows, strategy="single", ledger=None).accuracy == 1
+
+
+def test_code_is_not_its_output_and_keeps_its_strings():
+    assert outcome("```sql\nSELECT 1 FROM t\n```\nOutput:\n```\n1\n```", "SELECT 1  FROM t") == "right"
+    assert outcome("SELECT 'a b' FROM t", "SELECT 'a  b' FROM t") == "wrong"
+
+
+def test_a_tool_call_on_a_harmony_channel():
+    call = '<|channel|>commentary to=functions.f <|constrain|>json<|message|>{"x": 1}<|call|>'
+    assert outcome(call, {"name": "f", "arguments": {"x": 1}}) == "right"
 
 
 def test_a_label_or_an_object_that_runs_on():
@@ -159,6 +236,12 @@ def test_a_label_or_an_object_that_runs_on():
         "答案：B和D",
         "Answer: B D",
         "Answer: B; D",
+        "Answer: [B, D]",
+        "Answer: B (or D)",
+        "B is correct. D is also correct.",
+        "I would not go with B.",
+        "不应选B",
+        "Die falsche Antwort ist B.",
         "Respuesta: B y D",
         "Answer: B and D are correct",
         "Answer: B, or possibly D",
@@ -195,6 +278,9 @@ def test_a_list_of_options_earns_nothing(reply):
         "정답은 B입니다.",
         "A是金属，故选Ｂ。",
         "【答案】B",
+        "答案是B，A、C、D都不是岩石。",
+        "Answer: B, A and C are wrong",
+        "B is correct. One might guess A, but it is a metal.",
         "सही उत्तर B है।",
         "الإجابة الصحيحة هي B",
         "Đáp án đúng là B.",

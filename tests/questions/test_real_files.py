@@ -120,6 +120,20 @@ def test_explanations_are_not_golds():
     assert run(worked, "4", grader=lambda answer, gold: gold.startswith("Two and two")).accuracy == 1
 
 
+def test_a_gold_that_says_more_than_yes_gets_a_warning_unless_it_is_a_label():
+    result = run([{"question": "Q?", "answer": "Yes, within 30 days."}], "Yes, within 5 years.")
+    assert "only the yes or no is graded" in result.warnings[0]
+    labelled = run([{"question": "Q?", "answer": gold} for gold in ["Yes, fully", "Yes, in part"] * 3], "Yes, fully")
+    assert labelled.accuracy == 0.5
+    assert not any("yes or no is graded" in warning for warning in labelled.warnings)
+
+
+def test_what_may_belong_to_the_question_is_named_where_it_is_left_out():
+    assert "left out: 'text'" in run([{"text": "Tom has 3.", "question": "How many?"}], "3").how_read[0]
+    result = run([{"input": {"question": "Is it right?", "answer": "4"}, "expected": "yes"}], "Yes")
+    assert (result.accuracy, "left out: 'input.answer'" in result.how_read[0]) == (1, True)
+
+
 def test_scores_of_options():
     examples = [{"input": "Even?", "target_scores": {"1": 0, "2": 1, "4": 1}, "comment": "Two are."}]
     Path("task.json").write_text(json.dumps({"task_prefix": "Pick a number.", "examples": examples}))
@@ -163,6 +177,8 @@ def test_other_assertions_are_named():
         run(write_csv([rows[0], ["a", "similar(0.8):Lima"]]), "Lima")
     with pytest.raises(thinkroom.InputError, match="row 2: the regex is not valid"):
         run(write_csv([rows[0], ["a", "regex:("]]), "Lima")
+    mixed = [{"question": "a", "expected": "Lima"}, {"question": "b", "expected": "icontains:lima"}]
+    assert run(mixed, "Lima").accuracy == 1
     tests = [{"vars": {"question": "Q?"}, "assert": [{"type": "icontains", "value": "lima"}]}]
     assert run(write_rows("tests.jsonl", tests), "Lima!").accuracy == 1
 
@@ -181,6 +197,8 @@ def test_an_empty_column_hides_no_other():
     assert [question.gold for question in read_questions([choice, cloze])] == ["B", "7"]
     (question,) = read_questions(write_csv([["question", "prompt", "gold", "answer"], ["", "Q?", "", "4"]]))
     assert (question.text, question.gold) == ("Q?", "4")
+    rows = [{"question": "a", "answer": "4", "label": 4}, {"question": "b", "answer": None, "label": 5}]
+    assert read_questions(rows)[1].gold == "5"
     # A category stands in for no missing gold, and nor does a model's own answer.
     rows = [{"question": "a", "answer": "4", "label": "maths"}, {"question": "b", "answer": None, "label": "maths"}]
     assert read_questions(rows)[1].gold is None
@@ -258,7 +276,7 @@ def test_code_in_a_cell_is_refused(cell):
 def test_a_table_with_no_header(delimiter, columns):
     rows = [["Which, then; or not?", "input", "output", "B"], ["And now?", "1", "2", "A"]]
     columns = dict(zip(("question", "choices", "answer"), columns, strict=True))
-    for header in ([], [["question", "one", "other", "answer"]]):
+    for header in ([], [["question", "one", "other", "result"]]):
         questions = read_questions(write_csv(header + rows, delimiter=delimiter), columns)
         assert [[question.text, *question.choices, question.gold] for question in questions] == rows
 

@@ -72,6 +72,11 @@ def test_answers_that_look_unlike_the_golds():
     assert "--judge" in essays.warnings[0]
 
 
+def test_a_gold_that_is_only_weighed_is_no_sign():
+    rows = [{"gold": gold, "texts": ["There is no sign against it.\nAnswer: yes"]} for gold in ["yes", "no"] * 10]
+    assert signs(run(rows)) == set()
+
+
 def test_a_shared_page_has_the_warning_without_its_example():
     result = run(sums(8), lambda prompt: "Answer: 987", redact=True)
     assert (signs(result), "987" in json.dumps(result.warnings)) == ({"zero"}, False)

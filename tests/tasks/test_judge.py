@@ -38,6 +38,10 @@ def test_a_score_is_read_only_where_it_is_clear(text, score):
     assert score_in(text) == score
 
 
+def test_a_remark_after_the_score_is_no_score():
+    assert score_in("Score: 0.3\nA score of 1 would need more.") == 0.3
+
+
 def test_a_preference_is_read_only_where_it_is_clear():
     texts = [
         "A is short.\nBetter: B",

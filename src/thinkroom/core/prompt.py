@@ -48,6 +48,8 @@ class Prompt(Struct, frozen=True):
         if question.chat and self.template is None:
             return question.text
         template = self.template or self.default or (CHOICE_TEMPLATE if question.choices else TEMPLATE)
+        if self.template is None and template == SET_TEMPLATE and not question.choices:
+            template = TEMPLATE  # Golds such as the blood type `AB` only look like options.
         is_listed = _lists_its_options(question)
         if is_listed and self.template is None:
             template = template.replace("\n\n{choices}", "")

@@ -51,9 +51,12 @@ def assertions_of(gold: str) -> list[Assertion]:
 
 
 def are_assertions(golds: Sequence[str]) -> bool:
-    """Say whether every gold is an assertion. Some must clearly be, since `is-spam` may be a label."""
-    has_clear_one = any(":" in gold or gold.endswith("-json") for gold in golds)
-    return has_clear_one and all(assertion_in(gold.partition(BETWEEN)[0]) for gold in golds)
+    """Say whether golds are assertions: one is of a type that is applied, or most are. `is-spam` may be a label."""
+    found = [assertion for gold in golds if (assertion := assertion_in(gold.partition(BETWEEN)[0]))]
+    if any(assertion.type in CHECKS for assertion in found):
+        return True
+    has_clear_one = any(assertion.value or assertion.type.endswith("-json") for assertion in found)
+    return has_clear_one and 2 * len(found) > len(golds)
 
 
 def unsupported_types(question: Question) -> list[str]:

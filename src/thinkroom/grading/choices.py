@@ -32,10 +32,13 @@ _OPENING_LETTER = re.compile(
 )
 """The letter that a text opens with: the `most likely (B)` of `most likely (B) Paris`."""
 
+_NEXT_IN_BRACKETS = re.compile(r", ?([A-Z])[,)\]]")
+"""The rest of a list in brackets: the `, D]` of `[B, D]`."""
+
 _IS_WRONG = re.compile(r"\)? is (?:wrong|incorrect|not)\b")
 """What follows a letter that is being ruled out: `B is wrong`."""
 
-_JOINT = rf"(?:[,;/&+|、，]|or|and|{AND_WORDS})"
+_JOINT = rf"(?:[,;/&+|、，]|\(?or|and|as well as|{AND_WORDS})"
 """A pattern for what joins two options in a list."""
 
 _SECOND_LETTER = re.compile(
@@ -50,6 +53,13 @@ _SECOND_OPTION = re.compile(
     r"[).:]? ?(?:(?![A-Z]\b|[Bb]oth\b)[\w'-]+ ){0,4}?(?![A-Z]\b)[\w'-]+(?:,|;|,? (?:or|and|&)) \(?([A-J])[).] (?=\w)"
 )
 """The same where each letter has its wording: the `) granite and D) ` of `B) granite and D) wool`."""
+
+_RULES_OUT = re.compile(
+    r"(?:\)|(?:,? (?:and|or) |, ?|[、和])\(?[A-J])*+"  # further letters
+    r"(?:[.)]? (?!because|since)[\w ]{1,40}?)?"  # the option's wording
+    r" ?(?:(?:is|are) (?:all |both )?(?:wrong|incorrect|not)|[都均]?[不错錯])"
+)
+"""What follows a second letter that is only being ruled out: the ` and C are wrong` of `B, A and C are wrong`."""
 
 _NAME_OR_FORMULA = re.compile(r"\. (?:[a-z]|[A-Z]\.)| ?[-+*/^(=]\S")
 """What follows a letter that opens a name or a formula: `E. coli`, `J. K. Rowling`, `(a)(b)`."""
@@ -129,6 +139,8 @@ def _opening_letter(text: str, choices: Sequence[str], is_choice: bool) -> str |
         return None
     letter = (found["bracketed"] or found["lower_case"] or found["bare"]).upper()
     rest = text[found.end() :]
+    if found["bracketed"] and (listed := _NEXT_IN_BRACKETS.match(text, found.end("bracketed"))):
+        return ", ".join(sorted({letter, listed[1]}))
     if letter not in offered_letters(choices) or _IS_WRONG.match(rest):
         return None
     if second := second_letter(rest):
@@ -144,10 +156,11 @@ def _opening_letter(text: str, choices: Sequence[str], is_choice: bool) -> str |
 
 def second_letter(rest: str) -> str | None:
     """Return the letter that is chosen together with one, given the plain text that follows that one."""
-    if found := _SECOND_LETTER.match(rest):
-        return found[1]
-    found = _SECOND_OPTION.match(rest)
-    return found[1] if found and not _REJECTION.search(sentences(rest[found.end() :])[0]) else None
+    found = _SECOND_LETTER.match(rest) or _SECOND_OPTION.match(rest)
+    if found is None:
+        return None
+    is_ruled_out = _RULES_OUT.match(rest, found.end(1))
+    return None if is_ruled_out else found[1]
 
 
 def mentioned_option(sentence: str, choices: Sequence[str], *, by_wording: bool = True) -> str | None:

@@ -19,6 +19,13 @@ r"""The start of a formula about a variable, which is no option's letter: `A > B
 _LISTED_BEFORE = re.compile(r"\b([A-J])\)?,? (?:or|and|nor) \(?$")
 """What precedes a letter that is the last of several: the `B or ` of `B or D is correct`."""
 
+_ALSO_RIGHT = re.compile(r"\b([A-J])\)? is also (?:correct|right)\b")
+
+_NOT_PICKED = re.compile(
+    r"(?i)(?:\bnot|n't|\bnever|\bif (?:you|we|one)|\b(?:one|you|some) (?:might|may|could)|tempt\w+ to) $"
+)
+"""What precedes a pick that the reply does not make: `I would not `, `If you `."""
+
 _CLOSING_LETTER = re.compile(r"(?:^|[.:!] |\bis )\(([A-Z])\)$|(?:^|[.!] )([A-Z])$")
 """A letter that ends a line and stands apart, in one of two groups: `It is (B)`, `That settles it. B`."""
 
@@ -122,8 +129,10 @@ def _last_verdict(lines: list[str], offered: str, is_choice: bool) -> str | None
             if letter not in offered or not (is_choice or verdict["praised"]):
                 continue
             before = line[: verdict.start()][-_BESIDE:]
+            if verdict["picked"] and _NOT_PICKED.search(before):
+                continue
             if verdict["praised"]:
-                rival = "".join(_LISTED_BEFORE.findall(before))
+                rival = "".join(_LISTED_BEFORE.findall(before) + _ALSO_RIGHT.findall(line))
             else:
                 rival = second_letter(line[verdict.end() :]) or ""
             return ", ".join(sorted({letter, *rival}))

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from thinkroom.core.call import asks_for_json
 from thinkroom.core.question import Question
-from thinkroom.grading import numerals
+from thinkroom.grading import numerals, units
 from thinkroom.grading.assertions import are_assertions
 from thinkroom.grading.choices import lone_letter, offered_letters
 from thinkroom.grading.json_values import container, is_object_or_objects, tool_calls_in
@@ -92,6 +92,9 @@ def _are_labels(golds: list[str], kind_of_gold: dict[str, str]) -> bool:
         return True
     if sum(_IDENTIFIER.fullmatch(gold) is not None for gold in distinct) >= _LEAST_WORDED_LABELS * len(distinct):
         return True
+    numbers = [gold for gold in golds if kind_of_gold[gold] == "number"]
+    if len(set(numbers)) > max(2, _MOST_DISTINCT_LABELS * len(numbers)):
+        return False  # These are quantities, among a few answers such as `unanswerable`.
     worded = sum(kind_of_gold[gold] == "text" for gold in golds)
     labels = len(set(map(label_key, distinct)))
     return worded >= _LEAST_WORDED_LABELS * len(golds) and 1 < labels <= _MOST_DISTINCT_LABELS * len(golds)
@@ -101,7 +104,9 @@ def _share_a_number(golds: list[str]) -> bool:
     """Say whether golds differ only in the words after a number, and none is a bare number, so that words count."""
     if any(numerals.leading_number(gold) == gold for gold in golds):
         return False
-    named = [found for found in map(_NUMBER_AND_WORDS.fullmatch, golds) if found]
+    named = [
+        found for found in map(_NUMBER_AND_WORDS.fullmatch, golds) if found and not units.is_common(found["words"])
+    ]
     return len({found["number"] for found in named}) < len({label_key(found[0]) for found in named})
 
 

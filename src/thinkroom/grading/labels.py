@@ -18,7 +18,7 @@ from thinkroom.grading.yes_no import concluding_yes_or_no, yes_or_no_key
 _CACHED_KEYS = 65_536
 _MOST_WORDS_IN_LABEL = 12
 
-_ORDINARY_WORD = re.compile(r"[aI](?![^\s,;:!?()])|[Nn]o (?!because|since)\w")
+_ORDINARY_WORD = re.compile(r"[aI](?![^\s,;:!?()])|[Nn]o (?!because|since)\w|(?<=\b[Aa] )(?:true|false)")
 """A word that may be spelt as a label is, and is not meant as one: `a`, `I`, the `no` of `no doubt`."""
 _SEPARATOR = re.compile(r"(?<=[^\W_])[\s_-]+(?=[^\W\d_])|(?<=[^\W\d_])[\s_-]+(?=\d)")
 """What stands between the words of a label: the `_` of `lost_parcel`, but not the `-` of `A-`, `-1` or `1-2`."""
@@ -33,8 +33,12 @@ _END_OF_LABEL = re.compile(r"[,.;:!](?=\s|$)| [-–—] | \(| (?:because|since|a
 """Where a reason may begin after a label: `billing, since`, `billing - the card`."""
 _ALTERNATIVE = re.compile(r"\W*(?:(?:or|and)\b|/)")
 """What follows a label that is only the first of several: `billing, or else`."""
-_NEGATION = re.compile(r"(?:\b(?:not|no|non|never|neither|nor|than|instead of)|n't)\W+(?:\w+\W+){0,2}$", re.I)
-"""The words before a label that rule it out: `not `, `isn't really a `, `rather than `."""
+_NEGATION = re.compile(
+    r"(?:\b(?:not|cannot|never|neither|nor)|n't)(?: (?!so\b|but\b|because\b|and\b|it's\b)[\w']+){0,6}\W+$"
+    r"|\b(?:no|non|than|instead of|far from|hardly|without)\W+(?:\w+ ){0,2}$",
+    re.I,
+)
+"""The words before a label that rule it out: `I don't think that it is `, `far from `, `rather than `."""
 
 
 @lru_cache(_CACHED_KEYS)
@@ -115,7 +119,7 @@ class LabelAnswers(AnswerKind):
         for end in reversed(list(_END_OF_LABEL.finditer(line))):
             if label := self.label_for(line[: end.start()]):
                 rest = line[end.end() :]
-                has_rival = _ALTERNATIVE.match(rest) or self.label_for(rest) not in (None, label)
+                has_rival = _ALTERNATIVE.match(rest) or self.label_for(rest.partition(",")[0]) not in (None, label)
                 return None if has_rival else label
         bold = phrases.BOLD.match(line)
         if bold and not _ALTERNATIVE.match(line[bold.end() :]) and (label := self.label_for(bold[1])):
@@ -126,8 +130,13 @@ class LabelAnswers(AnswerKind):
         """Return the label that a reply ends or opens with, or else the only one that it speaks for."""
         last_part = ending(text)
         last_sentence = sentences(last_part)[-1]
-        label = self.label_for(last_sentence) or self._opening_label(text.partition("\n")[0])
-        label = label or self._yes_or_no_label(concluding_yes_or_no(last_sentence) or "")
+        label = self.label_for(last_sentence) or self._yes_or_no_label(concluding_yes_or_no(last_sentence) or "")
+        headed = {self.label_for(line.partition(":")[0]) for line in last_part.splitlines() if ":" in line}
+        goes_through_labels = len(headed - {None}) > 1
+        if goes_through_labels and ":" in last_sentence:
+            return label
+        if not goes_through_labels:
+            label = label or self._opening_label(text.partition("\n")[0])
         if label or len(text.split()) <= 2:  # `very positive` is a label of its own, and not `positive`
             return label
         return self._mentioned_label(last_sentence) or self._mentioned_label(last_part)

@@ -14,6 +14,7 @@ from thinkroom.grading.markup import is_formula, strip_markup
 from thinkroom.grading.passages import CodeAnswers, is_code
 from thinkroom.grading.reply import LONGEST, ending, sentences
 from thinkroom.grading.sets import letters_in
+from thinkroom.grading.statements import find_statements
 from thinkroom.grading.structured import FieldAnswers
 from thinkroom.grading.yes_no import yes_or_no_key
 
@@ -40,11 +41,14 @@ def shape_of(answer: str, kind: AnswerKind, choices: Sequence[str]) -> str:
     return "long text" if len(text.split()) > MOST_WORDS_IN_LABEL else "words"
 
 
-def gold_stands_in(reply: str, question: Question, kind: AnswerKind) -> bool:
+def gold_stands_in(reply: str, answer: str | None, question: Question, kind: AnswerKind) -> bool:
     """Say whether a reply that was not marked right holds its gold, where an answer would stand."""
     gold = question.gold or ""
     shape = shape_of(gold, kind, question.choices)
     if shape in _FEW_VALUES or (shape == "numbers or formulas" and len(gold) == 1):
+        is_alike = answer is not None and shape_of(answer, kind, question.choices) == shape
+        if is_alike and any(statement.form in ("box", "label") for statement in find_statements(reply)):
+            return False  # The reply plainly gives another of the few values.
         parts = sentences(ending(reply))
         opening = reply.partition("\n")[0]
         reply = f"{parts[-1]}\n{opening if len(opening.split()) <= MOST_WORDS_IN_LABEL else ''}"

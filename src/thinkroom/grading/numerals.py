@@ -176,6 +176,6 @@ def _is_incidental(number: re.Match[str]) -> bool:
     """Return whether a number only describes the result, as the 3 does in `after 3 days` and `2 out of 3`."""
     before = number.string[: number.start()][-_CONTEXT_LENGTH:]
     after = number.string[number.end() :][:_CONTEXT_LENGTH]
-    if before.endswith("out of ") or _ENDS_INCIDENTAL.match(after):
+    if before.endswith(("out of ", "第")) or "每" in before[-3:] or _ENDS_INCIDENTAL.match(after):
         return True
     return bool(_OPENS_CIRCUMSTANCE.search(before) and _NOUN_BUT_NOT_MONEY.match(after))

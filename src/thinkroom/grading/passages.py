@@ -10,6 +10,9 @@ from thinkroom.grading.sections import answer_field
 
 _MARKER = re.compile(r"(?:^#{0,6} ?\**|(?<=[.!?:] )\**)(?:final )?answer[* ]{0,4}:\**", re.I | re.M)
 """`Answer:` at the start of a line or a sentence. Indented or within a line, it may be a part of the code."""
+_OUTPUT_HEADING = re.compile(r"(?i)\b(?:output|result|prints|returns)\b[\w ]{0,20}:\W*$")
+_HEADING_REACH = 80
+_STRING_OR_SPACES = re.compile(r"""('[^']*'|"[^"]*")|(?<=\S)\s+""")
 _INLINE_CODE = re.compile(r"`{1,3}(?P<code>[^`]+)`{1,3}\.?")
 _CODE = re.compile(
     r"(?is:\s*(?:select\b.*\bfrom|with\b.*\bas ?\(|insert into|update\b.*\bset|delete from|create (?:table|view)))"
@@ -25,7 +28,7 @@ def is_code(text: str) -> bool:
 
 def stated_passage(text: str) -> str:
     """Return all that follows the last `Answer:`, or the last fenced block, or else the whole text."""
-    blocks = list(FENCED.finditer(text))
+    blocks = [block for block in FENCED.finditer(text) if not _shows_output(block)] or list(FENCED.finditer(text))
     outside = FENCED.sub(lambda block: "\0" * len(block[0]), text)
     markers = [marker for marker in _MARKER.finditer(outside) if text[marker.end() :].strip()]
     if not markers:
@@ -37,6 +40,13 @@ def stated_passage(text: str) -> str:
     stated = _without_backticks(text[start:].strip())
     only_points_back = blocks and not is_code(stated) and re.search(r"\b(?:above|shown)\b", stated)
     return blocks[-1]["code"].strip("\n") if only_points_back else stated
+
+
+def _shows_output(block: re.Match[str]) -> bool:
+    """Say whether a fenced block only shows what some code prints."""
+    before = block.string[max(0, block.start() - _HEADING_REACH) : block.start()]
+    language = block[0].partition("\n")[0].strip("` ")
+    return language in ("", "text", "output", "console") and _OUTPUT_HEADING.search(before) is not None
 
 
 def _without_backticks(text: str) -> str:
@@ -67,9 +77,10 @@ class CodeAnswers(AnswerKind):
         return stated_passage(answer_field(text)) or None
 
     def key(self, answer: str, choices: Sequence[str] = ()) -> str:
-        """Spacing does not count, but for indentation, and nor does a closing semicolon."""
+        """Spacing does not count, but for indentation and within strings, and nor does a closing semicolon."""
         lines = stated_passage(answer).strip().removesuffix(";").splitlines()
-        return "\n".join(line[: -len(line.lstrip())] + " ".join(line.split()) for line in lines if line.strip())
+        filled = (line.rstrip() for line in lines if line.strip())
+        return "\n".join(_STRING_OR_SPACES.sub(lambda found: found[1] or " ", line) for line in filled)
 
 
 class AnswersForFunction(AnswerKind):

@@ -59,11 +59,9 @@ def unmarked_phrase(text: str) -> str | None:
     """Return the words that a reply gives without marking them: a yes or no, its one bold span or a short sentence."""
     if declines(text):
         return None
-    if yes_or_no := opening_yes_or_no(text):
-        return yes_or_no
     last_paragraphs = ending(text)
     parts = sentences(last_paragraphs)
-    if yes_or_no := concluding_yes_or_no(parts[-1]):
+    if yes_or_no := concluding_yes_or_no(parts[-1]) or opening_yes_or_no(text):
         return yes_or_no
     if bold := _only_bold_span(last_paragraphs):
         return opening_phrase(bold) or None

@@ -53,7 +53,9 @@ class SetAnswers(AnswerKind):
             for candidate in (listed, before_explanation(listed)):
                 if letters := letters_in(candidate, question.choices):
                     return letters
-        return extraction.extract(text, "choice", question.choices)
+        closing = strip_markup(text[-LONGEST:]).rpartition(" is ")[2]  # `Its type is AB.`
+        letters = letters_in(closing, question.choices)
+        return letters or extraction.extract(text, "choice", question.choices)
 
     def key(self, answer: str, choices: Sequence[str] = ()) -> str:
         return letters_in(answer, choices) or named_option(strip_markup(answer), choices) or answer

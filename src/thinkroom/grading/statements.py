@@ -22,14 +22,16 @@ r"""The opening of a box: `\boxed{`, `\fbox{`. The `\b` of `\boxed` may have bee
 _BRACKETED_ASIDE = r"(?:[*_]{0,2} ?[(\[](?![a-j][)\]]|[-\d., ]+[)\]])[^()\[\]\n]{1,60}[)\]])"
 """A pattern for what may stand between `answer` and its colon or verb: ` (in minutes)`, but not ` (B)` or ` (42)`."""
 _WORDED_ASIDE = (
-    r"(?:,? (?:in(?! (?:th|each|question|part|step))|as an?|rounded|expressed|to (?:the nearest|\w+ decimal))"
+    r"(?:,? (?:in(?! (?:th|each|question|part|step|option|choice))|as an?"
+    r"|rounded|expressed|to (?:the nearest|\w+ decimal))"
     r"\b[^\n:.=,]{1,40}?,?)"
 )
 """A pattern for the same without brackets: ` in minutes`, `, rounded to a cent,`."""
 
 _MARKER = re.compile(
     r"(?P<label>"
-    rf"(?:\b|(?<=_))answer{_BRACKETED_ASIDE}?[*_ \"]{{0,4}}[:：=]"  # Answer:    **Answer**:    "final_answer":
+    # Answer:    **Answer**:    "final_answer":    but not the heading of an explanation
+    rf"(?:\b|(?<=_))(?=answer)(?<!long )(?<!detailed )answer{_BRACKETED_ASIDE}?[*_ \"]{{0,4}}[:：=]"
     rf"|^[#* ]{{0,8}}(?:final )?answer{_WORDED_ASIDE}[* ]{{0,4}}:"  # Answer in minutes:
     r"|^answer [-—] "  # Answer - 7
     r"|<answer>"
@@ -44,7 +46,7 @@ _MARKER = re.compile(
     # Prose: the answer is    the correct option must be    the answer to this problem would be
     r"|\b(?:answer|(?:correct|best|right) (?:option|choice))"
     r"(?: to (?:the|this|your) (?:question|problem)| here| therefore)?"
-    rf"(?:{_BRACKETED_ASIDE}|{_WORDED_ASIDE})?[*_]{{0,2}} {HEDGE}?"
+    rf"(?P<aside>{_BRACKETED_ASIDE}|{_WORDED_ASIDE})?[*_]{{0,2}} {HEDGE}?"
     rf"(?:is|remains|(?:should|must|will|(?:has|seems|appears) to|(?P<doubt>would|could|might|may)) {HEDGE}?be)\b",
     re.I | re.M,
 )
@@ -111,9 +113,12 @@ def find_statements(text: str) -> list[Statement]:
         statement = _statement_after(marker)
         if statement is None:
             continue
+        # `The answer in hours is 0.75` only restates an earlier `Answer: 45`.
+        has_aside = marker.groupdict().get("aside")
+        earlier = [each for each in firm if each.form != "prose"] if has_aside else boxes
         if statement.form == "supposed":
             supposed.append(statement)
-        elif statement.form == "prose" and boxes and not _corrects(statement, boxes[-1], text):
+        elif statement.form == "prose" and earlier and not _corrects(statement, earlier[-1], text):
             restated.append(statement)
         else:
             firm.append(statement)
@@ -129,9 +134,9 @@ def _latest_first(statements: list[Statement]) -> list[Statement]:
     return sorted(statements, key=lambda statement: statement.start, reverse=True)
 
 
-def _corrects(statement: Statement, box: Statement, text: str) -> bool:
-    """Return whether the reply takes something back between a box and a later statement."""
-    between = text[box.start : statement.start]
+def _corrects(statement: Statement, earlier: Statement, text: str) -> bool:
+    """Return whether the reply takes something back between two statements."""
+    between = text[earlier.start : statement.start]
     return _CORRECTION.search(between[-LONGEST:]) is not None
 
 
@@ -158,7 +163,7 @@ def _statement_after(marker: re.Match[str]) -> Statement | None:
     text = marker.string
     filler = _FILLER.match(text, marker.end())
     start = filler.end() if filler else marker.end()
-    line = _answer_line(marker, start)
+    line = languages.with_english_or(_answer_line(marker, start))
     if not line or _PLACEHOLDER.fullmatch(line):
         return None
     if box := _BOX.search(sentences(line)[0]):

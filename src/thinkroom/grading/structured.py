@@ -9,8 +9,8 @@ from thinkroom.grading.json_values import as_json, container, json_in, tool_call
 from thinkroom.grading.kind import AnswerKind
 from thinkroom.grading.phrases import MOST_WORDS_IN_PHRASE
 from thinkroom.grading.plain import PlainAnswers
+from thinkroom.grading.run_on import without_next_question
 from thinkroom.grading.schema import Schema, fits, schema_for
-from thinkroom.grading.sections import without_next_question
 
 _NO_CALL = "(no tool call)"
 """The key of all prose that stands where a tool could have been called."""

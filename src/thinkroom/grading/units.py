@@ -43,6 +43,11 @@ def is_unit(text: str) -> bool:
     return _UNIT.fullmatch(text) is not None and not _CHANGES_THE_NUMBER.search(text)
 
 
+def is_common(words: str) -> bool:
+    """Return whether some words are a common unit and nothing more: `square meters`, but not `day shipping`."""
+    return re.fullmatch(_UNIT_NAME, words.replace(" ", "")) is not None
+
+
 def without_unit(formula: str) -> str:
     """Return a plain formula without the common unit that follows it."""
     return _UNIT_AFTER_FORMULA.sub("", formula)

@@ -4,7 +4,7 @@ import re
 
 from thinkroom.grading.reply import ending
 
-_NUMBER = r"(?P<value>\d{1,3}(?:[.,]\d+)?|\.\d+)(?![\d.,]*\d)"
+_NUMBER = r"(?P<value>\d{1,3}(?:[.,]\d+)?|\.\d+)(?![\d.,]*\d|e-?\d)"
 _SCALE = r"(?: ?(?:/|out of) ?(?P<top>\d{1,3}(?:\.0+)?)| ?(?P<percent>%))?"
 _WORDS = {"yes": 1.0, "true": 1.0, "correct": 1.0, "pass": 1.0, "no": 0.0, "false": 0.0, "incorrect": 0.0, "fail": 0.0}
 _SCORE = rf"(?:{_NUMBER}{_SCALE}(?! ?(?:-|–|to|or) ?\d)|(?P<word>{'|'.join(_WORDS)})\b)"
@@ -12,6 +12,8 @@ _SCORE = rf"(?:{_NUMBER}{_SCALE}(?! ?(?:-|–|to|or) ?\d)|(?P<word>{'|'.join(_WO
 _GAP = r"[\s*\"'`\[(]*"
 
 _STATED_SCORE = re.compile(rf"\b(?:score|rating|grade|verdict){_GAP}(?:[:=]|is|of){_GAP}{_SCORE}", re.I)
+_LABELLED_SCORE = re.compile(rf"\b(?:score|rating|grade|verdict){_GAP}[:=]{_GAP}{_SCORE}", re.I)
+"""`Score: 0.3` outweighs a remark after it, such as `a score of 1 would need more`."""
 _LONE_SCORE = re.compile(rf"{_GAP}{_SCORE}[\s*\"'`\]).]*", re.I)
 
 _SIDE = (
@@ -25,7 +27,8 @@ _SIDES = {"a": 1.0, "1": 1.0, "first": 1.0, "b": -1.0, "2": -1.0, "second": -1.0
 
 def score_in(text: str) -> float | None:
     """Return the score from 0 to 1 that a reply ends on. A number above 1 counts only with its scale."""
-    found = _last(text, _STATED_SCORE, _LONE_SCORE)
+    stated = _LABELLED_SCORE if _LABELLED_SCORE.search(ending(text)) else _STATED_SCORE
+    found = _last(text, stated, _LONE_SCORE)
     if found is None:
         return None
     if found["word"]:

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from thinkroom.core.question import Question
 from thinkroom.grading import extraction
+from thinkroom.grading.detection import detect_kind
 from thinkroom.grading.json_values import container
 from thinkroom.grading.passages import is_code
 from thinkroom.grading.reasoning import visible
@@ -29,6 +30,8 @@ def with_stated_golds(questions: list[Question]) -> list[Question] | None:
     """Return the questions with the answer that each gold states, if most golds are explanations that state one."""
     golds = [question.gold for question in questions if question.gold and not question.choices]
     looked_at = golds[:_LOOKED_AT_QUESTIONS]
+    if detect_kind(questions[:_LOOKED_AT_QUESTIONS]) == "label" and not any(map(find_statements, looked_at)):
+        return None  # `Yes, fully` and `Yes, in part` are two labels.
     if 2 * sum(_stated_answer(gold) is not None for gold in looked_at) <= len(looked_at):
         return None
 
@@ -46,6 +49,12 @@ def _stated_answer(gold: str) -> str | None:
     if any(statement.form != "supposed" for statement in find_statements(gold)):
         return extraction.extract(gold, "auto", ())
     return opening_yes_or_no(gold)
+
+
+def reasoned_yes_or_no(questions: Sequence[Question]) -> list[str]:
+    """Return the golds that say more after a yes or no."""
+    golds = (question.gold for question in questions if question.gold and " " in question.gold)
+    return [gold for gold in golds if opening_yes_or_no(gold)]
 
 
 def with_answers_as_replies(questions: list[Question]) -> list[Question] | None:

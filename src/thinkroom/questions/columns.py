@@ -39,7 +39,9 @@ _USUAL_NAMES = {
         "solution",
     ),
     "id": ("id", "question_id unique_id problem_id task_id qid uid"),
-    "passage": ("passage context contexts paragraph article story narrative document background body",),
+    "passage": (
+        "passage context contexts paragraph article story narrative document premise sentence background body",
+    ),
     "choices": ("choices options answer_choices multiple_choice_targets question.choices",),
     "answers": ("answers",),
     "texts": ("texts",),

@@ -70,13 +70,19 @@ def unwrapped(table: InputTable, given: Mapping[str, str]) -> InputTable:
         return table
     wrapper = wrappers[0]
 
+    # Beside the row's own gold, an `answer` within the question is a part of what is asked.
+    has_gold = "answer" in given or bool(_USUAL.candidates("answer", first_row))
+
     def without_wrapper(row: Row) -> Row:
         inner = _inner_cells(row.get(wrapper))
+        golds = _USUAL.candidates("answer", inner) if has_gold else []
+        inner = {f"{wrapper}.{key}" if key in golds else key: cell for key, cell in inner.items()}
         return {**inner, **{column: cell for column, cell in row.items() if column != wrapper}} if inner else row
 
     origins = {
         key: f"{wrapper}.{key}" for key in _inner_cells(first_row[wrapper]) if key == wrapper or key not in first_row
     }
+    origins |= {origin: origin for origin in origins.values()}
     rows = [(number, without_wrapper(row)) for number, row in table.rows]
     return replace(table, rows=rows, origins=table.origins | origins)
 

@@ -7,9 +7,10 @@ from msgspec import Struct
 from thinkroom.core.question import Question
 from thinkroom.questions.cells import cell_value
 from thinkroom.questions.chats import SHAPING_FIELDS
-from thinkroom.questions.columns import RowLayout
+from thinkroom.questions.columns import QuestionColumns, RowLayout
 from thinkroom.questions.table import InputTable
 
+_USUAL = QuestionColumns(None)
 _LOOKED_AT_ROWS = 100
 _LONG_TEXT = 40
 """A column holds long text if its cells have so many characters on average, and are no single words such as hashes."""
@@ -39,7 +40,7 @@ def reading_of(questions: list[Question], table: InputTable, layouts: Iterable[R
         columns = {role: table.origins.get(column, column) for role, column in in_use.items()} | columns
     rows = [row for _, row in table.rows[:_LOOKED_AT_ROWS]]
     unused = dict.fromkeys(column for row in rows for column in row if column not in used)
-    long = [column for column in unused if _is_long([row.get(column) for row in rows])]
+    long = [column for column in unused if _may_be_needed(column, [row.get(column) for row in rows], table)]
     return Reading(questions, columns, [table.origins.get(column, column) for column in long] + table.unread)
 
 
@@ -52,7 +53,11 @@ def _has_effect(role: str, column: str, questions: list[Question], table: InputT
     return any(cell_value(row.get(column)) is not None for _, row in table.rows)
 
 
-def _is_long(cells: list[object]) -> bool:
+def _may_be_needed(column: str, cells: list[object], table: InputTable) -> bool:
+    """Say whether a column holds long text, or shorter text that is named or placed as a part of a question is."""
     texts = [str(value) for value in map(cell_value, cells) if isinstance(value, str | list | dict)]
     has_words = any(" " in text or not text.isascii() for text in texts)
+    is_named_so = any(_USUAL.candidates(role, [column]) for role in ("question", "passage"))
+    if texts and (column in table.origins or (is_named_so and has_words)):
+        return True
     return has_words and sum(map(len, texts)) >= _LONG_TEXT * len(texts)

@@ -52,11 +52,19 @@ def _settled(table: InputTable, role: str, rivals: list[str]) -> InputTable:
     if not kept:
         return table
     best, *others = kept
-    in_turn = [column for column in others if not filled[column] & filled[best]]
+    in_turn = [column for column in others if _only_adds(table, best, column, filled)]
     hiding = rivals[: rivals.index(best)]
     if not hiding and not in_turn and best != "correct":
         return table
     return _joined(table, "answer" if best == "correct" else best, [best, *in_turn], hiding)
+
+
+def _only_adds(table: InputTable, best: str, other: str, filled: dict[str, set[int]]) -> bool:
+    """Say whether a column fills rows that a better one leaves empty, and says the same wherever both are filled."""
+    both = filled[best] & filled[other]
+    if both == filled[other]:
+        return False
+    return all(str(row[best]) == str(row[other]) for number, row in table.rows if number in both)
 
 
 def _filled_rows(table: InputTable, column: str) -> set[int]:

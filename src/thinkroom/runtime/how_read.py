@@ -1,5 +1,6 @@
 """The one line that says how a file was read: its columns, its kind of answer, and the long text that was left out."""
 
+import re
 from pathlib import PurePath
 
 from thinkroom.core.task import Task
@@ -8,6 +9,8 @@ from thinkroom.grading.pattern import PREFIX
 from thinkroom.questions.columns import normalize_name
 from thinkroom.questions.table import quote, quote_names
 from thinkroom.runtime.question_files import QuestionFile
+
+_EXPLAINS_THE_GOLD = re.compile("(?i)solution|rationale|expla|reason|answer|target|gold")
 
 _ROLES = {
     "question": "question",
@@ -43,15 +46,19 @@ def how_read(file: QuestionFile, task: Task) -> str:
     columns = [f"{words} from {quote(file.columns[role])}" for role, words in _ROLES.items() if role in file.columns]
     if file.golds_were_explanations:
         columns.append("each gold cut to the answer that it states")
-    if not any(question.gold for question in file.questions):
-        columns.append("no gold")
+    with_gold = sum(question.gold is not None for question in file.questions)
+    if with_gold < len(file.questions):
+        columns.append(f"a gold for only {with_gold:,}" if with_gold else "no gold")
+    if any(len(question.accepted) > 1 for question in file.questions) and not task.is_structured:
+        columns.append("any entry of a listed gold accepted")
     name = file.address if "://" in file.address else PurePath(file.address).name  # a shared page shows no folder
     line = f"Read {counted(len(file.questions), 'question')} from {name}: {', '.join(columns)}. {_kind(task)}"
 
     in_templates = set(map(normalize_name, task.columns))
     if left_out := [column for column in file.left_out if normalize_name(column) not in in_templates]:
         line += f" Long text left out: {quote_names(left_out)}"
-        line += "." if file.is_recorded else "; --column passage=NAME sends one with the question."
+        could_be_sent = not file.is_recorded and not all(map(_EXPLAINS_THE_GOLD.search, left_out))
+        line += "; --column passage=NAME sends one with the question." if could_be_sent else "."
     return line
 
 

@@ -107,7 +107,7 @@ def _combine(files: list[QuestionFile], models: list[Model], asked: AskedTask, o
     if not models and 0 < len(recorded) < len(files):
         raise InputError("Some files hold recorded samples and some only questions. Give one kind, or add -m MODEL.")
     warnings: list[str] = []
-    files = [with_short_golds(file, asked, is_judged=options.judge is not None) for file in files]
+    files = [with_short_golds(file, asked, options.judge is not None, warnings.append) for file in files]
     task, grading = _settle(
         asked, [question for file in files for question in file.questions], options, warnings.append
     )

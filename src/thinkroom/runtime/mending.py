@@ -5,23 +5,34 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from thinkroom.core.errors import InputError
+from thinkroom.core.mistakes import EXAMPLE_FOLLOWS
 from thinkroom.core.words import counted
 from thinkroom.grading.assertions import CHECKS, AssertionAnswers, unsupported_types
+from thinkroom.grading.detection import detect_kind
 from thinkroom.grading.steps import Grading
-from thinkroom.grading.whole_texts import with_answers_as_replies, with_stated_golds
+from thinkroom.grading.whole_texts import reasoned_yes_or_no, with_answers_as_replies, with_stated_golds
+from thinkroom.questions.table import quote
 from thinkroom.runtime.question_files import QuestionFile
 from thinkroom.runtime.tasks import AskedTask
 
 _SHORT_KINDS = ("auto", "number", "math", "choice", "text", "label")
 
 
-def with_short_golds(file: QuestionFile, asked: AskedTask, is_judged: bool) -> QuestionFile:
+def with_short_golds(
+    file: QuestionFile, asked: AskedTask, is_judged: bool, warn: Callable[[str], None]
+) -> QuestionFile:
     """Return the file with explanations cut to their answers, unless something will read the golds whole."""
     task = asked.task
     is_pattern = task.grader.startswith("regex:")
     if is_judged or task.judge or task.is_structured or not (task.grader in _SHORT_KINDS or is_pattern):
         return file
     questions = with_stated_golds(file.questions)
+    reasoned = reasoned_yes_or_no(file.questions)
+    if reasoned and (questions or (task.grader != "label" and detect_kind(file.questions) != "label")):
+        warn(
+            f"In {file.name}, only the yes or no is graded of {counted(len(reasoned), 'gold')} with more after it. "
+            f"If the rest matters, use --judge MODEL or --grader whole.{EXAMPLE_FOLLOWS}{quote(reasoned[0])}."
+        )
     return replace(file, questions=questions, golds_were_explanations=True) if questions else file
 
 

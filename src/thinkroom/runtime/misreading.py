@@ -129,7 +129,7 @@ class MisreadingTally:
         with_gold = [
             seen
             for seen in self._not_right
-            if gold_stands_in(visible(seen.reply or seen.answer or ""), seen.question, kind)
+            if gold_stands_in(visible(seen.reply or seen.answer or ""), seen.answer, seen.question, kind)
         ]
         least = max(FEWEST_WITH_A_SIGN, OFTEN_IN_WRONG * len(self._not_right), OFTEN_IN_ALL * self._graded_closely)
         if len(with_gold) >= least:

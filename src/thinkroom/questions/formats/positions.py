@@ -22,5 +22,5 @@ def numbered_header(rows: list[NumberedCells], matcher: ColumnMatcher) -> Header
     width = max(len(row) for _, row in rows)
     if max(positions) >= start + width:
         return None
-    has_names = _USUAL.candidates("question", cells) and _USUAL.candidates("answer", cells)
+    has_names = any(_USUAL.is_main(cell) and matcher.is_main(str(place)) for place, cell in enumerate(cells, start))
     return HeaderRow(number if has_names else 0, [str(start + place) for place in range(width)])
