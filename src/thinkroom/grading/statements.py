@@ -29,6 +29,8 @@ _WORDED_ASIDE = (
 """A pattern for the same without brackets: ` in minutes`, `, rounded to a cent,`."""
 
 _MARKER = re.compile(
+    # Every marker opens a line or a word. Saying so first makes the search several times quicker.
+    r"(?:^|(?<![a-z])(?=[abcnorsw])|(?=<))(?:"
     r"(?P<label>"
     # Answer:    **Answer**:    "final_answer":    but not the heading of an explanation
     rf"(?:\b|(?<=_))(?=answer)(?<!long )(?<!detailed )answer{_BRACKETED_ASIDE}?[*_ \"]{{0,4}}[:：=]"
@@ -47,7 +49,8 @@ _MARKER = re.compile(
     r"|\b(?:answer|(?:correct|best|right) (?:option|choice))"
     r"(?: to (?:the|this|your) (?:question|problem)| here| therefore)?"
     rf"(?P<aside>{_BRACKETED_ASIDE}|{_WORDED_ASIDE})?[*_]{{0,2}} {HEDGE}?"
-    rf"(?:is|remains|(?:should|must|will|(?:has|seems|appears) to|(?P<doubt>would|could|might|may)) {HEDGE}?be)\b",
+    rf"(?:is|remains|(?:should|must|will|(?:has|seems|appears) to|(?P<doubt>would|could|might|may)) {HEDGE}?be)\b"
+    r")",
     re.I | re.M,
 )
 """Words that announce an answer. The group `label` is set unless they are prose, and `doubt` if they hedge."""
