@@ -117,6 +117,7 @@ def test_explanations_are_not_golds():
     assert read_questions(beside)[0].gold == "4"
     lettered = [{"question": "Q?", "options": ["A)3", "B)4"], "rationale": "Add them.", "correct": "B"}]
     assert read_questions(lettered)[0].gold == "B"
+    assert read_questions(lettered, {"answer": "correct"})[0].gold == "B"
     assert run(worked, "4", grader=lambda answer, gold: gold.startswith("Two and two")).accuracy == 1
 
 
@@ -139,6 +140,8 @@ def test_scores_of_options():
     Path("task.json").write_text(json.dumps({"task_prefix": "Pick a number.", "examples": examples}))
     assert asked("task.json").startswith("Pick a number.\n\nEven?\n\nA. 1\nB. 2\nC. 4")
     assert [run("task.json", f"Answer: {letter}").accuracy for letter in "ABC"] == [0, 1, 1]
+    with_target = [{"input": "Q?", "target_scores": {"Yes": 1, "No": 0}, "target": "Yes"}]
+    assert read_questions(with_target, {"answer": "target"})[0].gold == "Yes"
     assert "target_scores" not in read_questions("task.json")[0].columns
     with pytest.raises(thinkroom.InputError, match="row 1: 'target_scores' must give each option a number"):
         read_questions([{"input": "Q?", "target_scores": {"Yes": "high"}}])
@@ -199,10 +202,22 @@ def test_an_empty_column_hides_no_other():
     assert (question.text, question.gold) == ("Q?", "4")
     rows = [{"question": "a", "answer": "4", "label": 4}, {"question": "b", "answer": None, "label": 5}]
     assert read_questions(rows)[1].gold == "5"
+    rows = [{"question": "a", "gold": "4", "answer": "4"}, {"question": "b", "gold": None, "answer": "5"}]
+    assert read_questions(rows)[1].gold is None
     # A category stands in for no missing gold, and nor does a model's own answer.
     rows = [{"question": "a", "answer": "4", "label": "maths"}, {"question": "b", "answer": None, "label": "maths"}]
     assert read_questions(rows)[1].gold is None
     assert read_questions([{"question": "a", "gold": None, "answer": "4", "outcome": "ungraded"}])[0].gold is None
+
+
+def test_parquet_reads_nested_cells_and_names_the_text_that_it_passes_over():
+    import pyarrow.parquet
+
+    rows = [{"data": {"ask": "Q?"}, "context": "One.", "notes": "Two.", "answer": 4}]
+    pyarrow.parquet.write_table(pyarrow.Table.from_pylist(rows), "q.parquet")
+    columns = {"question": "data.ask"}
+    assert asked("q.parquet", columns=columns).startswith("One.\n\nQ?")
+    assert "left out: 'notes'" in run("q.parquet", "4", columns=columns).how_read[0]
 
 
 def test_nested_cells():

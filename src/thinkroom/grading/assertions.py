@@ -6,8 +6,7 @@ from typing import NamedTuple
 
 from thinkroom.core.errors import InputError
 from thinkroom.core.question import Question
-from thinkroom.grading.kind import AnswerKind
-from thinkroom.grading.passages import stated_passage
+from thinkroom.grading.passages import WholeAnswers, stated_passage
 
 CHECKS: dict[str, Callable[[str, str], bool]] = {
     "equals": lambda value, reply: reply == value,
@@ -70,17 +69,11 @@ def unsupported_types(question: Question) -> list[str]:
     return [assertion.type for assertion in assertions if assertion.type not in CHECKS]
 
 
-class AssertionAnswers(AnswerKind):
+class AssertionAnswers(WholeAnswers):
     """The answer is the whole reply. An assertion holds if it does of that, or of what follows its `Answer:`."""
 
-    is_short = False
-    reads_tool_calls = True
-
-    def find(self, text: str, question: Question) -> str | None:
-        return text
-
     def key(self, answer: str, choices: Sequence[str] = ()) -> str:
-        return " ".join(stated_passage(answer).split())
+        return super().key(stated_passage(answer))
 
     async def is_right(self, question: Question, answer: str) -> bool:
         texts = (answer, stated_passage(answer))

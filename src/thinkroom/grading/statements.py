@@ -28,30 +28,38 @@ _WORDED_ASIDE = (
 )
 """A pattern for the same without brackets: ` in minutes`, `, rounded to a cent,`."""
 
-_MARKER = re.compile(
-    # Every marker opens a line or a word. Saying so first makes the search several times quicker.
-    r"(?:^|(?<![a-z])(?=[abcnorsw])|(?=<))(?:"
-    r"(?P<label>"
-    # Answer:    **Answer**:    "final_answer":    but not the heading of an explanation
-    rf"(?:\b|(?<=_))(?=answer)(?<!long )(?<!detailed )answer{_BRACKETED_ASIDE}?[*_ \"]{{0,4}}[:：=]"
-    rf"|^[#* ]{{0,8}}(?:final )?answer{_WORDED_ASIDE}[* ]{{0,4}}:"  # Answer in minutes:
-    r"|^answer [-—] "  # Answer - 7
-    r"|<answer>"
-    r"|^[#* ]{0,8}(?:final )?answer[* ]{0,4}$"  # a heading: ## Final Answer
-    r"|^#### (?=[-−$\\]{0,3}\d(?:[\d.,/$%]|\\[,!%]|\{,\}| (?=\d{3})){0,99} {0,9}$)"  # as in GSM8K: #### 7
-    r"|^#### (?=[^\n]{1,60}\s{0,9}\Z)"  # A last line is no heading: #### 7 apples
-    r"|^(?-i:A): (?=[^\n]{1,40}\s{0,9}\Z)"  # a short last line: A: 7
-    r")"
-    # A correction that ends the reply: Wait, actually it's 8.
-    r"|\b(?:wait|no|sorry|oops|correction)[,.:!]? (?:no, )?(?:actually,? )?it(?:.s| is| should be)"
+_LABELS = (
+    # Answer:    **Answer**:    "final_answer":    but `Long answer:` heads an explanation
+    rf"(?:\b|(?<=_))(?=answer)(?<!long )(?<!detailed )answer{_BRACKETED_ASIDE}?[*_ \"]{{0,4}}[:：=]",
+    rf"^[#* ]{{0,8}}(?:final )?answer{_WORDED_ASIDE}[* ]{{0,4}}:",  # Answer in minutes:
+    r"^answer [-—] ",  # Answer - 7
+    r"<answer>",
+    r"^[#* ]{0,8}(?:final )?answer[* ]{0,4}$",  # a heading: ## Final Answer
+    r"^#### (?=[-−$\\]{0,3}\d(?:[\d.,/$%]|\\[,!%]|\{,\}| (?=\d{3})){0,99} {0,9}$)",  # as in GSM8K: #### 7
+    r"^#### (?=[^\n]{1,60}\s{0,9}\Z)",  # A last line is no heading: #### 7 apples
+    r"^(?-i:A): (?=[^\n]{1,40}\s{0,9}\Z)",  # a short last line: A: 7
+)
+"""Patterns for the labels that an answer follows. Add one here to read another."""
+
+_LAST_CORRECTION = (
+    r"\b(?:wait|no|sorry|oops|correction)[,.:!]? (?:no, )?(?:actually,? )?it(?:.s| is| should be)"
     r"(?= [^ \n]{1,20}\s{0,9}\Z)"
-    # Prose: the answer is    the correct option must be    the answer to this problem would be
-    r"|\b(?:answer|(?:correct|best|right) (?:option|choice))"
+)
+"""A pattern for a correction that ends the reply: `Wait, actually it's 8.`"""
+
+_PROSE = (
+    r"\b(?:answer|(?:correct|best|right) (?:option|choice))"  # the subject
     r"(?: to (?:the|this|your) (?:question|problem)| here| therefore)?"
     rf"(?P<aside>{_BRACKETED_ASIDE}|{_WORDED_ASIDE})?[*_]{{0,2}} {HEDGE}?"
     rf"(?:is|remains|(?:should|must|will|(?:has|seems|appears) to|(?P<doubt>would|could|might|may)) {HEDGE}?be)\b"
-    r")",
-    re.I | re.M,
+)
+"""A pattern for a sentence that gives the answer: `the answer is`, `the correct option would most likely be`."""
+
+_NOT_WITHIN_A_WORD = r"(?:(?<![a-z])|(?=<))"
+"""No marker starts within a word. Testing that first makes the search much quicker."""
+
+_MARKER = re.compile(
+    rf"{_NOT_WITHIN_A_WORD}(?:(?P<label>{'|'.join(_LABELS)})|{_LAST_CORRECTION}|{_PROSE})", re.I | re.M
 )
 """Words that announce an answer. The group `label` is set unless they are prose, and `doubt` if they hedge."""
 

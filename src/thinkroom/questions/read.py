@@ -64,7 +64,7 @@ def read_source(source: str | os.PathLike[str] | Iterable[Mapping[str, object]],
     rows = [(number, row) for number, row in table.rows if not _is_blank(row)]
     if not rows:
         raise InputError(f"There are no questions in {table.name}: it is empty. Add one row for each question.")
-    table = translate_eval_log(replace(table, rows=rows))
+    table = translate_eval_log(replace(table, rows=rows), matcher.given)
     table = unwrapped(with_named_cells(table, matcher.given), matcher.given)
     table = with_best_columns(table, matcher, _all_columns(_row_shapes(table)))
     return _read_table_of_questions(table, matcher)

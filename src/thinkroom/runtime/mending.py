@@ -9,6 +9,7 @@ from thinkroom.core.mistakes import EXAMPLE_FOLLOWS
 from thinkroom.core.words import counted
 from thinkroom.grading.assertions import CHECKS, AssertionAnswers, unsupported_types
 from thinkroom.grading.detection import detect_kind
+from thinkroom.grading.pattern import PREFIX
 from thinkroom.grading.steps import Grading
 from thinkroom.grading.whole_texts import reasoned_yes_or_no, with_answers_as_replies, with_stated_golds
 from thinkroom.questions.table import quote
@@ -23,7 +24,7 @@ def with_short_golds(
 ) -> QuestionFile:
     """Return the file with explanations cut to their answers, unless something will read the golds whole."""
     task = asked.task
-    is_pattern = task.grader.startswith("regex:")
+    is_pattern = task.grader.startswith(PREFIX)
     if is_judged or task.judge or task.is_structured or not (task.grader in _SHORT_KINDS or is_pattern):
         return file
     questions = with_stated_golds(file.questions)

@@ -52,8 +52,7 @@ class BreakdownTally:
 
     def __init__(self, grading: Grading) -> None:
         kind = grading.kind.inner if isinstance(grading.kind, FieldAnswers) else grading.kind
-        is_ours = grading.own.score is None and grading.own.key is None and grading.judge is None
-        self._kind = kind if is_ours and grading.is_scored else None
+        self._kind = kind if grading.compares_with_gold and grading.is_scored else None
         self._asked: Counter[str] = Counter()
         self._right: Counter[str] = Counter()
         self._confusions: Counter[tuple[str, str | None]] = Counter()
