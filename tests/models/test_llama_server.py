@@ -105,10 +105,10 @@ def test_plan_run_and_overflow(url):
     assert not any("identical" in warning or "more than its cap" in warning for warning in plan.warnings)
     assert thinkroom.run(questions, plan=plan, **options).questions == 4
     assert thinkroom.run(questions, "openai/tiny", strategy="vote:n=3,cap=20", **options).billed_tokens == 0
-    rows = [{"question": "Name the capital of France in one word."}, {"question": "word " * 3000}]
+    rows = [{"question": "Name the capital of Spain."}, {"question": "word " * 3000}]
     cold = "openai/tiny,temperature=0"
     fact, long = thinkroom.run(rows, cold, strategy="single:cap=40", prompt="{question}", base_url=url).answers
-    assert ("Paris" in fact.answer, "pass the context" in long.error) == (True, True)
+    assert ("Madrid" in fact.answer, "pass the context" in long.error) == (True, True)
 
 
 def test_a_schema_is_enforced_and_its_fields_vote(url):

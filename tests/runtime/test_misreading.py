@@ -32,6 +32,7 @@ def test_one_line_says_how_a_file_was_read(cli):
     assert (errors.splitlines()[0], json.loads(out)["how_read"]) == (line, [line])
     assert "Long text left out" in Path("page.html").read_text()
     assert "left out" not in run(rows, prompt="{notes} {question}").how_read[0]
+    assert "id from 'ticket_id'" in run([rows[0] | {"ticket_id": "T-1"}]).how_read[0]
     assert "no gold" in run([{"question": "Q?", "solved": 1}], lambda prompt: "1").how_read[0]
 
 

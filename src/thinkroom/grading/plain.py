@@ -61,6 +61,8 @@ class PlainAnswers(AnswerKind):
         second = self.key(second, choices)
         if first == second:
             return True
+        if first.isdigit() and second.isdigit() and (first + second).isascii():
+            return False  # Most pairs in a large vote are whole numbers, which need none of the work below.
         are_words = self._kind in ("text", "choice") or (self._kind == "auto" and bool(choices))
         if are_words or first.startswith('{"') or max(len(first), len(second)) > LONGEST:
             return False

@@ -14,13 +14,18 @@ _FLOAT_ID = re.compile(r"[0-9]+[.,]0")
 """Matches a whole number that was saved as a float: `7.0` or `7,0`."""
 
 
-def with_own_ids(questions: list[Question]) -> list[Question]:
-    """Give numbered questions the ids in the first column such as `ticket_id` that tells them all apart."""
+def own_id_column(questions: list[Question]) -> str | None:
+    """Return the first column such as `ticket_id` that tells all the questions apart, if there is one."""
     for name in filter(ID_NAME.fullmatch, questions[0].columns or ()):
         ids = [question.values([name])[name] for question in questions]
         if all(ids) and len(set(ids)) == len(ids):
-            return restore_whole_ids([replace(question, id=own) for question, own in zip(questions, ids, strict=True)])
-    return questions
+            return name
+    return None
+
+
+def with_ids_from(questions: list[Question], column: str) -> list[Question]:
+    """Return the questions with the values of one of their other columns as ids."""
+    return restore_whole_ids([replace(question, id=question.values([column])[column]) for question in questions])
 
 
 def restore_whole_ids(questions: list[Question]) -> list[Question]:

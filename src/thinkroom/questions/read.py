@@ -13,7 +13,7 @@ from thinkroom.questions.decimals import with_decimal_points
 from thinkroom.questions.evals import translate_eval_log
 from thinkroom.questions.formats import memory, read_table
 from thinkroom.questions.gather import gather_samples
-from thinkroom.questions.ids import check_unique_ids, restore_whole_ids, with_own_ids
+from thinkroom.questions.ids import check_unique_ids, own_id_column, restore_whole_ids, with_ids_from
 from thinkroom.questions.lettering import letter_golds
 from thinkroom.questions.nested import unwrapped, with_named_cells
 from thinkroom.questions.parts import select_model
@@ -94,7 +94,11 @@ def _read_table_of_questions(table: InputTable, matcher: QuestionColumns) -> Rea
     else:
         raise matcher.missing_columns_error(table.name, columns)
     has_ids = "id" in matcher.given or any_row_fills(table, layouts, "id")
-    return reading_of(questions if has_ids else with_own_ids(questions), table, layouts.values())
+    reading = reading_of(questions, table, layouts.values())
+    id_column = None if has_ids else own_id_column(questions)
+    if id_column is None:
+        return reading
+    return replace(reading, questions=with_ids_from(questions, id_column), columns=reading.columns | {"id": id_column})
 
 
 def _read_row_per_sample(table: InputTable, layouts: Layouts, sample_rows: SampleRows) -> list[Question]:

@@ -45,7 +45,7 @@ class SharedOptions(Options):
     )
     base_url: str | None = option(None, Kind("URL"), "A server of your own.")
     spend: str | float | None = option(None, AMOUNT, "A hard limit on the total spent.")
-    dry_run: bool = option(False, SWITCH, "Say what could be spent, and send nothing.")
+    dry_run: bool = option(False, SWITCH, "Say what could be spent, show the first request, and send nothing.")
     limit: int | None = option(
         None, COUNT, "Use N items, or the first N questions (any N with --seed).", between=(1, 10**9)
     )
@@ -59,12 +59,15 @@ class SharedOptions(Options):
     ledger: File | None = option(DEFAULT_LEDGER, PATH, "Where calls are stored.")
 
     columns: Mapping[str, str] | None = option(
-        None, Kind("OURS=YOURS", is_pair=True), "Name a column, as in question=problem.", flags="--column"
+        None,
+        Kind("OURS=YOURS", is_pair=True),
+        "Name a column: question=problem, answer=meta.gold, or question=1 if there is no header.",
+        flags="--column",
     )
     system: str | None = option(None, TEXT, "The system prompt.")
     prompt: str | None = option(None, TEXT, "A template with {question}.")
     grader: "str | Callable[..., Any] | Grader | None" = option(
-        None, Kind("KIND"), "number, choice, set, math, text, label, json, code, regex:PATTERN or file.py:name."
+        None, Kind("KIND"), "number, choice, set, math, text, label, json, code, whole, regex:PATTERN or file.py:name."
     )
     templates: Mapping[str, str] | None = option(
         None, Kind("NAME=TEXT", may_be_file=True, is_pair=True), "Replace a strategy's prompt.", flags="--template"
