@@ -30,6 +30,8 @@ class Request(Struct, frozen=True):
     """What the call may read plus write, for servers that must be told the size of their context."""
     fields: dict[str, Any] | None = None
     """The rest of a body of the user's own, in OpenAI's format: `tools`, `response_format`, `stop` and so on."""
+    wants_score: bool = False
+    """Whether to ask for log-probabilities, where the model gives them. It does not change what the model writes."""
 
     def field(self, name: str) -> Any:
         """Return one of those fields, or None."""
@@ -135,6 +137,10 @@ class Reply(Struct, frozen=True):
     """How long the model took, without our own queueing. None where that is unknown, as in a batch."""
     tool_calls: list[dict[str, Any]] | None = None
     """In OpenAI's format."""
+    score: float | None = None
+    """The mean log-probability of its tokens, or the score that a file recorded. Higher is surer."""
+    usd: float | None = None
+    """What a file recorded as its cost."""
 
     @property
     def said(self) -> str:
@@ -156,7 +162,7 @@ class Reply(Struct, frozen=True):
         hidden = self.usage.reasoning if self.usage.reasoning is not None else max(0, output - len(self.said))
         shown = len(self.text) * max(0, cap - hidden) // max(1, output - hidden)
         usage = Usage(self.usage.input, cap, self.usage.cache_read, self.usage.cache_write)
-        return Reply(self.text[:shown], "length", usage, cap)
+        return Reply(self.text[:shown], "length", usage, cap, usd=self.usd)  # a recorded cost cannot be split
 
 
 def estimate_tokens(text: str) -> int:

@@ -22,6 +22,12 @@ class Recording(Struct, frozen=True):
     finish_reasons: list[str | None] | None = None
     seconds: list[float | None] | None = None
     """How long the model took."""
+    right: list[float | None] | None = None
+    """How each was graded, from 0 to 1. It stands in for a gold answer."""
+    scores: list[float | None] | None = None
+    """Each one's score, which was had without the gold answer. Higher is surer."""
+    usd: list[float | None] | None = None
+    """All that each cost, its score included."""
 
     def __len__(self) -> int:
         return len(self.answers if self.answers is not None else self.texts or ())

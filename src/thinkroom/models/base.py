@@ -140,6 +140,10 @@ class Model(ABC):
         """Return how many samples of the question it can replay."""
         return 0
 
+    def recorded_grade(self, question: Question, sample: int) -> float | None:
+        """Return how a file graded one of its samples, from 0 to 1, or None if it did not."""
+        return None
+
     def replay(self, request: Request, window: int | None) -> Reply:
         """Return the recorded reply to a request, cut to fit the window. Only a model that `is_recorded` has any."""
         raise NotImplementedError

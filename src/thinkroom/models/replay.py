@@ -32,6 +32,10 @@ class Replay(Model):
     def recorded_samples(self, question: Question) -> int:
         return len(self._questions[str(question.id)].recording or ())
 
+    def recorded_grade(self, question: Question, sample: int) -> float | None:
+        recording = self._questions[str(question.id)].recording
+        return recording.right[sample] if recording and recording.right else None
+
     def replay(self, request: Request, window: int | None) -> Reply:
         recording = self._recording_for(request)
         cap = request.cap
@@ -50,7 +54,7 @@ class Replay(Model):
         # As in a forecast, the question's mean stands in for a missing count.
         known = [count for count in recording.tokens if count is not None]
         if known and fmean(known) > cap:
-            return Reply("", "length", Usage(recording.input_tokens, cap), cap)
+            return Reply("", "length", Usage(recording.input_tokens, cap), cap, usd=reply.usd)
         return reply
 
     async def complete(self, request: Request) -> Reply:
@@ -82,4 +86,7 @@ def _recorded_reply(recording: Recording, sample: int, cap: int | None) -> Reply
     if recording.answers is not None:
         answer = recording.answers[sample] or ""
     seconds = recording.seconds[sample] if recording.seconds else None
-    return Reply(text or "", finish, Usage(recording.input_tokens, output), cap, answer, seconds=seconds)
+    score = recording.scores[sample] if recording.scores else None
+    usd = recording.usd[sample] if recording.usd else None
+    usage = Usage(recording.input_tokens, output)
+    return Reply(text or "", finish, usage, cap, answer, seconds=seconds, score=score, usd=usd)
