@@ -63,6 +63,9 @@ SAMPLE_LIST_ROLES = ("answers", "texts")
 """A column with one of these roles holds a list of all of a question's samples."""
 SINGLE_SAMPLE_ROLES = ("response", "prediction")
 """A column with one of these roles holds one sample."""
+MEASURE_ROLES = ("right", "scores", "usd")
+"""A column with one of these roles holds the grades, scores or costs of recorded samples. Each has no other usual
+name: `score`, `correct` or `reward` is a grade in most logs, and choosing among samples by it would leak the gold."""
 _MAIN_ROLES = ("question", *SAMPLE_LIST_ROLES, *SINGLE_SAMPLE_ROLES)
 """A table needs a column with at least one of these roles."""
 REVEALING_ROLES = ("answer", *SAMPLE_LIST_ROLES, *SINGLE_SAMPLE_ROLES)
@@ -157,8 +160,8 @@ class QuestionColumns:
         )
         self.given = dict(given or {})
         for role, column in self.given.items():
-            if role not in _USUAL_NAMES or not isinstance(column, str):
-                roles = ", ".join(_USUAL_NAMES)
+            if role not in (*_USUAL_NAMES, *MEASURE_ROLES) or not isinstance(column, str):
+                roles = ", ".join([*_USUAL_NAMES, *MEASURE_ROLES])
                 raise InputError(f"--column {role}={column}: write NAME=COLUMN, with NAME one of {roles}.")
         self._given_names = {normalize_name(column) for column in self.given.values()}
         self._groups = {role: self._name_groups(role) for role in _USUAL_NAMES}
@@ -200,6 +203,8 @@ class QuestionColumns:
             return True
         if column in self._behind_given or _TRANSLATED_NAMES.fullmatch(column):
             return True
+        if normalize_name(column) in (*MEASURE_ROLES, "left", *self._given_names):
+            return True
         return self.is_known(column) or ID_NAME.fullmatch(column) is not None
 
     def missing_columns_error(self, name: str, columns: list[str]) -> InputError:
@@ -227,10 +232,7 @@ class QuestionColumns:
             if names:
                 role_names[role] = names
             elif self.given.get(role):
-                raise InputError(
-                    f"{name} has no column {quote(self.given[role])}, which --column {role}={self.given[role]} names. "
-                    f"It has {quote_names(columns)}."
-                )
+                raise self._no_such_column_error(role, name, columns)
         if not any(role in role_names for role in _MAIN_ROLES):
             raise self.missing_columns_error(name, columns)
         if "question" not in role_names:
@@ -253,6 +255,34 @@ class QuestionColumns:
         if is_q_and_a and "answer" not in self.given:
             role_names.setdefault("answer", ["a"])
         return role_names
+
+    def measure_columns(self, role: str, name: str, columns: list[str]) -> list[str]:
+        """Return the spellings of the column that could have one of `MEASURE_ROLES` in the table `name`."""
+        if role in self.given:
+            return self._named_measure_columns(role, name, columns)
+        other_uses = self._given_names | self._in_templates | set(map(normalize_name, self._behind_given))
+        if role in other_uses:
+            return []
+        if role == "right" and "left" in map(normalize_name, columns):
+            return []
+        return [column for column in columns if normalize_name(column) == role]
+
+    def _named_measure_columns(self, role: str, name: str, columns: list[str]) -> list[str]:
+        given = self.given[role]
+        if not given:
+            return []
+        if given in columns:
+            return [given]
+        spellings = [column for column in columns if normalize_name(column) == normalize_name(given)]
+        if not spellings:
+            raise self._no_such_column_error(role, name, columns)
+        return spellings
+
+    def _no_such_column_error(self, role: str, name: str, columns: list[str]) -> InputError:
+        return InputError(
+            f"{name} has no column {quote(self.given[role])}, which --column {role}={self.given[role]} names. "
+            f"It has {quote_names(columns)}."
+        )
 
     def _best_names(self, role: str, present: set[str]) -> list[str]:
         """Return the names that are present from the role's first group that has any."""

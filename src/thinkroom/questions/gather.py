@@ -93,6 +93,9 @@ def _join_samples(samples: list[Recording], *, has_answers: bool, has_tokens: bo
     tokens: list[int | None] = []
     finish_reasons: list[str | None] = []
     seconds: list[float | None] = []
+    right: list[float | None] = []
+    scores: list[float | None] = []
+    usd: list[float | None] = []
     input_tokens: list[int] = []
     for sample in samples:
         answers += sample.answers or ()
@@ -100,6 +103,9 @@ def _join_samples(samples: list[Recording], *, has_answers: bool, has_tokens: bo
         tokens += sample.tokens or ()
         finish_reasons += sample.finish_reasons or ()
         seconds += sample.seconds or ()
+        right += sample.right or ()
+        scores += sample.scores or ()
+        usd += sample.usd or ()
         if sample.input_tokens is not None:
             input_tokens.append(sample.input_tokens)
     # Without answers, the texts are the samples, so they are kept even if all are missing.
@@ -111,6 +117,9 @@ def _join_samples(samples: list[Recording], *, has_answers: bool, has_tokens: bo
         input_tokens=round(sum(input_tokens) / len(input_tokens)) if input_tokens else None,
         finish_reasons=finish_reasons if _any_known(finish_reasons) else None,
         seconds=seconds if _any_known(seconds) else None,
+        right=right or None,
+        scores=scores or None,
+        usd=usd or None,
     )
 
 

@@ -15,6 +15,7 @@ from thinkroom.questions.formats import memory, read_table
 from thinkroom.questions.gather import gather_samples
 from thinkroom.questions.ids import check_unique_ids, own_id_column, restore_whole_ids, with_ids_from
 from thinkroom.questions.lettering import letter_golds
+from thinkroom.questions.measures import with_measures
 from thinkroom.questions.nested import unwrapped, with_named_cells
 from thinkroom.questions.parts import select_model
 from thinkroom.questions.reading import Reading, reading_of
@@ -87,21 +88,24 @@ def _read_table_of_questions(table: InputTable, matcher: QuestionColumns) -> Rea
     sample_rows = detect_sample_rows(table, matcher.given, role_names, candidates)
     if sample_rows is not None:
         layouts = _layouts(table.name, shapes, matcher, sample_rows.role_names)
-        questions = _read_row_per_sample(table, layouts, sample_rows)
+        questions, measure_columns = _read_row_per_sample(table, layouts, sample_rows, matcher)
     elif any(role in role_names for role in ("question", *SAMPLE_LIST_ROLES)):
         layouts = _layouts(table.name, shapes, matcher, role_names)
-        questions = _read_row_per_question(table, layouts, role_names, matcher.given)
+        questions, measure_columns = _read_row_per_question(table, layouts, role_names, matcher)
     else:
         raise matcher.missing_columns_error(table.name, columns)
     has_ids = "id" in matcher.given or any_row_fills(table, layouts, "id")
-    reading = reading_of(questions, table, layouts.values())
+    reading = reading_of(questions, table, layouts.values(), measure_columns)
     id_column = None if has_ids else own_id_column(questions)
     if id_column is None:
         return reading
     return replace(reading, questions=with_ids_from(questions, id_column), columns=reading.columns | {"id": id_column})
 
 
-def _read_row_per_sample(table: InputTable, layouts: Layouts, sample_rows: SampleRows) -> list[Question]:
+def _read_row_per_sample(
+    table: InputTable, layouts: Layouts, sample_rows: SampleRows, matcher: QuestionColumns
+) -> tuple[list[Question], dict[str, str]]:
+    """Return the questions, and the column of each measure that their samples have."""
     first_layout = _first_layout(layouts)
     table = _convert_decimal_commas(table, first_layout, ("answer", "prediction"))
     has_ids = any_row_fills(table, layouts, "id")
@@ -114,15 +118,17 @@ def _read_row_per_sample(table: InputTable, layouts: Layouts, sample_rows: Sampl
     )
     rows = restore_whole_ids(rows)
     _check_not_totals(rows[-1])
+    rows, measure_columns = with_measures(rows, table, matcher, row_is_sample=True)
     rows = letter_golds(
         rows, choices, gold_is_index=_gold_is_index(first_layout), one_is_enough=table.one_option_is_enough
     )
-    return gather_samples(rows, sample_rows.sample_numbers, first_layout.columns, has_ids=has_ids)
+    return gather_samples(rows, sample_rows.sample_numbers, first_layout.columns, has_ids=has_ids), measure_columns
 
 
 def _read_row_per_question(
-    table: InputTable, layouts: Layouts, role_names: RoleNames, given: Mapping[str, str]
-) -> list[Question]:
+    table: InputTable, layouts: Layouts, role_names: RoleNames, matcher: QuestionColumns
+) -> tuple[list[Question], dict[str, str]]:
+    """Return the questions, and the column of each measure that their samples have."""
     first_layout = _first_layout(layouts)
     table = _convert_decimal_commas(table, first_layout, ("answer",))
     has_samples = any(any_row_fills(table, layouts, role) for role in SAMPLE_LIST_ROLES)
@@ -136,11 +142,13 @@ def _read_row_per_question(
     questions = restore_whole_ids(questions)
     _check_not_totals(questions[-1])
     check_unique_ids(questions)
-    if has_samples and "answers" not in given:
+    questions, measure_columns = with_measures(questions, table, matcher, row_is_sample=False)
+    if has_samples and "answers" not in matcher.given:
         check_not_accepted_answers(questions, first_layout.columns.get("answers", "answers"))
-    return letter_golds(
+    questions = letter_golds(
         questions, choices, gold_is_index=_gold_is_index(first_layout), one_is_enough=table.one_option_is_enough
     )
+    return questions, measure_columns
 
 
 def _row_shapes(table: InputTable) -> _Shapes:

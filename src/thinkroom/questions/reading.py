@@ -26,10 +26,12 @@ class Reading(Struct, frozen=True):
     """These columns hold long text, and have no role. In Parquet, any column of text that was not read counts."""
 
 
-def reading_of(questions: list[Question], table: InputTable, layouts: Iterable[RowLayout]) -> Reading:
-    """Return how the questions came from a table whose rows have these layouts."""
-    columns: dict[str, str] = {}
-    used = set(SHAPING_FIELDS)
+def reading_of(
+    questions: list[Question], table: InputTable, layouts: Iterable[RowLayout], measure_columns: dict[str, str]
+) -> Reading:
+    """Return how the questions came from a table whose rows have these layouts, and these columns of measures."""
+    columns = {role: table.origins.get(column, column) for role, column in measure_columns.items()}
+    used = {*SHAPING_FIELDS, *measure_columns.values()}
     for layout in layouts:
         in_use = {
             role: column for role, column in layout.columns.items() if _has_effect(role, column, questions, table)

@@ -9,13 +9,13 @@ from typing import TypeVar, cast
 from thinkroom.core.errors import InputError
 from thinkroom.core.question import Question, Recording
 from thinkroom.questions.cells import COUNT_LIMIT, as_count, as_text, as_text_or_json, cell_value, parse_json_cell
+from thinkroom.questions.measure_cells import UNKNOWN_WORDS
 from thinkroom.questions.table import CellError, Row, quote
 
 T = TypeVar("T")
 
 _LIST_ROLES = ("answers", "texts", "tokens", "finish_reasons")
 """In a row that is a whole question, a column with one of these roles has one entry for each sample."""
-_UNKNOWN = ("nan", "na", "n/a", "#n/a", "null", "none")
 _DECIMAL_COMMA = re.compile(r"\d+,\d+")
 """A duration such as `1,250`. No call takes a thousand seconds and is timed so roughly."""
 _MIN_ROWS_WITHOUT_REPEATS = 5
@@ -84,7 +84,7 @@ def _listed_seconds(row: Row, column: str | None, samples: int) -> list[object] 
 def _as_seconds(cell: object, subject: str) -> float | None:
     """Return a duration, or None if it is missing."""
     text = as_text(cell, subject)
-    if text is None or text.lower() in _UNKNOWN:
+    if text is None or text.lower() in UNKNOWN_WORDS:
         return None
     with suppress(ValueError):
         if 0 <= (seconds := float(text.replace(",", ".") if _DECIMAL_COMMA.fullmatch(text) else text)) < math.inf:
