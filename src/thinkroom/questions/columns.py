@@ -137,8 +137,8 @@ class ColumnMatcher(Protocol):
     def is_known(self, column: str) -> bool:
         """Return whether this column has a meaning of its own."""
 
-    def is_wanted(self, column: str) -> bool:
-        """Return whether this column has any use, for a format in which others need not be read."""
+    def wanted_columns(self, columns: list[str]) -> list[str]:
+        """Return those of a table's columns that have any use, for a format in which others need not be read."""
 
     def missing_columns_error(self, name: str, columns: list[str]) -> InputError:
         """Return the error for the table `name`, whose columns do not include the ones that are needed."""
@@ -197,13 +197,20 @@ class QuestionColumns:
         """Return whether this column would have a role, or hold an option."""
         return normalize_name(column) in self._known_names
 
-    def is_wanted(self, column: str) -> bool:
+    def wanted_columns(self, columns: list[str]) -> list[str]:
+        """Return those of a table's columns that have any use. Measures have one only beside samples."""
+        has_samples = any(self.candidates(role, columns) for role in (*SAMPLE_LIST_ROLES, *SINGLE_SAMPLE_ROLES))
+        has_spare_answer = len(self.candidates("answer", columns)) > 1
+        measures = set()
+        if has_samples or has_spare_answer:
+            measures = {normalize_name(self.given.get(role, role)) for role in MEASURE_ROLES}
+        return [column for column in columns if self._is_wanted(column) or normalize_name(column) in measures]
+
+    def _is_wanted(self, column: str) -> bool:
         """Return whether this column would have a role, or be a part of a request, an id or a template's value."""
         if self._wanted is None or normalize_name(column) in self._wanted:
             return True
         if column in self._behind_given or _TRANSLATED_NAMES.fullmatch(column):
-            return True
-        if normalize_name(column) in (*MEASURE_ROLES, "left", *self._given_names):
             return True
         return self.is_known(column) or ID_NAME.fullmatch(column) is not None
 

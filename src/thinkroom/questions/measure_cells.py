@@ -1,4 +1,4 @@
-"""Read one sample's grade, score or cost. Each function returns None for a value that is unknown."""
+"""Read the cells that hold samples' grades, scores or costs. A value that is unknown becomes None."""
 
 import math
 import re
@@ -6,7 +6,7 @@ from collections.abc import Callable
 from decimal import Decimal
 from numbers import Real
 
-from thinkroom.questions.cells import cell_value
+from thinkroom.questions.cells import cell_value, parse_json_cell
 from thinkroom.questions.table import CellError, UnclearCell, quote
 
 LOWEST_SCORE = -1e30
@@ -18,6 +18,22 @@ _TRUTH_WORDS = {
     **dict.fromkeys(("false", "f", "no", "n", "incorrect", "wrong", "fail", "failed"), 0.0),
 }
 _DECIMAL_COMMA = re.compile(r"[-+]?\d+,\d+([eE][-+]?\d+)?")
+_FLAT_LIST = re.compile(r"\[([^\[\]{}]*)\]")
+_SEPARATOR = re.compile(r",\s*|\s+")
+_NUMPY_SCALAR = re.compile(r"np\.(?:\w+\((.*)\)|(True|False)_)")
+"""Captures the value in `np.float64(0.5)` or `np.True_`."""
+
+
+def parse_measure_cell(cell: object, column: str) -> object:
+    """Return a cell's value or list. Lists such as `[TRUE, FALSE]`, `[ True False]` and `[-inf -1e-05]` count too."""
+    try:
+        return parse_json_cell(cell, column)
+    except CellError:
+        flat_list = _FLAT_LIST.fullmatch(str(cell).strip())
+        if flat_list is None:
+            raise
+    entries = _SEPARATOR.split(flat_list[1].strip())
+    return [_NUMPY_SCALAR.sub(r"\1\2", entry) for entry in entries]
 
 
 def as_grade(cell: object) -> float | None:
@@ -57,22 +73,20 @@ def as_number(cell: object, *, may_be_truth: bool = True) -> float | None:
         return None
     if isinstance(value, str):
         return _number_in_text(value.strip().lower(), may_be_truth)
+    if isinstance(value, UnclearCell):  # How a measure is rounded for show does not matter.
+        return math.nan if value.number is None else value.number
     if isinstance(value, bool) and not may_be_truth:
         return math.nan
     if not isinstance(value, Real | Decimal):
         return math.nan
-    return _number_in_text(str(value), False) if isinstance(value, Decimal) else _as_float(value)
-
-
-def _as_float(number: Real) -> float:
     try:
-        return float(number)
-    except OverflowError:
+        return float(value)
+    except (OverflowError, ValueError):
         return math.nan
 
 
 def _number_in_text(text: str, may_be_truth: bool) -> float | None:
-    if text.lower() in UNKNOWN_WORDS:
+    if text in UNKNOWN_WORDS:
         return None
     if may_be_truth and text in _TRUTH_WORDS:
         return _TRUTH_WORDS[text]
@@ -89,5 +103,7 @@ def _number_in_text(text: str, may_be_truth: bool) -> float | None:
 def _bad_value(cell: object, expected: str) -> CellError:
     """Return an error whose sentence lacks only its subject."""
     if isinstance(cell, UnclearCell):
+        if cell.number is not None:
+            return _bad_value(cell.number, expected)
         return CellError(cell.reason)
     return CellError(f"must be {expected}, or null if unknown, but is {quote(cell_value(cell))}.")

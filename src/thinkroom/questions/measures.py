@@ -11,9 +11,9 @@ from msgspec.structs import replace
 from thinkroom.core.errors import InputError
 from thinkroom.core.question import Question
 from thinkroom.core.words import counted
-from thinkroom.questions.cells import cell_value, parse_json_cell
+from thinkroom.questions.cells import cell_value
 from thinkroom.questions.columns import MEASURE_ROLES, QuestionColumns
-from thinkroom.questions.measure_cells import READERS, as_number
+from thinkroom.questions.measure_cells import READERS, as_number, parse_measure_cell
 from thinkroom.questions.table import CellError, InputTable, first_cell, quote
 
 
@@ -72,7 +72,7 @@ def _holds_measures(role: str, cells: list[object], questions: list[Question], r
 
 def _parsed_or_as_typed(cell: object) -> object:
     try:
-        return parse_json_cell(cell, "")
+        return parse_measure_cell(cell, "")
     except CellError:
         return cell_value(cell)
 
@@ -114,7 +114,7 @@ def _with_measure(question: Question, role: str, column: str, cell: object) -> Q
 
 def _read_measures(role: str, column: str, cell: object, samples: int) -> list[float | None]:
     """Return one value for each sample."""
-    value = parse_json_cell(cell, column)
+    value = parse_measure_cell(cell, column)
     if isinstance(value, list):
         entries = value
     elif samples == 1 or as_number(value) is None:

@@ -57,8 +57,8 @@ class _RecordColumns:
     def is_main(self, column: str) -> bool:
         return self.is_known(column)
 
-    def is_wanted(self, column: str) -> bool:
-        return self.is_known(column)
+    def wanted_columns(self, columns: list[str]) -> list[str]:
+        return [column for column in columns if self.is_known(column)]
 
     def missing_columns_error(self, name: str, columns: list[str]) -> InputError:
         required = [field.name for field in self._fields.values() if field.required]

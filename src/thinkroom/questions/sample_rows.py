@@ -9,6 +9,7 @@ from msgspec import Struct
 
 from thinkroom.questions.cells import as_count, cell_value
 from thinkroom.questions.columns import (
+    MEASURE_ROLES,
     SAMPLE_LIST_ROLES,
     SINGLE_SAMPLE_ROLES,
     RoleColumns,
@@ -58,6 +59,8 @@ def detect_sample_rows(
         is_named_by_user = any(role in given for role in sample_roles)
         if is_named_by_user or _has_one_sample_each(table, sample_roles, candidates, sample_numbers):
             return SampleRows(role_names, sample_numbers)
+        if sample_roles and _has_measures(table, given, role_names):
+            return SampleRows(role_names, sample_numbers)
         return None
 
     if has_spare_answer:
@@ -87,6 +90,15 @@ def _has_one_sample_each(
     if not values or any(isinstance(value, list) for value in values):
         return False
     return sample_numbers is not None or _is_filled(table, candidates.get("answer", []))
+
+
+def _has_measures(table: InputTable, given: Mapping[str, str], role_names: RoleNames) -> bool:
+    """Return whether the user named a measure of samples, or a table that has no questions has a `right` column."""
+    if any(given.get(role) for role in MEASURE_ROLES):
+        return True
+    if "question" in role_names or "right" in given:
+        return False
+    return any(normalize_name(column) == "right" for _, row in table.rows for column in row)
 
 
 def _repeating_column(table: InputTable, columns: list[str]) -> str | None:

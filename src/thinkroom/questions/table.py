@@ -28,6 +28,8 @@ class UnclearCell(Struct, frozen=True):
 
     reason: str
     """This completes a sentence about the cell ("is a formula with..."), and says what to do."""
+    number: float | None = None
+    """This is the number that it holds, where the only doubt is which of its digits were meant."""
 
 
 class InputTable(Struct, frozen=True):

@@ -3,6 +3,7 @@
 import re
 from pathlib import PurePath
 
+from thinkroom.core.question import Question
 from thinkroom.core.task import Task
 from thinkroom.core.words import counted
 from thinkroom.grading.pattern import PREFIX
@@ -21,6 +22,9 @@ _ROLES = {
     "texts": "replies",
     "prediction": "extracted answers",
     "answers": "extracted answers",
+    "right": "grades",
+    "scores": "scores",
+    "usd": "costs",
     "id": "id",
 }
 """The roles that the line names, in order and in its words."""
@@ -46,9 +50,10 @@ def how_read(file: QuestionFile, task: Task) -> str:
     columns = [f"{words} from {quote(file.columns[role])}" for role, words in _ROLES.items() if role in file.columns]
     if file.golds_were_explanations:
         columns.append("each gold cut to the answer that it states")
-    with_gold = sum(question.gold is not None for question in file.questions)
-    if with_gold < len(file.questions):
-        columns.append(f"a gold for only {with_gold:,}" if with_gold else "no gold")
+    gradable = sum(map(_has_gold_or_grade, file.questions))
+    if gradable < len(file.questions):
+        needed = "gold or grade" if "right" in file.columns else "gold"
+        columns.append(f"a {needed} for only {gradable:,}" if gradable else f"no {needed}")
     if any(len(question.accepted) > 1 for question in file.questions) and not task.is_structured:
         columns.append("any entry of a listed gold accepted")
     name = file.address if "://" in file.address else PurePath(file.address).name  # a shared page shows no folder
@@ -60,6 +65,13 @@ def how_read(file: QuestionFile, task: Task) -> str:
         could_be_sent = not file.is_recorded and not all(map(_EXPLAINS_THE_GOLD.search, left_out))
         line += "; --column passage=NAME sends one with the question." if could_be_sent else "."
     return line
+
+
+def _has_gold_or_grade(question: Question) -> bool:
+    if question.gold is not None:
+        return True
+    grades = question.recording.right if question.recording else None
+    return any(grade is not None for grade in grades or ())
 
 
 def _kind(task: Task) -> str:

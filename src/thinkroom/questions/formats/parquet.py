@@ -41,7 +41,8 @@ def read(name: str, data: bytes, matcher: ColumnMatcher) -> InputTable:
         file = pyarrow.parquet.ParquetFile(buffer)
         rows = collect_rows(name, enumerate(_rows(name, file, buffer, footer, matcher), 1))
         of_text = [field.name for field in file.schema_arrow if "string" in str(field.type)]
-        return InputTable(name, rows, unread=[column for column in of_text if not matcher.is_wanted(column)])
+        wanted = matcher.wanted_columns(file.schema_arrow.names)
+        return InputTable(name, rows, unread=[column for column in of_text if column not in wanted])
     except InputError:
         raise
     except (pyarrow.ArrowException, *_DAMAGE) as error:
@@ -57,7 +58,7 @@ def _rows(name: str, file: Any, buffer: Any, footer: bytes, matcher: ColumnMatch
     if not any(map(matcher.is_main, columns)):
         raise matcher.missing_columns_error(name, columns)
     check_distinct_columns(name, columns, matcher)
-    used_columns = [column for column in columns if matcher.is_wanted(column)]
+    used_columns = matcher.wanted_columns(columns)
 
     row_groups = read_row_groups(footer)
     # A nested column is stored as several leaf columns, whose paths begin with its name.

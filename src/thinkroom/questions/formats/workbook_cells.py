@@ -46,7 +46,8 @@ def cell_text(cell: Any) -> str | UnclearCell:
         return "true" if value else "false"
     number_format = _simplify_format(cell.number_format or "")
     if isinstance(value, int | float):
-        return _number_text(value, number_format)
+        text = _number_text(value, number_format)
+        return UnclearCell(text.reason, number=value) if isinstance(text, UnclearCell) else text
     return _date_text(value, number_format)
 
 
