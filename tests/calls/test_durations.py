@@ -10,6 +10,7 @@ import pytest
 
 import thinkroom
 from tests.support.data import ROOT, read_rows, sums
+from tests.support.ledgers import downgrade, open_read_only
 from tests.support.server import Raw, Say
 
 
@@ -42,10 +43,10 @@ def test_migration_keeps_every_row_and_leaves_old_durations_unknown(old):
     thinkroom.run(sums(1), lambda prompt: "1", strategy="single", ledger=old)
 
     *migrated, new = query(old, "SELECT * FROM calls")
-    assert query(old, "PRAGMA user_version") == [(4,)]
-    assert migrated == [(*row, None, None) for row in before["calls"]]
+    assert query(old, "PRAGMA user_version") == [(5,)]
+    assert migrated == [(*row, *[None] * 6) for row in before["calls"]]
     assert query(old, "SELECT * FROM prompts")[:-1] == [(*row, None) for row in before["prompts"]]
-    assert new[-2] > 0
+    assert query(old, f"SELECT seconds > 0 FROM calls WHERE id = {new[0]}") == [(1,)]
 
 
 def test_reading_an_old_ledger_leaves_it_as_it_is(old):
@@ -61,14 +62,6 @@ def test_an_old_ledger_that_cannot_be_written_still_serves_its_calls(server, mon
         return thinkroom.run(sums(3), "openai/m", base_url=server.url, strategy="single", ledger="old.db")
 
     run()
-    with closing(sqlite3.connect("old.db")) as db:
-        for table, column in (("calls", "seconds"), ("calls", "tool_calls"), ("prompts", "fields")):
-            db.execute(f"ALTER TABLE {table} DROP COLUMN {column}")
-        db.execute("PRAGMA user_version = 1")
-    connect = sqlite3.connect
-
-    def read_only(path, **options):  # permissions would not bind a test that is run as root
-        return connect(f"file:{path}?mode=ro", uri=True, **options) if path else connect(path, **options)
-
-    monkeypatch.setattr(sqlite3, "connect", read_only)
+    downgrade("old.db", 1)
+    open_read_only(monkeypatch)
     assert (run().reused_calls, query("old.db", "PRAGMA user_version")) == (3, [(1,)])

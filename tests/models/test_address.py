@@ -7,6 +7,7 @@ import pytest
 
 import thinkroom
 from tests.support.data import sums, write_rows
+from tests.support.ledgers import downgrade
 from tests.support.server import Raw, Say
 from thinkroom.models import open_model
 from thinkroom.models.address import Address
@@ -104,7 +105,7 @@ def test_an_older_ledger_and_plan_lose_the_key_and_keep_their_calls(server):
     Path("old.json").write_text(Path("old.json").read_text().replace(plan.models[0], stored_before))
     with closing(sqlite3.connect("old.db")) as db, db:
         db.execute("UPDATE prompts SET model = ?", (stored_before,))
-        db.execute("PRAGMA user_version = 3")
+    downgrade("old.db", 3)
     assert open_model(stored_before).identity == f"{url} openai/m"  # what the older releases hashed
 
     assert thinkroom.ledger("old.db").models[0].model == plan.models[0]

@@ -4,6 +4,7 @@ import hashlib
 import json
 import sqlite3
 import time
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import msgspec
@@ -25,6 +26,18 @@ class Slot(NamedTuple):
     prompt: bytes
     sample: int
     cap: int
+
+
+class StoredCall(NamedTuple):
+    """A call's row in the ledger, and its whole reply."""
+
+    id: int
+    reply: Reply
+
+    def is_cut_by(self, cap: int) -> bool:
+        """Say whether a call with this cap would have had only the start of the reply."""
+        output = self.reply.usage.output
+        return cap != self.reply.cap and (output is None or output > cap)
 
 
 def prompt_key(model: Model, request: Request) -> bytes:
@@ -96,15 +109,20 @@ def _stored_request(chat: str, fields: str | None) -> Request:
     return Request(tuple(map(Message.from_dict, json.loads(chat))), fields=json.loads(fields or "null"))
 
 
-def _update_gold(db: sqlite3.Connection, slot: Slot, question: Question) -> None:
-    """File the question anew beside its prompt if its gold answer has changed. One with no gold changes nothing."""
+def has_other_gold(db: sqlite3.Connection, slot: Slot, question: Question) -> bool:
+    """Say whether the question has a gold answer, and its prompt is stored with another one or with none."""
     if question.shown_gold is None:
-        return
+        return False
     stored = db.execute("SELECT question FROM prompts WHERE key = ?", (slot.prompt,)).fetchone()
-    if stored and json.loads(stored[0] or "{}").get("gold") != question.shown_gold:
-        _write_if_allowed(
-            db, "UPDATE prompts SET question = ? WHERE key = ?", json.dumps(_as_row(question)), slot.prompt
-        )
+    return stored is not None and json.loads(stored[0] or "{}").get("gold") != question.shown_gold
+
+
+def _update_gold(db: sqlite3.Connection, slot: Slot, question: Question) -> None:
+    """File the question anew beside its prompt if its gold answer has changed, which makes its grades void."""
+    if not has_other_gold(db, slot, question):
+        return
+    _write_if_allowed(db, "UPDATE prompts SET question = ? WHERE key = ?", json.dumps(_as_row(question)), slot.prompt)
+    _write_if_allowed(db, "UPDATE calls SET grade = NULL WHERE prompt = ?", slot.prompt)
 
 
 def _write_if_allowed(db: sqlite3.Connection, statement: str, *values: object) -> None:
@@ -117,23 +135,34 @@ def _write_if_allowed(db: sqlite3.Connection, statement: str, *values: object) -
 
 
 def _find_reply(db: sqlite3.Connection, slot: Slot, model: Model, request: Request) -> Reply | None:
-    """Return the stored reply for a call, cut down from a higher cap if need be.
+    """Return the stored reply for a call, cut down from a higher cap if need be."""
+    call = next(usable_calls(db, slot, model, request), None)
+    if call is None:
+        return None
+    if call.reply.cap == slot.cap:
+        return replace(call.reply, raw_usage=None)
+    reply = call.reply.within(slot.cap)
+    return replace(reply, score=None) if call.is_cut_by(slot.cap) else reply
+
+
+def usable_calls(db: sqlite3.Connection, slot: Slot, model: Model, request: Request) -> Iterator[StoredCall]:
+    """Yield the stored calls that could serve a call, the oldest first.
 
     A reply that finished under a lower cap is not used: keeping the short replies and drawing the long ones again
     would make replies look shorter, and so better, than they are.
     """
     rows = db.execute(
-        "SELECT text, finish, cap, seconds, tool_calls, raw_usage, input, output, cache_read, cache_write, reasoning"
+        "SELECT id, text, finish, cap, seconds, score, tool_calls, raw_usage,"
+        " input, output, cache_read, cache_write, reasoning"
         " FROM calls WHERE prompt = ? AND sample = ? AND finish NOT IN ('failed', 'cut_input')"
         " AND (cap = ?3 OR (?4 AND cap > ?3 AND (output >= 0 OR finish = 'length'))) ORDER BY id",
         (*slot, model.is_only_cut_by(slot.cap)),
-    )
-    for text, finish, cap, seconds, tool_calls, raw_usage, *tokens in rows:
+    ).fetchall()
+    for call_id, text, finish, cap, seconds, score, tool_calls, raw_usage, *tokens in rows:
         calls, raw = json.loads(tool_calls or "null"), json.loads(raw_usage or "null")
-        reply = Reply(text, finish, Usage(*tokens), cap, raw_usage=raw, seconds=seconds, tool_calls=calls)
+        reply = Reply(text, finish, Usage(*tokens), cap, raw_usage=raw, seconds=seconds, tool_calls=calls, score=score)
         if not model.has_more_room_than(reply, request):
-            return replace(reply, raw_usage=None) if cap == slot.cap else reply.within(slot.cap)
-    return None
+            yield StoredCall(call_id, reply)
 
 
 def batch_of(db: sqlite3.Connection, slot: Slot) -> str | None:
@@ -178,6 +207,7 @@ def add_call(db: sqlite3.Connection, slot: Slot, reply: Reply, usd: float | None
         "batch": batch,
         "seconds": reply.seconds,
         "tool_calls": json.dumps(reply.tool_calls) if reply.tool_calls else None,
+        "score": reply.score,
     }
     placeholders = ", ".join(f":{column}" for column in call)
     db.execute(f"INSERT INTO calls ({', '.join(call)}) VALUES ({placeholders})", call)

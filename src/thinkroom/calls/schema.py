@@ -57,6 +57,13 @@ MIGRATIONS: dict[str, tuple[str, ...]] = {
         "UPDATE prompts SET model = without_keys(model) WHERE model != without_keys(model)",
         "UPDATE batches SET model = without_keys(model)",
     ),
+    # `score` is the reply's mean log-probability. The others are noted later, and are null until then.
+    "scores and grades": (
+        "ALTER TABLE calls ADD COLUMN score REAL",
+        "ALTER TABLE calls ADD COLUMN grade REAL",
+        "ALTER TABLE calls ADD COLUMN verifier_score REAL",
+        "ALTER TABLE calls ADD COLUMN verifier_usd REAL",
+    ),
 }
 """The statements that make each version from the one before. Add to the end, and never edit a released entry."""
 VERSION = len(MIGRATIONS)

@@ -11,6 +11,7 @@ from thinkroom.calls.caller import ModelCaller
 from thinkroom.calls.database import Database
 from thinkroom.calls.gate import CallMode, Gate
 from thinkroom.calls.ledger import Ledger
+from thinkroom.calls.marks import Mark, store_marks
 from thinkroom.calls.prices import BATCH_DISCOUNT
 from thinkroom.calls.spend import Meter, SpendLimit
 from thinkroom.core.amount import parse_tokens
@@ -65,6 +66,11 @@ class Scope:
             return [model.replay(request, self.mode.window) for model, request in asked]
         self._backlog.add(len(asked))
         return await together(self._call(model, request) for model, request in asked)
+
+    async def mark(self, marks: Sequence[Mark]) -> None:
+        """Note in the ledger how these drafts were graded and verified, for `ledger --samples` to export."""
+        if self.runtime.database and not self.dry_run:
+            await store_marks(self.runtime.database, marks, self.mode.window)
 
     async def room(self, model: Model, request: Request) -> int | None:
         """Return the output tokens that the window leaves after a prompt, or None where there is no window."""
