@@ -71,6 +71,17 @@ def test_a_spreadsheets_spellings(read):
     assert measures(questions) == ([0.5, None], [-0.015, 1], [0.25, None])
 
 
+@pytest.mark.parametrize("cell", ["\N{MINUS SIGN}1234.5", "(1234.5)", "1234.5-", "-1,234.5", "-1.234,5", "-1\xa0234,5"])
+def test_spellings_of_a_negative_score(read, cell):
+    assert measures(read(f"id;gold;prediction;scores\n1;4;4;{cell}\n"))[1] == [-1234.5]
+
+
+def test_a_comma_before_three_digits_is_a_decimal_only_beside_semicolons(read):
+    assert measures(read("gold;prediction;scores\n4;4;-1,250\n"))[1] == [-1.25]
+    with pytest.raises(InputError, match=r"row 2: .*a decimal or thousands"):
+        read('gold,prediction,scores\n4,4,"-1,250"\n')
+
+
 def test_a_row_may_leave_a_measure_out():
     assert measures(read_questions([{"id": 0, "answers": ["4"]}, *LISTS])) == ([None], [None], [None])
 

@@ -2,7 +2,9 @@
 
 import math
 import re
+import unicodedata
 from collections.abc import Callable
+from contextlib import suppress
 from decimal import Decimal
 from numbers import Real
 
@@ -17,7 +19,11 @@ _TRUTH_WORDS = {
     **dict.fromkeys(("true", "t", "yes", "y", "correct", "right", "pass", "passed"), 1.0),
     **dict.fromkeys(("false", "f", "no", "n", "incorrect", "wrong", "fail", "failed"), 0.0),
 }
-_DECIMAL_COMMA = re.compile(r"[-+]?\d+,\d+([eE][-+]?\d+)?")
+_DECIMAL_COMMA = re.compile(r"[-+]?\d+([. ]\d{3})*,\d+(e[-+]?\d+)?")
+_THOUSANDS_AND_POINT = re.compile(r"[-+]?\d{1,3}([, ]\d{3})+\.\d+")
+_COMMA_IN_DOUBT = re.compile(r"[-+$]*[1-9]\d{0,2},\d{3}")
+_ACCOUNTANTS_NEGATIVE = re.compile(r"\(([\d., ]+)\)|([\d., ]+)-")
+"""Captures the digits of `(0.25)` or `0.25-`."""
 _FLAT_LIST = re.compile(r"\[([^\[\]{}]*)\]")
 _SEPARATOR = re.compile(r",\s*|\s+")
 _NUMPY_SCALAR = re.compile(r"np\.(?:\w+\((.*)\)|(True|False)_)")
@@ -88,16 +94,33 @@ def as_number(cell: object, *, may_be_truth: bool = True) -> float | None:
 def _number_in_text(text: str, may_be_truth: bool) -> float | None:
     if text in UNKNOWN_WORDS:
         return None
+    with suppress(ValueError):  # Nearly every number is plain, and a file can hold millions.
+        return float(text)
     if may_be_truth and text in _TRUTH_WORDS:
         return _TRUTH_WORDS[text]
     divisor = 100 if text.endswith("%") else 1
-    text = text.removesuffix("%").removeprefix("$")
-    if _DECIMAL_COMMA.fullmatch(text):
-        text = text.replace(",", ".")
     try:
-        return float(text) / divisor
+        return float(_plainly_written(text.removesuffix("%"))) / divisor
     except ValueError:
         return math.nan
+
+
+def _plainly_written(text: str) -> str:
+    """Return a number as Python writes it, where a spreadsheet may have written `(0,25)` or `$1,234.5`."""
+    text = unicodedata.normalize("NFKC", text).replace("\N{MINUS SIGN}", "-").replace("$", "")
+    if negative := _ACCOUNTANTS_NEGATIVE.fullmatch(text):
+        text = "-" + (negative[1] or negative[2])
+    if _THOUSANDS_AND_POINT.fullmatch(text):
+        return text.replace(",", "").replace(" ", "")
+    if _DECIMAL_COMMA.fullmatch(text):
+        return text.replace(".", "").replace(" ", "").replace(",", ".")
+    return text
+
+
+def check_comma_is_clear(cell: object, column: str) -> None:
+    """Raise `CellError` for a cell such as `1,250`. It is for tables that do not write decimals with commas."""
+    if isinstance(cell, str) and _COMMA_IN_DOUBT.fullmatch(cell.strip()):
+        raise CellError(f"{quote(column)} is {quote(cell)}, which could be a decimal or thousands. Remove the comma.")
 
 
 def _bad_value(cell: object, expected: str) -> CellError:

@@ -13,7 +13,7 @@ from thinkroom.core.question import Question
 from thinkroom.core.words import counted
 from thinkroom.questions.cells import cell_value
 from thinkroom.questions.columns import MEASURE_ROLES, QuestionColumns
-from thinkroom.questions.measure_cells import READERS, as_number, parse_measure_cell
+from thinkroom.questions.measure_cells import READERS, as_number, check_comma_is_clear, parse_measure_cell
 from thinkroom.questions.table import CellError, InputTable, first_cell, quote
 
 
@@ -38,7 +38,8 @@ def with_measures(
             continue
         role_columns[role] = columns[0]
         questions = [
-            _with_measure(question, role, columns[0], cell) for question, cell in zip(questions, cells, strict=True)
+            _with_measure(question, role, columns[0], cell, table.decimal_commas)
+            for question, cell in zip(questions, cells, strict=True)
         ]
     return questions, role_columns
 
@@ -101,10 +102,12 @@ def _looks_like_measure(role: str, value: object, row_is_sample: bool) -> bool:
     return role != "right" or 0 <= number <= 1
 
 
-def _with_measure(question: Question, role: str, column: str, cell: object) -> Question:
+def _with_measure(question: Question, role: str, column: str, cell: object, decimal_commas: bool) -> Question:
     """Return the question with one measure of its samples, which is then no value for a template."""
     assert question.recording is not None
     try:
+        if not decimal_commas:
+            check_comma_is_clear(cell, column)
         values = _read_measures(role, column, cell, _samples(question))
     except CellError as error:
         raise InputError(f"{question.source}: {error} To ignore the column, pass --column {role}=.") from None

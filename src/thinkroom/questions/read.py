@@ -107,10 +107,10 @@ def _read_row_per_sample(
 ) -> tuple[list[Question], dict[str, str]]:
     """Return the questions, and the column of each measure that their samples have."""
     first_layout = _first_layout(layouts)
-    table = _convert_decimal_commas(table, first_layout, ("answer", "prediction"))
+    with_points = _convert_decimal_commas(table, first_layout, ("answer", "prediction"))
     has_ids = any_row_fills(table, layouts, "id")
     rows, choices = read_rows(
-        table,
+        with_points,
         layouts,
         read_recording=read_single_sample,
         has_ids=has_ids,
@@ -130,10 +130,10 @@ def _read_row_per_question(
 ) -> tuple[list[Question], dict[str, str]]:
     """Return the questions, and the column of each measure that their samples have."""
     first_layout = _first_layout(layouts)
-    table = _convert_decimal_commas(table, first_layout, ("answer",))
+    with_points = _convert_decimal_commas(table, first_layout, ("answer",))
     has_samples = any(any_row_fills(table, layouts, role) for role in SAMPLE_LIST_ROLES)
     questions, choices = read_rows(
-        table,
+        with_points,
         layouts,
         read_recording=read_sample_lists if has_samples else None,
         has_ids=any_row_fills(table, layouts, "id"),
