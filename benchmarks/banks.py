@@ -1,5 +1,7 @@
 """Recorded samples of real models, for benchmarks. Answers become codes, so that grading plays no part."""
 
+import gzip
+import json
 import os
 import sys
 from pathlib import Path
@@ -37,6 +39,11 @@ def read(path):
         answers.append([codes.setdefault(key(a), len(codes)) if a else -1 for a in question.recording.answers[:width]])
         tokens.append([count or 0 for count in (question.recording.tokens or [0] * width)[:width]])
     return np.array(answers), np.array(tokens)
+
+
+def raw_rows(path):
+    with gzip.open(path, "rt") as lines:
+        return [json.loads(line) for line in lines]
 
 
 def draw(bank, questions, samples, rng):

@@ -37,15 +37,15 @@ class ProgressLine:
             return
         self._shown_at = now
 
-        parts = [f"{name} {done:,}/{total:,}: {meter.calls:,} calls"]
-        if meter.tokens is not None:
+        parts = [f"{meter.calls:,} calls"] if meter.calls else []
+        if meter.calls and meter.tokens is not None:
             parts.append(f"{meter.tokens:,} tokens")
         if meter.usd:
             parts.append(f"${meter.usd:,.2f}")
         if done > self._done_at_start:
             seconds_each = (now - self._started_at) / (done - self._done_at_start)
             parts.append(f"{timedelta(seconds=round(seconds_each * (total - done)))} left")
-        self._show(", ".join(parts))
+        self._show(f"{name} {done:,}/{total:,}: {', '.join(parts)}".removesuffix(": "))
 
     def __enter__(self) -> Self:
         return self

@@ -32,7 +32,9 @@ async def control_arm(scope: Scope, arms: Sequence[Arm], pilot: Sequence[Unit]) 
 
     cheapest = solvers[min(solvers, key=lambda index: cost(totals[index]))]
     cap = cheapest.strategy.cap
-    single = replace(cheapest, strategy=Single(cap=cap), variants=cheapest.variants[:1], stopping_table=None)
+    single = replace(
+        cheapest, strategy=Single(cap=cap), variants=cheapest.variants[:1], stopping_table=None, weighing=None
+    )
     (one_call,) = await _totals(scope, [SolverArm("", single)], pilot)
     size = round(max(map(cost, totals)) / (cost(one_call) or 1)) if one_call.answers else 1
 

@@ -28,11 +28,18 @@ class Calibration(Struct, frozen=True):
     """One for each of the `signals`."""
     lengths: tuple[float, float, float]
     """The lowest, the typical and the highest log length that it was fitted to. It is not trusted beyond them."""
+    of_weighing: float = 0.0
+    """The weight of the log odds that a weighing gave the answer. Added in version 4 of the plan file."""
 
-    def confidence(self, lead: int, voters: int, mean_tokens: float | None) -> float:
+    def confidence(self, lead: int, voters: int, mean_tokens: float | None, weighed: float = 0.0) -> float:
         """Return the chance that an answer is right. An unknown length counts as a typical one."""
         lowest, typical, highest = self.lengths
         length = typical if mean_tokens is None else min(highest, max(lowest, math.log1p(mean_tokens)))
         known = signals(float(lead), float(voters), length - typical)
         log_odds = self.intercept + sum(weight * signal for weight, signal in zip(self.weights, known, strict=True))
-        return (1 + math.tanh(log_odds / 2)) / 2  # the logistic function, in a form that cannot overflow
+        return chance_from(log_odds + self.of_weighing * weighed)
+
+
+def chance_from(log_odds: float) -> float:
+    """Return the logistic function of the log odds, in a form that cannot overflow."""
+    return (1 + math.tanh(log_odds / 2)) / 2

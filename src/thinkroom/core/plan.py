@@ -15,9 +15,10 @@ from thinkroom.core.shares import Share
 from thinkroom.core.stopping import StopRule
 from thinkroom.core.task import Task
 from thinkroom.core.waiting import Waiting
+from thinkroom.core.weighing import Weighing
 
 FORMAT = "thinkroom-plan"
-VERSION = 3
+VERSION = 4
 """Each version only adds keys, which have defaults, so one set of types reads them all."""
 
 TokensBasis = Literal["input+output", "output"]
@@ -69,6 +70,8 @@ class Candidate(Struct, kw_only=True):
     precision: float | None = None
     """The share of the kept answers that is right."""
     precision_interval: Interval | None = None
+    weighing: Weighing | None = None
+    """What `rule=` names in a weighted vote or a cascade. Added in version 4."""
 
 
 class PlannedVariant(Struct, frozen=True):
@@ -88,6 +91,17 @@ class Cut(Struct, frozen=True):
     coverage: Share
     precision: Share | None
     """None where nothing is kept."""
+
+
+class ScoreSummary(Struct, frozen=True):
+    """How much one variant's scores say."""
+
+    auc: float | None
+    """The chance that a right answer scores above a wrong one. None where the probe lacks either kind."""
+    used: bool
+    """Whether that is clearly better than chance, so that candidates go by the scores."""
+    missing: float
+    """The share of its answers that have no score."""
 
 
 class ProbeSummary(Breakdown, kw_only=True):
@@ -116,6 +130,8 @@ class ProbeSummary(Breakdown, kw_only=True):
     """Its name among the plan's `variants`. This and the next were added in version 3."""
     dropped_after: int | None = None
     """The questions after which the probe gave up on it, if it did."""
+    scores: ScoreSummary | None = None
+    """None where its samples have no scores. Added in version 4."""
 
 
 class PlayedVote(Struct, kw_only=True):

@@ -36,6 +36,8 @@ class Task(Struct, frozen=True):
     prompts: dict[str, str] = {}
     systems: dict[str, str] = {}
     """Those that the plan chose among, by name. These two were added in version 3."""
+    verifier: str | None = None
+    """The model that scores each sample, or "custom" for a function, which is not stored. Added in version 4."""
 
     def worded(self, prompt: str | None, system: str | None) -> "Task":
         """Return the task with those of these names. Its own `prompt` or `system`, if it has one, wins over them."""

@@ -4,20 +4,19 @@ See "Confidence and abstaining" in docs/forecasting.md.
 """
 
 import numpy as np
+from msgspec.structs import replace
 from scipy.special import expit, logit
 
 from thinkroom.core.calibration import Calibration, signals
 from thinkroom.core.plan import Cut
 from thinkroom.core.shares import Share, wilson
 from thinkroom.forecast.episodes import Episodes
+from thinkroom.forecast.logistic import MOST_STEPS, SMALL_STEP, fit_logistic
 from thinkroom.forecast.posterior import TINY
 from thinkroom.forecast.probe import Bools, Floats
 
-PRIOR_SPREADS = np.array([10.0, 6.0, 6.0, 3.0, 1.5])
-"""The standard deviations of the prior on the intercept and on each signal's weight, in log odds."""
-MOST_STEPS = 12
-SMALL_STEP = 0.01
-"""A fit ends once a step changes the log odds by less than this, as the next would change them by far less."""
+PRIOR_SPREADS = np.array([10.0, 6.0, 6.0, 3.0, 1.5, 2.0])
+"""The standard deviations of the prior on the intercept, on each signal's weight and on the weighing's."""
 LENGTH_RANGE = (0.01, 0.5, 0.99)
 """The quantiles of length that are the model's lowest, typical and highest."""
 FEWEST_KEPT = 10
@@ -44,7 +43,7 @@ class Calibrated:
 
         # The forecast has corrections that the episodes lack, so every confidence is moved to agree with it.
         shift = _shift_to_mean(log_odds, accuracy / (answered.mean() + TINY))
-        self.stages = [Calibration(fit.intercept + shift, fit.weights, fit.lengths) for fit, _ in fits]
+        self.stages = [replace(fit, intercept=fit.intercept + shift) for fit, _ in fits]
         """One for each variant that can settle a question."""
 
         # From here on, entry i of each array is about keeping the i + 1 surest episodes.
@@ -102,24 +101,14 @@ def _fit(episodes: Episodes, chosen: Bools) -> tuple[Calibration, Floats]:
     length = np.log1p(episodes.mean_tokens[chosen])
     lowest, typical, highest = map(float, np.quantile(length, LENGTH_RANGE))
     length = np.clip(length, lowest, highest) - typical
-    known = np.column_stack(signals(episodes.lead[chosen] * 1.0, episodes.voters[chosen] * 1.0, length))
+    of_vote = signals(episodes.lead[chosen] * 1.0, episodes.voters[chosen] * 1.0, length)
+    known = np.column_stack([*of_vote, episodes.weighed[chosen]])
     centre = known.mean(0)
     inputs = np.column_stack([np.ones(len(known)), known - centre])
 
-    credit = episodes.credit[chosen]
-    weight = 1 / episodes.credit.shape[1]
-    prior = np.diag(PRIOR_SPREADS**-2.0)
-    fitted = np.zeros(inputs.shape[1])
-    for _ in range(MOST_STEPS):  # Newton's method
-        chance = expit(inputs @ fitted)
-        slope = weight * inputs.T @ (credit - chance) - prior @ fitted
-        curvature = weight * (inputs.T * (chance * (1 - chance))) @ inputs + prior
-        step = np.linalg.solve(curvature, slope)
-        fitted += step
-        if np.abs(step).max() < SMALL_STEP:
-            break
+    fitted, log_odds = fit_logistic(inputs, episodes.credit[chosen], 1 / episodes.credit.shape[1], PRIOR_SPREADS)
     intercept = float(fitted[0] - fitted[1:] @ centre)
-    return Calibration(intercept, tuple(fitted[1:].tolist()), (lowest, typical, highest)), inputs @ fitted
+    return Calibration(intercept, tuple(fitted[1:-1].tolist()), (lowest, typical, highest), float(fitted[-1])), log_odds
 
 
 def _shift_to_mean(log_odds: Floats, mean: float) -> float:

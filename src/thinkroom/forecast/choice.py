@@ -123,8 +123,7 @@ def shrink_variants(forecasts: Mapping[K, Forecast], variants: Sequence[ProbedVa
     """
     if len(variants) < FEWEST_TO_SHRINK or len(variants[0].probe) < 2:
         return dict(forecasts)
-    votes = [variant.votes for variant in variants]
-    right = np.array([vote.vote(StopRule.at_lead(min(vote.calls, SMALL_VOTE), None), None).right for vote in votes])
+    right = np.array([_right_by_small_vote(variant) for variant in variants])
     gaps = right - right.mean(0)  # variants by questions
     mean_gaps = gaps.mean(1)
     noise = gaps.var(1, ddof=1).sum() / (len(variants) - 1) / right.shape[1]
@@ -136,6 +135,12 @@ def shrink_variants(forecasts: Mapping[K, Forecast], variants: Sequence[ProbedVa
         return replace(forecast, accuracy=float(np.clip(forecast.accuracy + pull, 0, 1)))
 
     return {key: shrunk(forecast) for key, forecast in forecasts.items()}
+
+
+def _right_by_small_vote(variant: ProbedVariant) -> Floats:
+    """Return each question's accuracy by a small vote, or by one call where a single sample shows nothing of votes."""
+    calls = min(variant.votes.calls, SMALL_VOTE) if variant.probe.common_samples > 1 else 1
+    return variant.votes.vote(StopRule.at_lead(calls, None), None).right
 
 
 def optimism(right: Floats, accuracies: Sequence[float], seed: int) -> float:

@@ -36,6 +36,8 @@ class Episodes:
     """The place in the team of the variant that settled it."""
     seconds: Floats
     """NaN where the durations are unknown."""
+    weighed: Floats
+    """The log odds that a weighing gave the answer, or 0 where none did."""
 
     def share_slower_than(self, seconds: float) -> float:
         """Return the share of the timed answers that take longer than this."""
@@ -56,6 +58,7 @@ class VoteEpisodes:
         self._seed = seed
         self._shape = (len(votes.probe), max(FEWEST_DRAWS, math.ceil(ROWS / len(votes.probe))))
         self._untimed = np.full(self._shape, np.nan)
+        self._unweighed = np.zeros(self._shape)
         self._cached_draws = lru_cache(2)(self._draws)
 
     def of(self, rule: StopRule, cap: int | None) -> Episodes:
@@ -75,6 +78,7 @@ class VoteEpisodes:
             mean_tokens=(counts.spent[end] / calls).reshape(self._shape),
             stage=np.zeros(self._shape, np.int64),
             seconds=self._untimed if seconds is None else counts.seconds(rule, calls, seconds).reshape(self._shape),
+            weighed=self._unweighed,
         )
 
     def _single(self, cap: int | None) -> Episodes:
@@ -97,6 +101,7 @@ class VoteEpisodes:
             mean_tokens=np.minimum(tokens, cap or np.inf),
             stage=np.zeros(self._shape, np.int64),
             seconds=self._durations.of_samples(samples, cap, rng) if self._durations.are_known else self._untimed,
+            weighed=self._unweighed,
         )
 
     def _draws(self, cap: int | None, calls: int) -> tuple[DrawnVotes, Floats | None]:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from thinkroom.core.shares import Z
+from thinkroom.forecast.posterior import TINY
 from thinkroom.forecast.probe import Floats
 
 UNSHRINK = 1.3
@@ -40,3 +41,8 @@ NO_ERROR = ModelError(0.0, 0.0)
 def error_from_questions(gaps: Floats) -> float:
     """Return the standard error of the mean of these gaps, one for each question, from which questions they are."""
     return float(np.sqrt(((gaps - gaps.mean()) ** 2).sum() + MISSED_QUESTION) / max(1, len(gaps) - 1))
+
+
+def relative_error(costs: Floats) -> float:
+    """Return the standard error of the mean of each question's cost, as a share of that mean."""
+    return float(costs.std() / np.sqrt(max(1, len(costs) - 1)) / (costs.mean() + TINY))

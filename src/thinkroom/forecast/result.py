@@ -9,12 +9,15 @@ import numpy as np
 from thinkroom.core.plan import Basis, CostUnit, Cut
 from thinkroom.core.price import Rates
 from thinkroom.core.waiting import Waiting
+from thinkroom.core.weighing import Weighing
 from thinkroom.forecast.calibration import Calibrated
 from thinkroom.forecast.durations import Durations
-from thinkroom.forecast.episodes import VoteEpisodes
+from thinkroom.forecast.episodes import Episodes, VoteEpisodes
 from thinkroom.forecast.model_error import NO_ERROR, ModelError
 from thinkroom.forecast.part_votes import PartVoteForecaster
+from thinkroom.forecast.posterior import TINY
 from thinkroom.forecast.probe import Floats, Probe
+from thinkroom.forecast.scored_samples import ScoredSamples
 from thinkroom.forecast.vote_forecaster import Played, VoteForecaster
 
 Team = tuple[int, ...]
@@ -54,6 +57,10 @@ class ProbedVariant:
     """How long each sample took, questions by samples, with NaN where that is unknown."""
     place: int = 0
     """Its place in the plan, which gives its episodes draws of their own."""
+    recorded_usd: Floats | None = None
+    """What a call of each question cost by its file, where there are no rates."""
+    scored: ScoredSamples | None = None
+    """Set where a candidate could go by scores, or weigh this variant against others."""
 
     @cached_property
     def episodes(self) -> VoteEpisodes:
@@ -78,12 +85,21 @@ class ProbedVariant:
     def cost(self, calls: Floats, output: Floats, reading: Floats | float = 0.0) -> Cost:
         """Return the mean cost from each question's calls, what they write, and what they read besides the question."""
         made = float(calls.mean()) * (1 + self.forced)
+        usd = self._usd_as_recorded(calls, calls * self.prompt_tokens + reading + output)
         if not self.lengths_known:
-            return Cost(made, math.nan, math.nan)
+            return Cost(made, math.nan, usd)
         read = float(np.mean(calls * self.prompt_tokens + reading))
         written = float(output.mean())
-        usd = (read * self.rates.input + written * self.rates.output) / 1e6 if self.rates else math.nan
+        if self.rates:
+            usd = (read * self.rates.input + written * self.rates.output) / 1e6
         return Cost(made, read + written, usd)
+
+    def _usd_as_recorded(self, calls: Floats, tokens: Floats) -> float:
+        """Return the mean dollars by the file's costs. More tokens add in proportion, and a cap saves nothing."""
+        if self.recorded_usd is None:
+            return math.nan
+        calls_worth = tokens / (self.prompt_tokens + self.probe.cost() + TINY) if self.lengths_known else calls
+        return float(np.mean(self.recorded_usd * np.maximum(calls, calls_worth)))
 
 
 @dataclass(frozen=True)
@@ -109,6 +125,13 @@ class Forecast:
     """The standard error of the mean cost, as a share of it."""
     shares: tuple[float, ...] = ()
     """The share of questions that each member of the team settles, where they do not work together."""
+    weighing: Weighing | None = None
+    reaching: tuple[float, ...] = ()
+    """The share of questions that get to each call. This and the next two are for strategies that go by scores."""
+    sampled_calls: int | None = None
+    """The most calls that the probe's samples allow it."""
+    episodes: Episodes | None = None
+    """They are let go once it has been assessed."""
     seconds: Waiting | None = None
     """None where the durations are unknown. This and the rest are set only once it has been assessed."""
     share_late: float = 0.0

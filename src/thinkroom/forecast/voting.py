@@ -5,8 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from thinkroom.core.stopping import StopRule
-from thinkroom.forecast.posterior import TINY
-from thinkroom.forecast.probe import Floats
+from thinkroom.forecast.model_error import relative_error
 from thinkroom.forecast.result import Cost, Forecast, ProbedVariant, Team
 
 
@@ -25,7 +24,7 @@ def forecast_vote(variants: Sequence[ProbedVariant], index: int, rule: StopRule,
         reach=vote.reach,
         unsupported=vote.unsupported,
         played=vote.played,
-        cost_error=_relative_error(vote.calls * variant.prompt_tokens + vote.output),
+        cost_error=relative_error(vote.calls * variant.prompt_tokens + vote.output),
     )
 
 
@@ -67,11 +66,6 @@ def forecast_cascade(
         rounds=rounds + escalated,
         basis="pooled",
         model_error=last.model_error.times(escalated),
-        cost_error=_relative_error(tokens + reached * (last.calls * dearest.prompt_tokens + last.output)),
+        cost_error=relative_error(tokens + reached * (last.calls * dearest.prompt_tokens + last.output)),
         shares=(*shares, escalated),
     )
-
-
-def _relative_error(tokens: Floats) -> float:
-    """Return the standard error of the mean of each question's tokens, as a share of that mean."""
-    return float(tokens.std() / np.sqrt(max(1, len(tokens) - 1)) / (tokens.mean() + TINY))

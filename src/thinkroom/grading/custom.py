@@ -1,5 +1,6 @@
 """The user's own functions, for any of the three steps of grading."""
 
+import asyncio
 import inspect
 import re
 from collections.abc import Callable
@@ -54,7 +55,7 @@ class TwoArguments:
 
     async def __call__(self, question: object, answer: str, gold: str | list[str]) -> float:
         golds = gold if isinstance(gold, list) else [gold]
-        return max([_as_score(self.function, await _called(self.function, answer, each)) for each in golds])
+        return max([_as_score(self.function, await called(self.function, answer, each)) for each in golds])
 
 
 class QuestionText(str):
@@ -83,7 +84,7 @@ class _Extracted(str):
 
 async def extracted(extract: Callable[[str], Any], text: str) -> str | None:
     """Return the answer that the user's function finds in a reply."""
-    value = await _called(extract, text)
+    value = await called(extract, text)
     if value is None or isinstance(value, str):
         return str(value).encode(errors="replace").decode() if value and value.strip() else None
     try:
@@ -96,7 +97,7 @@ async def extracted(extract: Callable[[str], Any], text: str) -> str | None:
 
 async def key_of(key: Callable[[Any], Any], answer: str) -> object:
     """Return the user's key for an answer."""
-    return await _called(key, _as_extracted(answer))
+    return await called(key, as_extracted(answer))
 
 
 def same_key(first: Any, second: Any) -> bool:
@@ -121,24 +122,27 @@ async def has_key_of_a_gold(grader: Grader, question: Question, answer: str) -> 
 
 async def score_of(score: Callable[[Any, Any, Any], Any], question: Question, answer: str) -> float:
     """Return the user's score for an answer, from 0 to 1."""
-    return _as_score(score, await _called(score, QuestionText.of(question), _as_extracted(answer), question.shown_gold))
+    return _as_score(score, await called(score, QuestionText.of(question), as_extracted(answer), question.shown_gold))
 
 
-def _as_extracted(answer: str) -> object:
+def as_extracted(answer: str) -> object:
+    """Return an answer as the user's `extract` gave it."""
     return answer.value if isinstance(answer, _Extracted) else answer
 
 
-async def _called(function: Callable[..., Any], *arguments: object) -> Any:
+async def called(
+    function: Callable[..., Any], *arguments: object, role: str = "grader", in_thread: bool = False
+) -> Any:
     """Return what a plain or async function gives. If it raises, the command stops and says what it was given."""
     try:
-        result = function(*arguments)
+        result = await asyncio.to_thread(function, *arguments) if in_thread else function(*arguments)
         return await result if inspect.isawaitable(result) else result
     except InputError:
         raise
     except Exception as error:
         given = ", ".join(f"{argument!r:.60}" for argument in arguments)
         raise InputError(
-            f"The grader {_name(function)} raised {type(error).__name__}: {error} (it was given {given}). "
+            f"The {role} {name_of(function)} raised {type(error).__name__}: {error} (it was given {given}). "
             "Make it take any reply that a model may write."
         ) from error
 
@@ -152,9 +156,10 @@ def _as_score(function: object, verdict: Any) -> float:
     except (TypeError, ValueError):
         pass
     raise InputError(
-        f"The grader {_name(function)} returned {verdict!r:.60}. Make it return True, False or a number from 0 to 1."
+        f"The grader {name_of(function)} returned {verdict!r:.60}. Make it return True, False or a number from 0 to 1."
     )
 
 
-def _name(function: object) -> str:
+def name_of(function: object) -> str:
+    """Return what an error calls a function."""
     return getattr(function, "__name__", "function")

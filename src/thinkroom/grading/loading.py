@@ -44,8 +44,8 @@ def named_grader(spec: object) -> str | Grader:
         if spec.startswith(PREFIX):
             PatternAnswers(spec)
             return spec
-        if _names_code(spec):
-            return named_grader(_load(spec))
+        if names_code(spec):
+            return named_grader(load_code(spec))
     raise InputError(
         f"There is no grader {spec!r}. Use {', '.join(KINDS)}, regex:PATTERN, module:function or file.py:function."
     )
@@ -56,12 +56,12 @@ def grader_in_plan(spec: str, announce: Callable[[str], None]) -> str | Grader:
 
     The standard library is refused, as a name such as `os:system` would run a model's answers as commands.
     """
-    if not _names_code(spec):
+    if not names_code(spec):
         return named_grader(spec)
     where = spec.rpartition(":")[0]
     if not _is_standard(where):
         announce(printable(f"The plan's grader is code, which is now loaded and run: {spec}"))
-        found = _load(spec)
+        found = load_code(spec)
         if not _is_standard(getattr(found, "__module__", None) or "builtins"):  # a module may hold what it imports
             return named_grader(found)
     raise InputError(
@@ -70,7 +70,8 @@ def grader_in_plan(spec: str, announce: Callable[[str], None]) -> str | Grader:
     )
 
 
-def _names_code(spec: str) -> bool:
+def names_code(spec: str) -> bool:
+    """Say whether a spec has the form `module:name` or `file.py:name`."""
     return spec not in KINDS and not spec.startswith(PREFIX) and re.fullmatch(r".+:\w+", spec) is not None
 
 
@@ -93,24 +94,26 @@ def _as_grader(function: Callable[..., Any]) -> Grader:
     return Grader(score=TwoArguments(function))
 
 
-def _load(spec: str) -> object:
+def load_code(spec: str, role: str = "grader") -> object:
     """Return the function or the Grader named by `module:name` or `file.py:name`."""
     where, _, name = spec.rpartition(":")
     is_file = where.endswith(".py")
     if is_file and not Path(where).expanduser().is_file():
-        raise InputError(f"The grader's file {where} does not exist. Check the path.")
+        raise InputError(f"The {role}'s file {where} does not exist. Check the path.")
     folder = str(Path(where).expanduser().resolve().parent if is_file else Path.cwd())
     sys.path.append(folder)  # so that the user's code finds its neighbours
     try:
         names = runpy.run_path(str(Path(where).expanduser())) if is_file else vars(importlib.import_module(where))
     except (Exception, SystemExit) as error:
         raise InputError(
-            f"The grader {where} could not be loaded: {type(error).__name__}: {error}. "
+            f"The {role} {where} could not be loaded: {type(error).__name__}: {error}. "
             "Check its name, and that Python can import it."
         ) from error
     finally:
         sys.path.remove(folder)
     found = names.get(name)
+    if role == "verifier" and not callable(found):
+        raise InputError(f"{where} has no function {name!r}. Define `def {name}(question, answer)` there.")
     if not callable(found) and not isinstance(found, Grader):
         raise InputError(
             f"{where} has no function or Grader {name!r}. "

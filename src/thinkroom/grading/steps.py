@@ -1,6 +1,7 @@
 """How one task's replies are graded. The rest of thinkroom grades through this one object."""
 
 from dataclasses import dataclass, field
+from typing import Literal
 
 from thinkroom.core.call import Reply
 from thinkroom.core.question import Question
@@ -17,8 +18,11 @@ from thinkroom.grading.plain import PlainAnswers
 from thinkroom.grading.reasoning import visible
 from thinkroom.grading.sets import SetAnswers
 from thinkroom.grading.structured import FieldAnswers, JsonAnswers
+from thinkroom.grading.verifier import Verifier
 from thinkroom.models.base import CanCall, Model
 
+RecordedGrades = Literal["ignored", "first", "last"]
+"""Where a file's own grades stand: `first` wins over a gold, and `last` serves only where there is none."""
 PASS_MARK = 0.5
 """An answer with this score or more is counted among the right ones, where outcomes are counted."""
 
@@ -32,21 +36,27 @@ class Grading:
     judge: Judge | None = None
     is_scored: bool = True
     """It is not in an application, nor where only a judge could score the task and none was named."""
+    verifier: Verifier | None = None
+    """It scores samples for a strategy to choose by, and has no part in saying which are right."""
+    recorded_grades: RecordedGrades = "ignored"
 
     @classmethod
-    def of(cls, task: Task, own: Grader | None = None, judge: Judge | None = None) -> "Grading":
+    def of(
+        cls, task: Task, own: Grader | None = None, judge: Judge | None = None, verifier: Verifier | None = None
+    ) -> "Grading":
         """Return the grading of a task whose kind has been settled."""
         own = own or Grader()
         is_compared_by_us = own.key is None and own.score is None and task.judge is None
         kind = _kind_of(task, by_field=is_compared_by_us)
         if own.score and not task.schema and task.field is None:
             kind = AnswersForFunction(kind, golds_are_numbers=task.kind in ("number", "math", "choice"))
-        return cls(kind, own, judge, is_scored=task.judge is None or judge is not None or own.score is not None)
+        is_scored = task.judge is None or judge is not None or own.score is not None
+        return cls(kind, own, judge, is_scored, verifier)
 
     @property
     def models(self) -> list[Model]:
-        """The models that scoring calls."""
-        return [self.judge.model] if self.judge else []
+        """The models that scoring and verifying call."""
+        return [caller.model for caller in (self.judge, self.verifier) if caller and caller.model]
 
     @property
     def is_short(self) -> bool:
@@ -61,6 +71,21 @@ class Grading:
 
     def can_score(self, question: Question) -> bool:
         """Say whether there is anything to score an answer to this question by."""
+        if self.can_score_any_answer(question):
+            return True
+        grades = question.recording.right if question.recording and self.recorded_grades != "ignored" else None
+        return any(grade is not None for grade in grades or ())
+
+    def recorded_grade(self, question: Question, model: Model, sample: int) -> float | None:
+        """Return the grade that a file gave one of a model's samples, if that is the one which counts."""
+        if self.recorded_grades == "ignored":
+            return None
+        if self.recorded_grades == "last" and self.can_score_any_answer(question):
+            return None
+        return model.recorded_grade(question, sample)
+
+    def can_score_any_answer(self, question: Question) -> bool:
+        """Say whether there is a gold, a judge or a function to score by, and not just the grades in a file."""
         if not self.is_scored:
             return False
         needs_no_gold = self.own.score is not None and not isinstance(self.own.score, TwoArguments)

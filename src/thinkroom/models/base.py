@@ -172,6 +172,9 @@ class Model(ABC):
 class CanCall(Protocol):
     """What a strategy or a judge needs of the runtime."""
 
+    @property
+    def dry_run(self) -> bool: ...
+
     async def calls(self, asked: Sequence[tuple[Model, Request]]) -> list[Reply]: ...
 
     async def room(self, model: Model, request: Request) -> int | None: ...

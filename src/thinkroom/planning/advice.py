@@ -14,6 +14,7 @@ from thinkroom.planning.goals import coverage, in_time, reaching
 from thinkroom.planning.headline import shortfall
 from thinkroom.planning.measurements import Measurements
 from thinkroom.planning.problem import Problem
+from thinkroom.strategies import Cascade
 
 # Each of these two is about the least that would still show once it is rounded for its sentence.
 NOTICEABLE_CUT = 0.005
@@ -49,7 +50,7 @@ def reason(problem: Problem, measured: Measurements, decision: Decision) -> str:
         _what_it_gains(problem, decision, pick),
         _what_the_cap_drops(measured, pick),
     ]
-    if measured.never_repeat:
+    if measured.never_repeat and not pick.strategy.goes_by_scores:
         sentences.append(_NO_REPEATS)
     elif problem.target or not coverage(forecast):
         sentences.append(_why_not_more(problem, measured, decision, pick))
@@ -95,7 +96,10 @@ def _budgets_unit(problem: Problem, measured: Measurements) -> CostUnit:
 
 def _what_it_gains(problem: Problem, decision: Decision, pick: Setup) -> str:
     forecast = decision.forecasts[pick]
-    if forecast.shares:
+    if isinstance(pick.strategy, Cascade) and forecast.reaching:
+        reached = zip(problem.names(pick.team)[1:], forecast.reaching[1:], strict=True)
+        return f"Of all questions, {' and '.join(f'{share:.0%} reach {name}' for name, share in reached)}."
+    if isinstance(pick.strategy, Cascade):
         cheap = problem.names(pick.team)[0]
         return f"{cheap} agrees with itself on {forecast.shares[0]:.0%} of questions, and only the rest go further."
     most_replies = pick.strategy.most_replies(len(pick.team))
@@ -104,7 +108,7 @@ def _what_it_gains(problem: Problem, decision: Decision, pick: Setup) -> str:
     gain = forecast.accuracy - decision.baseline(pick).accuracy
     of = f" of {problem.names(pick.team)[-1]}" if len(problem.planned) > 1 else ""
     sentence = f"It {'gains' if gain >= 0 else 'loses'} {points(abs(gain))} on a single call{of}"
-    if pick.strategy.is_plain_vote and forecast.cost.calls < most_replies - NOTICEABLE_CALLS:
+    if not pick.strategy.reads_replies and forecast.cost.calls < most_replies - NOTICEABLE_CALLS:
         sentence += f", and never makes more than {most_replies} calls"
     return f"{sentence}."
 

@@ -30,8 +30,9 @@ def assess_each(problem: Problem, measured: Measurements, forecasts: Mapping[Set
     assessed = dict(forecasts)
     for setup in sorted(forecasts, key=lambda setup: setup.strategy.cap or 0):  # each cap's votes are then drawn once
         if forecasts[setup].calibrated is None:
-            stages = len(setup.team) if isinstance(setup.strategy, Cascade) else 1
-            assessed[setup] = assess(problem, forecasts[setup], _episodes(problem, measured, setup), stages)
+            episodes = forecasts[setup].episodes or _episodes(problem, measured, setup)
+            has_stages = isinstance(setup.strategy, Cascade) and not setup.strategy.needs_weighing
+            assessed[setup] = assess(problem, forecasts[setup], episodes, len(setup.team) if has_stages else 1)
     return assessed
 
 
@@ -40,7 +41,7 @@ def assess(problem: Problem, forecast: Forecast, episodes: Episodes, stages: int
     calibrated = Calibrated(episodes, stages, forecast.accuracy)
     cut = calibrated.cut_for(problem.precision) if problem.precision else None
     late = episodes.share_slower_than(WELL_PAST_LIMIT * problem.max_seconds) if problem.max_seconds else 0.0
-    return replace(forecast, seconds=episodes.waiting(), share_late=late, calibrated=calibrated, cut=cut)
+    return replace(forecast, seconds=episodes.waiting(), share_late=late, calibrated=calibrated, cut=cut, episodes=None)
 
 
 def _episodes(problem: Problem, measured: Measurements, setup: Setup) -> Episodes:
@@ -80,6 +81,7 @@ def _of_trial(trial: Sequence[Observed]) -> Episodes:
         mean_tokens=column([each.mean_tokens or 1 for each in evidence]),
         stage=np.zeros((len(scored), 1), np.int64),
         seconds=column([each.seconds for each in scored]),
+        weighed=np.zeros((len(scored), 1)),
     )
 
 

@@ -129,14 +129,18 @@ def fitted_votes(
     return {Setup(Vote(n=table.calls, cap=cap), (index,), table): price for table, price in tables.items()}
 
 
+def common_cap(variants: Sequence[ProbedVariant], team: Team) -> int | None:
+    """Return a cap that cuts no reply which a team's probe kept whole."""
+    return max(filter(None, (variants[index].cap for index in team)), default=None)
+
+
 def cascades(variants: Sequence[ProbedVariant], max_calls: int, unit: CostUnit) -> Iterator[Setup]:
     """Return cascades for every pair of variants, the cheaper one first, or of two alike the weaker."""
     costs = [variant.call_cost().in_unit(unit) for variant in variants]
     accuracies = [variant.probe.accuracy().mean() for variant in variants]
     cheapest_first = sorted(range(len(variants)), key=lambda index: (costs[index], accuracies[index]))
     for cheap, dear in combinations(cheapest_first, 2):
-        probe_caps = [variants[index].cap for index in (cheap, dear)]
-        cap = max((cap for cap in probe_caps if cap), default=None)
+        cap = common_cap(variants, (cheap, dear))
         for samples, last in CASCADE_SHAPES:
             if samples + last <= max_calls:
                 yield Setup(Cascade(n=samples, last=last if last > 1 else None, cap=cap), (cheap, dear))

@@ -49,6 +49,8 @@ def cautions(problem: Problem, measured: Measurements, decision: Decision) -> It
 
 def is_extrapolated(setup: Setup, forecast: Forecast) -> bool:
     """Say whether a vote can make more calls than the probe has samples of a question."""
+    if forecast.sampled_calls:
+        return setup.strategy.most_replies(len(setup.team)) > forecast.sampled_calls
     if not setup.strategy.is_plain_vote:
         return False
     played_calls = forecast.played.calls if forecast.played else 1
@@ -59,8 +61,8 @@ def _about_unmeasured_cost(pick: Setup, forecast: Forecast) -> Iterator[str]:
     """Warn where the samples cannot show how soon a vote stops. A model that guesses evenly is slower to agree."""
     if not is_extrapolated(pick, forecast):
         return
-    played_calls = forecast.played.calls if forecast.played else 1
-    stops_early = round(forecast.cost.calls) < pick.strategy.most_replies(1)
+    played_calls = forecast.played.calls if forecast.played else forecast.sampled_calls or 1
+    stops_early = round(forecast.cost.calls) < pick.strategy.most_replies(len(pick.team))
     if stops_early and forecast.cost.calls > FAR_PAST_SAMPLES * played_calls:
         yield (
             f"Its cost is extrapolated too, from {counted(played_calls, 'sample')} a question, and could be well above "

@@ -42,7 +42,7 @@ async def _make_plan(scope: Scope, problem: Problem) -> Plan:
         return empty_plan(problem, measured.tokens_basis, scope.dry_run)
 
     # Forecast every candidate from those, and pick one. This makes no call.
-    decision = await _forecast_and_decide(problem, measured)
+    decision = await _forecast_and_decide(scope, problem, measured)
 
     # A debate or a refinement that looks best is tried for real first, which may change the pick.
     for _ in range(MOST_TRIALS):
@@ -50,7 +50,7 @@ async def _make_plan(scope: Scope, problem: Problem) -> Plan:
         if measured_further is None:
             break
         measured = measured_further
-        decision = await _forecast_and_decide(problem, measured)
+        decision = await _forecast_and_decide(scope, problem, measured)
 
     # With --confirm, the pick meets a single call on questions that the probe did not use, and gives way if it loses.
     confirmation = await confirm(scope, problem, measured, decision)
@@ -58,8 +58,13 @@ async def _make_plan(scope: Scope, problem: Problem) -> Plan:
     return await asyncio.to_thread(write_up, problem, measured, decision, confirmation)
 
 
-async def _forecast_and_decide(problem: Problem, measured: Measurements) -> Decision:
-    forecasts = await asyncio.to_thread(forecast_candidates, problem, measured)
+async def _forecast_and_decide(scope: Scope, problem: Problem, measured: Measurements) -> Decision:
+    loop = asyncio.get_running_loop()
+
+    def report(done: int, steps: int) -> None:
+        loop.call_soon_threadsafe(scope.report, "Forecasting", done, steps)
+
+    forecasts = await asyncio.to_thread(forecast_candidates, problem, measured, report)
     return await asyncio.to_thread(decide, problem, measured, forecasts)
 
 

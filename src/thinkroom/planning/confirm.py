@@ -30,7 +30,9 @@ async def confirm(scope: Scope, problem: Problem, measured: Measurements, decisi
     variants = [inputs.variants[index] for index in pick.team]
     longest = max(measured.summaries[index].longest or 0 for index in pick.team)
     strategy = with_room_for(pick.strategy, [variant.model for variant in variants], longest)
-    picked = replace(inputs.solver(strategy, variants), stopping_table=pick.table)
+    picked = replace(
+        inputs.solver(strategy, variants), stopping_table=pick.table, weighing=decision.forecasts[pick].weighing
+    )
     probes_cap = measured.variants[pick.team[-1]].cap
     is_the_single_call = strategy in (Single(), Single(cap=probes_cap))
     single = picked if is_the_single_call else inputs.solver(Single(cap=probes_cap), variants[-1:])

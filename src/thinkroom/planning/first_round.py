@@ -24,6 +24,7 @@ STAGES = ((1 / 8, 5 / 8, 5), (1 / 4, 1 / 2, 4), (1 / 2, 1 / 4, 2))
 
 Eight variants then take 45% of the samples that all would.
 """
+NO_PRICE = "--budget is in money, but a model has no known price. Give it with --price."
 FEWEST_TO_RACE = 3
 FEWEST_QUESTIONS = 20
 """A stage with fewer questions than this would drop variants by chance, and is left out."""
@@ -63,9 +64,9 @@ async def first_round(scope: Scope, problem: Problem) -> FirstRound:
 
 async def _require_prices_for_budget(scope: Scope, problem: Problem) -> None:
     if problem.budget and problem.budget.unit == "usd":
-        for model in problem.inputs.models:
-            if await scope.price(model) is None:
-                raise InputError("--budget is in money, but a model has no known price. Give it with --price.")
+        for model in [*problem.inputs.models, *problem.verifying_models]:
+            if not model.is_recorded and await scope.price(model) is None:  # a file may give its samples' costs
+                raise InputError(NO_PRICE)
 
 
 async def _race(scope: Scope, state: FirstRound) -> FirstRound:

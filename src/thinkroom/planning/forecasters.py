@@ -9,8 +9,9 @@ from thinkroom.forecast.part_reading import by_trial_alone
 from thinkroom.forecast.reading import forecast_debate, forecast_refine, forecast_verify
 from thinkroom.forecast.reading_setup import Reading, ReadingSetup
 from thinkroom.forecast.result import Forecast, ProbedVariant, Team
+from thinkroom.forecast.scored_plays import ScoredPlays
 from thinkroom.forecast.voting import forecast_cascade, forecast_vote
-from thinkroom.strategies import Cascade, Debate, Refine, Single, Strategy, Verify
+from thinkroom.strategies import Best, Cascade, Debate, Refine, Single, Strategy, Verify, Weighted
 from thinkroom.strategies.reading import ReadingStrategy
 from thinkroom.strategies.vote import PlainVote
 
@@ -29,6 +30,11 @@ class Given:
     def for_reading(self, strategy: ReadingStrategy) -> ReadingSetup:
         """Return the same, as the forecasts of reading take it."""
         return ReadingSetup(self.variants, self.team, self.reading, strategy.cap, strategy.m, self.window, self.seed)
+
+    def scored_plays(self, strategy: Best | Weighted) -> ScoredPlays:
+        """Return the samples under a strategy's cap, ready to be played."""
+        samples = [variant.scored.within(strategy.cap) for variant in self.variants if variant.scored]
+        return ScoredPlays(samples, strategy.n, self.seed)
 
     def with_parts(self, simulated: Forecast, strategy: ReadingStrategy) -> Forecast:
         """Return a forecast of reading, which goes by its trial alone where answers have fields or scores."""
@@ -51,6 +57,17 @@ def _vote(strategy: PlainVote, given: Given) -> Forecast:
 @forecast_strategy.register
 def _cascade(strategy: Cascade, given: Given) -> Forecast:
     return forecast_cascade(given.variants, given.team, strategy.n, strategy.last, strategy.cap)
+
+
+@forecast_strategy.register
+def _best(strategy: Best, given: Given) -> Forecast:
+    enough = strategy.enough / 100 if strategy.enough else None
+    return given.scored_plays(strategy).forecast_best(given.team[0], strategy.n, enough)
+
+
+@forecast_strategy.register
+def _weighted(strategy: Weighted, given: Given) -> Forecast:
+    return given.scored_plays(strategy).forecast_fixed(given.team, strategy.n)
 
 
 @forecast_strategy.register

@@ -1,6 +1,6 @@
 """The second step of a plan: the forecast of every candidate. It makes no call."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 
 import numpy as np
@@ -27,27 +27,38 @@ from thinkroom.planning.goals import best_for, safely_in_time, within_limits
 from thinkroom.planning.measurements import Measurements
 from thinkroom.planning.problem import Problem
 from thinkroom.planning.revisions import ReadingKind
+from thinkroom.planning.weighings import weighed_candidates
 
 Forecasts = dict[Setup, Forecast]
+Report = Callable[[int, int], None]
+"""It is told the steps that are done, and the steps in all."""
 FINER_PRICES = PRICE_STEP ** np.linspace(1.5, -1.5, 25)
 """Around the price of the table that looks best, more are fitted at these multiples, to meet a budget closely."""
 
 
-def forecast_candidates(problem: Problem, measured: Measurements) -> Forecasts:
+def forecast_candidates(problem: Problem, measured: Measurements, report: Report) -> Forecasts:
     """Return the forecasts of the user's candidates, in their order, or else of our own, the cheapest first."""
-    return assess_each(problem, measured, _listed(problem, measured))
+    steps = len(measured.variants) + 2  # the votes of each variant, then the teams, then waiting and confidence
+    report(0, steps)
+    listed = _listed(problem, measured, lambda done: report(done, steps))
+    report(steps - 1, steps)
+    assessed = assess_each(problem, measured, listed)
+    report(steps, steps)
+    return assessed
 
 
-def _listed(problem: Problem, measured: Measurements) -> Forecasts:
+def _listed(problem: Problem, measured: Measurements, report: Callable[[int], None]) -> Forecasts:
     ready = [setup for setup in measured.setups if _was_measured(problem, measured, setup)]
+    if not measured.lists_votes and not problem.strategies and not problem.window and problem.inputs.are_recorded:
+        ready = []  # they would be debates by theory alone, on top of votes that are a guess
     forecasts = forecast_each(problem, measured, ready)
     if problem.strategies:
         return forecasts
     if not measured.has_right_sample:  # there is nothing to weigh, so only what was measured is listed
         return forecast_each(problem, measured, single_calls(measured.variants))
-    forecasts = _votes_and_cascades(problem, measured) | forecasts
+    forecasts = _votes_and_cascades(problem, measured, report) | forecasts
     cheapest_first = sorted(forecasts, key=lambda setup: forecasts[setup].cost.in_unit(measured.unit))
-    return _with_numbered_tables({setup: forecasts[setup] for setup in cheapest_first})
+    return _with_numbered_rules({setup: forecasts[setup] for setup in cheapest_first})
 
 
 def forecast_each(problem: Problem, measured: Measurements, setups: Iterable[Setup]) -> Forecasts:
@@ -94,14 +105,21 @@ def _with_forcing_rounds(forecast: Forecast, forced: float) -> Forecast:
     return replace(forecast, rounds=forecast.rounds * (1 + chance_of_forcing))
 
 
-def _votes_and_cascades(problem: Problem, measured: Measurements) -> Forecasts:
-    """Return single calls and votes at several caps, and cascades. Of the fitted tables, only the best are kept."""
-    forecasts, prices = _coarse_grid(problem, measured)
+def _votes_and_cascades(problem: Problem, measured: Measurements, report: Callable[[int], None]) -> Forecasts:
+    """Return single calls and votes at several caps, and cascades. Of the fitted rules, only the best are kept."""
+    forecasts, prices = _coarse_grid(problem, measured, report)
+    forecasts |= _without_luck(measured, weighed_candidates(problem, measured))
     forecasts = _timed_if_needed(problem, measured, forecasts)
     forecasts |= _timed_if_needed(problem, measured, _finer_tables(problem, measured, forecasts, prices))
     quick_enough = safely_in_time(problem, forecasts)
     useful = choice.frontier(forecasts, measured.unit) | choice.frontier(quick_enough, measured.unit)
-    return {setup: forecast for setup, forecast in forecasts.items() if setup.table is None or setup in useful}
+    if problem.precision:  # a weighing may add no accuracy, and yet tell best which answers to keep
+        useful |= {setup for setup in forecasts if setup.strategy.needs_weighing}
+    return {setup: forecast for setup, forecast in forecasts.items() if not _is_fitted(setup) or setup in useful}
+
+
+def _is_fitted(setup: Setup) -> bool:
+    return setup.table is not None or setup.strategy.needs_weighing
 
 
 def _timed_if_needed(problem: Problem, measured: Measurements, forecasts: Forecasts) -> Forecasts:
@@ -109,7 +127,9 @@ def _timed_if_needed(problem: Problem, measured: Measurements, forecasts: Foreca
     return assess_each(problem, measured, forecasts) if problem.max_seconds else forecasts
 
 
-def _coarse_grid(problem: Problem, measured: Measurements) -> tuple[Forecasts, dict[Setup, float]]:
+def _coarse_grid(
+    problem: Problem, measured: Measurements, report: Callable[[int], None]
+) -> tuple[Forecasts, dict[Setup, float]]:
     """Return the forecasts, and the price of accuracy at which each table was fitted."""
     forecasts: Forecasts = {}
     prices: dict[Setup, float] = {}
@@ -117,18 +137,20 @@ def _coarse_grid(problem: Problem, measured: Measurements) -> tuple[Forecasts, d
     def add(setups: Iterable[Setup]) -> None:
         forecasts.update((setup, forecast_one(problem, measured, setup, problem.window)) for setup in setups)
 
+    max_calls = problem.max_calls if measured.lists_votes else 1
     for index, variant in enumerate(measured.variants):
         for rank, cap in enumerate(caps_to_try(variant, measured.model(index))):
-            add(plain_votes(index, cap, problem.max_calls, at_probes_cap=rank == 0))
-            if rank < CAPS_WITH_TABLES and problem.max_calls > 1:
+            add(plain_votes(index, cap, max_calls, at_probes_cap=rank == 0))
+            if rank < CAPS_WITH_TABLES and max_calls > 1:
                 fitted = fitted_votes(variant, index, cap, measured.unit, PRICES)
                 prices |= fitted
                 add(fitted)
                 if problem.target:
-                    add(small_votes(index, cap, problem.max_calls))
+                    add(small_votes(index, cap, max_calls))
                 if problem.max_seconds:
-                    add(votes_in_few_rounds(index, cap, problem.max_calls))
-    add(cascades(measured.variants, problem.max_calls, measured.unit))
+                    add(votes_in_few_rounds(index, cap, max_calls))
+        report(index + 1)
+    add(cascades(measured.variants, max_calls, measured.unit))
     return _without_luck(measured, forecasts), prices
 
 
@@ -143,13 +165,13 @@ def _finer_tables(problem: Problem, measured: Measurements, coarse: Forecasts, p
     return forecast_each(problem, measured, finer)
 
 
-def _with_numbered_tables(forecasts: Forecasts) -> Forecasts:
-    """Give each stopping table a number, by which a spec can name it."""
+def _with_numbered_rules(forecasts: Forecasts) -> Forecasts:
+    """Give each stopping table and each weighing a number, by which a spec can name it."""
     numbered = {}
-    tables = 0
+    rules = 0
     for setup, forecast in forecasts.items():
-        if setup.table:
-            tables += 1
-            setup = replace(setup, strategy=setup.strategy.but(rule=tables))
+        if _is_fitted(setup):
+            rules += 1
+            setup = replace(setup, strategy=setup.strategy.but(rule=rules))
         numbered[setup] = forecast
     return numbered

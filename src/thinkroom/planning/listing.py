@@ -104,6 +104,7 @@ def _figures(
         calls=forecast.cost.calls,
         rounds=forecast.rounds,
         basis=forecast.basis,
+        weighing=forecast.weighing,
         seconds=forecast.seconds,
         chance=chance_of_reaching(forecast, problem.target, optimism) if problem.target else None,
         calibration=forecast.calibrated.stages if forecast.calibrated else [],

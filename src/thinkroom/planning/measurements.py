@@ -78,6 +78,11 @@ class Measurements:
         """Return the model of the variant at this place."""
         return self.questions[0].by_variant[index][0].turn.variant.model
 
+    @property
+    def lists_votes(self) -> bool:
+        """Whether votes of one variant are forecast. From one sample they are a guess, made only if nothing else is."""
+        return len(self.variants) == 1 or any(variant.probe.common_samples > 1 for variant in self.variants)
+
     @cached_property
     def has_right_sample(self) -> bool:
         """Whether any sample was right, at least in part, with or without forcing its answer."""

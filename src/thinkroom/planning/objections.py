@@ -15,6 +15,8 @@ from thinkroom.planning.reading_trial import reading_objection
 
 SLIGHT_LOSS = 0.0075
 """Extra spending needs a cautious gain above minus this. Proof is not asked for; `--confirm` is there to find it."""
+EARNING_MARGIN = 0.5
+"""The standard errors by which a team or a weighing must beat one model's plain calls. It has more ways to be lucky."""
 DEPTH_RISK = 0.015
 """How far a vote's cautious gain may lie below that of a cheaper vote. Past this, its extra calls rest on the prior."""
 
@@ -22,6 +24,7 @@ UNFAVOURED = "the evidence does not favour it over a single call"
 NO_REPEATS = "the answers never repeat, so a vote cannot help"
 NEARLY_LATE = "a few more slow answers would put it well past --max-seconds"
 TOO_DEEP = "the evidence does not favour it over a smaller vote"
+TOO_ELABORATE = "the evidence does not favour it over one model's plain calls, at no more cost"
 
 
 def find_objections(
@@ -33,6 +36,7 @@ def find_objections(
     quick_enough = safely_in_time(problem, forecasts)
     barely_in_time = in_time(problem, forecasts).keys() - quick_enough.keys()
     best_of_cheaper_votes: dict[Team, float] = {}
+    best_plain: Forecast | None = None  # of the single calls and votes so far, which cost no more than the next
     for setup in sorted(forecasts, key=lambda setup: forecasts[setup].cost.in_unit(unit)):
         forecast = forecasts[setup]
         single = singles[setup.team[-1]]
@@ -42,7 +46,7 @@ def find_objections(
             objections[setup] = against_cap
         elif setup in barely_in_time:
             objections[setup] = NEARLY_LATE
-        elif measured.never_repeat and forecast.cost.calls > 1 and not setup.strategy.reads_replies:
+        elif measured.never_repeat and forecast.cost.calls > 1 and _goes_by_agreement(setup):
             objections[setup] = NO_REPEATS
         elif coverage(forecast) and not setup.strategy.reads_replies:
             continue  # even where a vote adds no accuracy, its agreement shows which answers to keep
@@ -51,13 +55,26 @@ def find_objections(
         elif setup.strategy.reads_replies:
             if against_reading := reading_objection(problem, measured, setup):
                 objections[setup] = against_reading
-        elif setup.strategy.is_plain_vote:
+        elif not setup.strategy.is_plain_vote:
+            if best_plain and not _earns_its_place(forecast, best_plain):
+                objections[setup] = TOO_ELABORATE
+        else:
             best = best_of_cheaper_votes.get(setup.team, gain)
             if setup in quick_enough:
                 best_of_cheaper_votes[setup.team] = max(best, gain)
             if gain < best - DEPTH_RISK:
                 objections[setup] = TOO_DEEP
+            elif setup in quick_enough and (best_plain is None or forecast.accuracy > best_plain.accuracy):
+                best_plain = forecast
     return objections
+
+
+def _goes_by_agreement(setup: Setup) -> bool:
+    return not setup.strategy.reads_replies and not setup.strategy.goes_by_scores
+
+
+def _earns_its_place(forecast: Forecast, plain: Forecast) -> bool:
+    return forecast.accuracy - plain.accuracy > EARNING_MARGIN * gap_errors(forecast, plain).questions
 
 
 def cautious_gain(forecast: Forecast, single: Forecast) -> float:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from thinkroom.core.plan import Candidate, PlanData
+from thinkroom.core.plan import Candidate, PlanData, ScoreSummary
 from thinkroom.core.words import (
     UNKNOWN,
     achieved,
@@ -60,6 +60,12 @@ def _method(plan: PlanData) -> Iterator[str]:
         "samples, and on simulated continuations from a model that is pooled over all questions. Each interval "
         "allows for how far its vote goes past the samples."
     )
+    if any(candidate.weighing for candidate in plan.candidates):
+        yield (
+            "Weighted votes, and cascades with a rule, weigh each reply by how far the probe showed that its model, "
+            "its score and its length can be trusted. Each is the best of many, less the luck that held-out questions "
+            "show. A score's AUC is the chance that a right answer scores above a wrong one."
+        )
     aim = f"is within {plan.tolerance:g} points of the best"
     if plan.target:
         aim = "reaches the target"
@@ -212,8 +218,18 @@ def _probes(plan: PlanData) -> Table:
     for probe in plan.probes:
         name = (probe.variant or probe.model) if len(plan.probes) > 1 else probe.model
         rows.append([name, *map(percent, (probe.accuracy, probe.wrong, probe.cut_off, probe.unparsed, probe.failed))])
+    if any(probe.scores for probe in plan.probes):
+        header.append("AUC of scores")
+        for row, probe in zip(rows, plan.probes, strict=True):
+            row.append(_worth_of(probe.scores))
     if any(probe.dropped_after for probe in plan.probes):
         header.append("dropped after")
         for row, probe in zip(rows, plan.probes, strict=True):
             row.append(counted(probe.dropped_after, "question") if probe.dropped_after else "")
     return Table(header, rows)
+
+
+def _worth_of(scores: ScoreSummary | None) -> str:
+    if scores is None or scores.auc is None:
+        return UNKNOWN
+    return f"{scores.auc:.2f}" if scores.used else f"{scores.auc:.2f}, unused"

@@ -13,15 +13,17 @@ from thinkroom.core.plan import CostUnit, TokensBasis
 from thinkroom.forecast.durations import FEWEST_TIMED
 from thinkroom.forecast.result import ProbedVariant
 from thinkroom.planning.candidates import Setup, beyond_votes, named_setups, needs_own_probe
-from thinkroom.planning.first_round import FirstRound
+from thinkroom.planning.first_round import NO_PRICE, FirstRound
 from thinkroom.planning.measurements import Dropped, Measurements, OwnProbe, Unmeasured
 from thinkroom.planning.problem import Problem
 from thinkroom.planning.reading_trial import count_reading_trials
 from thinkroom.planning.revisions import MeasuredReading, ReadingKind, measure_readings, runs_whole
 from thinkroom.planning.samples import SampledQuestion, unsampled
 from thinkroom.planning.sampling import even_samples, further_samples, is_worth_going_on
+from thinkroom.planning.scored_rows import scored_samples
 from thinkroom.planning.tabulate import (
     cap_of,
+    has_recorded_costs,
     probed_variant,
     require_a_reply,
     require_a_score,
@@ -29,6 +31,7 @@ from thinkroom.planning.tabulate import (
     summarise,
     tokens_basis,
 )
+from thinkroom.runtime.costs import verifiers_price
 from thinkroom.runtime.scope import Scope, together
 from thinkroom.strategies import Single
 
@@ -45,7 +48,7 @@ async def probe(scope: Scope, first: FirstRound) -> Measurements | Unmeasured:
         require_a_score(questions)
         if problem.max_seconds:
             _require_durations(problem, questions)
-    unit = await _cost_unit(scope, problem, basis)
+    unit = await _cost_unit(scope, problem, questions, basis)
 
     setups = named_setups(problem)
     readings: dict[ReadingKind, MeasuredReading] = {}
@@ -134,20 +137,46 @@ async def _tabulated(
     for index, model in enumerate(problem.inputs.models):
         price = await scope.price(model)
         variants.append(await asyncio.to_thread(probed_variant, problem, questions, index, basis, price, scope.warn))
+    if not _can_weigh(problem, questions):
+        return variants
+    price = await verifiers_price(scope, problem.inputs.grading)
+    for index, variant in enumerate(variants):
+        rows = rows_of(questions, index)
+        scored = await asyncio.to_thread(scored_samples, rows, variant, problem.max_calls, basis, price)
+        variants[index] = replace(variant, scored=scored)
     return variants
 
 
-async def _cost_unit(scope: Scope, problem: Problem, basis: TokensBasis | None) -> CostUnit:
-    if basis is None:
-        if problem.budget or any(strategy.cap for strategy in problem.strategies):
-            raise InputError("The samples have no token counts, so no budget or cap can be forecast. Use --max-calls.")
-        return "calls"
-    prices = [await scope.price(model) for model in dict.fromkeys(variant.model for variant in problem.planned)]
-    if all(prices):
+def _can_weigh(problem: Problem, questions: list[SampledQuestion]) -> bool:
+    """Say whether any candidate could go by scores, or weigh one variant against another."""
+    if problem.strategies:
+        return problem.may_use_scores
+    has_scores = any(sample.turn.score is not None for sampled in questions for sample in sampled.samples)
+    return has_scores or len(problem.inputs.variants) > 1
+
+
+async def _cost_unit(
+    scope: Scope, problem: Problem, questions: list[SampledQuestion], basis: TokensBasis | None
+) -> CostUnit:
+    """Return money if every cost is known, else tokens, else calls. A budget or a cap that needs more is refused."""
+    models = [*dict.fromkeys(variant.model for variant in problem.planned), *problem.verifying_models]
+    with_costs = [
+        model for index, model in enumerate(problem.inputs.models) if has_recorded_costs(rows_of(questions, index))
+    ]
+    prices = {model: await scope.price(model) for model in models}
+    are_priced = all(basis if price else model in with_costs for model, price in prices.items())
+
+    budgets_unit = problem.budget.unit if problem.budget else None
+    needs_tokens = any(strategy.cap for strategy in problem.strategies) or (budgets_unit and not are_priced)
+    if basis is None and (needs_tokens or budgets_unit == "tokens"):
+        raise InputError("The samples have no token counts, so no budget or cap can be forecast. Use --max-calls.")
+    if are_priced:
         return "usd"
-    if len(prices) > 1:
+    if budgets_unit == "usd":
+        raise InputError(NO_PRICE)
+    if basis and len(models) > 1:
         scope.warn("Not every price is known, so all models' tokens count alike. Give them with --price.")
-    return "tokens"
+    return "tokens" if basis else "calls"
 
 
 async def _own_probes(

@@ -28,10 +28,15 @@ def probe_warnings(problem: Problem, measured: Measurements, decision: Decision)
     if questions < FEW_QUESTIONS:
         size = counted(questions, "question")
         yield f"A probe of {size} is too small to decide much. Use {FEW_QUESTIONS} or more."
+    if not measured.lists_votes and not problem.strategies:
+        yield "One sample a question shows nothing of how a model agrees with itself, so its votes are left out."
     for index, probe in enumerate(measured.summaries):
         if len(problem.planned) > 1:  # models may be alike, and differ in their prompts
             probe = replace(probe, model=problem.names([index])[0])
+        if probe.samples < 2 and (measured.lists_votes or problem.strategies):
+            yield f"With one sample a question, the votes of {probe.model} are a guess. Use --samples 4."
         yield from _about_samples(probe)
+        yield from _about_scores(problem, probe)
         could_vary = probe.samples > 1 and probe.wrong >= OFTEN and questions >= QUESTIONS_TO_SEE_VARIETY
         if could_vary and not _answers_vary(measured.variants[index].probe):
             cause = "If its temperature is 0, votes" if measured.model(index).takes_temperature else "Votes"
@@ -46,8 +51,6 @@ def probe_warnings(problem: Problem, measured: Measurements, decision: Decision)
 
 
 def _about_samples(probe: ProbeSummary) -> Iterator[str]:
-    if probe.samples < 2:
-        yield f"With one sample a question, the votes of {probe.model} are a guess. Use --samples 4."
     if probe.cut_off >= OFTEN:
         where = f" at {probe.cap:,} tokens" if probe.cap else ""
         yield (
@@ -58,6 +61,25 @@ def _about_samples(probe: ProbeSummary) -> Iterator[str]:
         yield f"{probe.unparsed:.0%} of the samples of {probe.model} state no answer. Check --prompt and --grader."
     if probe.failed:
         yield f"{probe.failed:.1%} of the calls to {probe.model} failed, and count against its accuracy."
+
+
+def _about_scores(problem: Problem, probe: ProbeSummary) -> Iterator[str]:
+    scores = probe.scores
+    has_verifier = problem.inputs.grading.verifier is not None
+    if scores is None:
+        if has_verifier and problem.may_use_scores:
+            yield f"The verifier scored no sample of {probe.model}."
+        elif any(strategy.needs_scores for strategy in problem.strategies):
+            yield f"The samples of {probe.model} have no scores, so best takes the first answer. Add --verifier."
+        return
+    if scores.missing >= OFTEN:
+        cure = "" if has_verifier or problem.inputs.are_recorded else " If they were stored so, name a new --ledger."
+        yield f"{scores.missing:.0%} of the answers of {probe.model} have no score.{cure}"
+    if has_verifier and not scores.used:
+        yield f"On {probe.model}, the verifier does not clearly tell right answers from wrong, so it is not relied on."
+    is_from_file = problem.inputs.are_recorded and not has_verifier
+    if is_from_file and scores.used and scores.auc == 1:
+        yield f"The scores of {probe.model} match the grades exactly. If they used the gold, the forecasts are too high."
 
 
 def _answers_vary(probe: Probe) -> bool:

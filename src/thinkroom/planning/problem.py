@@ -8,6 +8,7 @@ from thinkroom.core.amount import Amount, parse_amount, parse_tokens
 from thinkroom.core.errors import InputError
 from thinkroom.core.plan import PlannedVariant
 from thinkroom.core.question import Question
+from thinkroom.models import Model
 from thinkroom.models.variant import Variant
 from thinkroom.planning.options import MAX_CALLS, REVISED_QUESTIONS, PlanOptions
 from thinkroom.planning.variants import load_variants
@@ -50,6 +51,17 @@ class Problem:
     revised_questions: int
     seed: int
 
+    @property
+    def may_use_scores(self) -> bool:
+        """Whether any candidate could go by scores."""
+        return not self.strategies or any(strategy.goes_by_scores for strategy in self.strategies)
+
+    @property
+    def verifying_models(self) -> list[Model]:
+        """The verifier, where it is a model and some candidate could call it."""
+        verifier = self.inputs.grading.verifier
+        return [verifier.model] if verifier and verifier.model and self.may_use_scores else []
+
     def names(self, team: Iterable[int]) -> list[str]:
         """Return the short names of the variants at these places."""
         return [self.planned[self.inputs.variants[index]].name for index in team]
@@ -89,7 +101,7 @@ def _named_strategies(options: PlanOptions, models: int) -> list[Strategy]:
     """Return the strategies of --strategy that stay within --max-calls, each once."""
     named = list(dict.fromkeys(map(parse_spec, options.strategies)))
     for strategy in named:
-        if strategy.needs_stopping_table:
+        if "rule" in strategy.given:
             raise InputError(f"{strategy} names a table in another plan. Leave out --strategy to fit new tables.")
         if not strategy.takes_one_model:  # one that does is forecast for each model in turn
             strategy.check_models(models)

@@ -7,8 +7,10 @@ from thinkroom.core.question import Question
 from thinkroom.forecast.probe import NO_ANSWER, RIGHT
 from thinkroom.grading.groups import AnswerGroups
 from thinkroom.grading.steps import Grading
+from thinkroom.models.variant import Variant
 from thinkroom.planning.problem import Problem
-from thinkroom.runtime.answers import Outcome, outcome_of, score_answer
+from thinkroom.runtime.answers import Outcome, outcome_of, recorded_grade, score_answer
+from thinkroom.runtime.costs import mark_drafts
 from thinkroom.runtime.scope import Scope, together
 from thinkroom.strategies import Single
 from thinkroom.strategies.context import StrategyContext, Turn, why_no_answer
@@ -62,7 +64,9 @@ class QuestionGrader:
             if turn.answer is None:
                 samples.append(Sample(turn, None, 0.0))
             else:
-                score = await self.score(turn.answer, turn.text, scope)
+                score = recorded_grade(self.grading, self._question, turn)
+                if score is None:
+                    score = await self.score(turn.answer, turn.text, scope)
                 samples.append(Sample(turn, await self._groups.group_of(turn.answer), score))
         return samples
 
@@ -115,8 +119,9 @@ async def draw_up_to(
         asked = []
         for variant, have, total in zip(inputs.variants, sampled.by_variant, totals[row], strict=True):
             asked += [(variant, number) for number in range(len(have), total)]
-        turns = await StrategyContext(solver, sampled.question, scope).drafts(asked)
-        graded = await sampled.grader.grade(turns, scope)
+        context = StrategyContext(solver, sampled.question, scope)
+        graded = await sampled.grader.grade(await drafts_for_probe(problem, context, asked), scope)
+        await mark_drafts(scope, context, [(sample.turn, sample.score) for sample in graded])
         by_variant = []
         for variant, have in zip(inputs.variants, sampled.by_variant, strict=True):
             by_variant.append(have + [sample for sample in graded if sample.turn.variant is variant])
@@ -124,3 +129,9 @@ async def draw_up_to(
 
     drawn = dict(await scope.each("Probing", list(totals), sample, inputs.models_and_judge))
     return [drawn.get(row, sampled) for row, sampled in enumerate(questions)]
+
+
+async def drafts_for_probe(problem: Problem, context: StrategyContext, asked: list[tuple[Variant, int]]) -> list[Turn]:
+    """Return these drafts, with the verifier's verdicts if any candidate could use them."""
+    turns = await context.drafts(asked)
+    return await context.verified(turns) if problem.may_use_scores else turns

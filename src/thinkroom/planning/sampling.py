@@ -6,7 +6,7 @@ from thinkroom.forecast.probe import FIRST_SAMPLES
 from thinkroom.grading.structured import JsonAnswers
 from thinkroom.planning.parts import answers_never_repeat, could_merge_into_right
 from thinkroom.planning.problem import Problem
-from thinkroom.planning.samples import Sample, SampledQuestion, draw_up_to
+from thinkroom.planning.samples import Sample, SampledQuestion, drafts_for_probe, draw_up_to
 from thinkroom.runtime.inputs import shuffled
 from thinkroom.runtime.scope import Scope
 from thinkroom.strategies import Single
@@ -75,7 +75,8 @@ async def even_samples(
 
 async def further_samples(scope: Scope, problem: Problem, questions: list[SampledQuestion]) -> list[SampledQuestion]:
     """Return the questions with more samples of those whose replies disagree, which is where a vote is decided."""
-    if not is_adaptive(problem) or answers_never_repeat(questions):
+    has_use_for_more = problem.inputs.grading.verifier or not answers_never_repeat(questions)
+    if not is_adaptive(problem) or not has_use_for_more:
         return questions
     most = _most_useful_samples(problem)
     spare = (MEAN_SAMPLES - FIRST_SAMPLES) * len(questions)
@@ -99,7 +100,9 @@ def is_adaptive(problem: Problem) -> bool:
 
 def _most_useful_samples(problem: Problem) -> int:
     """Return how many samples of a question could bear on a candidate: no more than the largest vote takes."""
-    votes = [strategy.most_replies(1) for strategy in problem.strategies if strategy.is_plain_vote]
+    votes = [
+        strategy.most_replies(1) for strategy in problem.strategies if strategy.is_plain_vote or strategy.goes_by_scores
+    ]
     largest_vote = max(votes, default=0) if problem.strategies else problem.max_calls
     return min(MOST_SAMPLES, largest_vote)
 
@@ -119,4 +122,5 @@ async def _count_further_samples(
     draws = islice(product(longest_first, range(most - FIRST_SAMPLES)), spare)
     for number, (sampled, _) in enumerate(draws, _UNUSED_SAMPLE):
         context = StrategyContext(solver, sampled.question, scope)
-        await sampled.grader.grade(await context.drafts((variant, number) for variant in inputs.variants), scope)
+        turns = await drafts_for_probe(problem, context, [(variant, number) for variant in inputs.variants])
+        await sampled.grader.grade(turns, scope)

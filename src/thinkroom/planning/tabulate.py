@@ -13,8 +13,9 @@ from thinkroom.core.price import Price
 from thinkroom.core.room import MESSAGE
 from thinkroom.forecast.error_shares import error_correlation, strongest_error_share
 from thinkroom.forecast.part_votes import PartVoteForecaster
-from thinkroom.forecast.probe import RIGHT, Probe, padded
+from thinkroom.forecast.probe import RIGHT, Floats, Probe, padded
 from thinkroom.forecast.result import ProbedVariant
+from thinkroom.forecast.trust import fit_trust, summarise_scores
 from thinkroom.forecast.vote_forecaster import VoteForecaster
 from thinkroom.planning.parts import has_parts, parts_of
 from thinkroom.planning.problem import Problem
@@ -75,12 +76,28 @@ def probed_variant(
         votes=votes,
         seconds=padded(seconds, np.nan),
         place=index,
+        recorded_usd=None if price else _recorded_usd(rows, probe, warn),
         prompt_tokens=prompt_tokens,
         rates=price.at(float(prompt_tokens.mean())) if price else None,
         cap=cap_of(rows, lengths_known=basis is not None),
         lengths_known=basis is not None,
         forced=float(np.mean([sample.turn.forced is not None for row in rows for sample in row])),
     )
+
+
+def has_recorded_costs(rows: Rows) -> bool:
+    """Say whether a file gave the cost of most of these samples."""
+    return bool(np.mean([sample.turn.reply.usd is not None for row in rows for sample in row]) > 1 / 2)
+
+
+def _recorded_usd(rows: Rows, probe: Probe, warn: Callable[[str], None]) -> Floats | None:
+    """Return the mean cost of a call of each question, if a file recorded it."""
+    if not has_recorded_costs(rows):
+        return None
+    costs = [[sample.turn.reply.usd for sample in row] for row in rows]
+    if unknown := sum(row.count(None) for row in costs):
+        warn(f"{unknown} samples of {rows[0][0].turn.variant.label} have no cost; their question's mean stands in.")
+    return probe.mean(padded(_filled(costs), 0.0))
 
 
 def _scores(rows: Rows) -> list[list[float]]:
@@ -149,6 +166,7 @@ def summarise(questions: Sequence[SampledQuestion], index: int, variant: ProbedV
         strongest_error_share=strongest_error_share(probe.answers),
         prompt_tokens=float(variant.prompt_tokens.mean()) or None,
         message_tokens=float(probe.cost(MESSAGE).mean()) if variant.lengths_known else None,
+        scores=summarise_scores(variant.scored, fit_trust(variant.scored)) if variant.scored else None,
         **asdict(tally.breakdown()),
     )
 
@@ -166,11 +184,16 @@ def require_a_reply(problem: Problem, rows: Rows) -> None:
 
 
 def require_a_score(questions: Sequence[SampledQuestion]) -> None:
-    """Raise an error where the judge failed on every answer."""
+    """Raise an error where the judge failed on every answer, or a file has no grade for any."""
     scores = [sample.score for sampled in questions for sample in sampled.samples if sample.group is not None]
     judge = questions[0].grader.grading.judge
     if judge and scores and all(score is None for score in scores):
         raise ThinkroomError(f"The judge {judge.model.label} scored no answer: {judge.last_failure}.")
+    for index in range(len(questions[0].by_variant)):
+        answered = [sample for row in rows_of(questions, index) for sample in row if sample.group is not None]
+        if not judge and answered and all(sample.score is None for sample in answered):
+            label = answered[0].turn.variant.label
+            raise InputError(f"Nothing grades the samples of {label}. Add a column right, or the gold answers.")
 
 
 def _outcome_shares(rows: Rows) -> dict[str, float]:

@@ -82,9 +82,9 @@ def write_up(problem: Problem, measured: Measurements, decision: Decision, confi
     about_judge = judge_warnings(grading, scores.count(None), len(scores))
     return replace(
         empty_plan(problem, measured.tokens_basis),
-        measure="score" if grading.judge or set(scores) - {0, 1} else "accuracy",
+        measure="score" if grading.judge or set(scores) - {0, 1, None} else "accuracy",
         failures=failures,
-        judge_failures=scores.count(None),
+        judge_failures=scores.count(None) if grading.judge else 0,
         recommended=listed(decision.pick),
         baseline=dropped.get(first_variant) or first_variants_call(problem, measured, decision),
         knee=listed(knee(problem, measured, decision)),

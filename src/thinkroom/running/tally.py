@@ -123,7 +123,7 @@ class RunTally:
             probed_questions=graded.questions - self._fresh.questions,
             fresh_accuracy=self._fresh.mean if self._probed else None,
             failures=self._examples.listed(),
-            judge_failures=graded.unscored,
+            judge_failures=graded.unscored if self._inputs.grading.judge else 0,
             warnings=list(self._warnings()),
             **asdict(self._breakdown.breakdown()),
         )

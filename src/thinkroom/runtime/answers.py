@@ -7,13 +7,15 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
-from thinkroom.core.call import Usage
+from thinkroom.core.call import Reply
 from thinkroom.core.plan import TokensBasis
 from thinkroom.core.question import Question
 from thinkroom.core.stopping import GIVE_UP
 from thinkroom.core.unknowns import total
 from thinkroom.core.words import well_formed
 from thinkroom.grading.steps import PASS_MARK, Grading
+from thinkroom.models import Model
+from thinkroom.runtime.costs import cost_of, mark_drafts
 from thinkroom.runtime.scope import Scope
 from thinkroom.strategies.context import Solver, StrategyContext, Turn, why_no_answer
 from thinkroom.strategies.vote_count import VoteCount
@@ -81,19 +83,23 @@ async def answer_question(
     winner = votes.winner
     answer = winner.answer if winner else None
     text = winner.text if winner else _typical_silence(votes).text
-    score = await score_answer(scope, solver.grading, question, answer, text)
+    score = recorded_grade(solver.grading, question, winner.turn if winner else None)
+    if score is None:
+        score = await score_answer(scope, solver.grading, question, answer, text)
+    await _mark(scope, solver, context, answer, score)
+    if solver.uses_scores and not scope.dry_run:
+        _warn_of_missing_scores(scope, solver, votes)
+    paid = _paid_for(solver, context)
     confidence = _confidence(solver, votes) if solver.calibration else None
     return Answer(
         id=question.id,
         answer=None if answer is None else well_formed(answer),
         agreement=votes.agreement,
         outcome=outcome_of(score) if winner else why_no_answer(_typical_silence(votes).reply),
-        input_tokens=total(turn.reply.usage.input for turn in turns),
-        output_tokens=total(turn.reply.usage.output for turn in turns),
-        usd=await _cost(scope, solver, turns),
-        calls=[
-            Call(turn.variant.label, turn.sample, turn.reply.cap) for turn in turns if turn.reply.finish != "no_room"
-        ],
+        input_tokens=total(reply.usage.input for _, _, reply in paid),
+        output_tokens=total(reply.usage.output for _, _, reply in paid),
+        usd=await _cost(scope, paid),
+        calls=[Call(model.label, sample, reply.cap) for model, sample, reply in paid if reply.finish != "no_room"],
         error=None if winner else _why_unanswered(votes.turns),
         fingerprint=question.fingerprint() if question.can_be_asked else None,
         text=well_formed(text) or None,
@@ -106,6 +112,26 @@ async def answer_question(
     )
 
 
+async def _mark(
+    scope: Scope, solver: Solver, context: StrategyContext, answer: str | None, score: float | None
+) -> None:
+    """Store the verdicts on the drafts, and the grade of those that gave the answer."""
+    if not solver.strategy.reads_replies:  # else its turns are not all drafts
+        turns = [*context.turns, *context.verified_turns]
+        await mark_drafts(
+            scope, context, [(turn, score if answer and turn.answer == answer else None) for turn in turns]
+        )
+
+
+def _warn_of_missing_scores(scope: Scope, solver: Solver, votes: VoteCount) -> None:
+    for turn in votes.turns:
+        place = solver.variants.index(turn.variant)
+        is_needed = solver.weighing is None or solver.weighing.trust[place].by_score
+        if is_needed and turn.answer is not None and turn.score is None:
+            cause = "the verifier gave none" if turn.verdict else "no log-probabilities came with them"
+            scope.warn(f"Some answers of {turn.variant.label} have no score, as {cause}. They are trusted less.")
+
+
 def _confidence(solver: Solver, votes: VoteCount) -> float:
     """Return the chance that the vote's winner is right, by the calibration of the stage that gave it."""
     if votes.winner is None:
@@ -113,6 +139,13 @@ def _confidence(solver: Solver, votes: VoteCount) -> float:
     has_stages = len(solver.calibration) == len(solver.variants)
     stage = solver.variants.index(votes.turns[0].variant) if has_stages else 0
     return solver.calibration[stage].confidence(*votes.evidence)
+
+
+def recorded_grade(grading: Grading, question: Question, turn: Turn | None) -> float | None:
+    """Return the grade that a file gave a turn's answer, where there is one and it counts."""
+    if turn is None or turn.answer is None:
+        return None
+    return grading.recorded_grade(question, turn.variant.model, turn.sample)
 
 
 async def score_answer(
@@ -125,7 +158,7 @@ async def score_answer(
     if not grading.can_score(question):
         return None
     if answer is not None:
-        return await grading.score(question, answer, scope)
+        return await grading.score(question, answer, scope) if grading.can_score_any_answer(question) else None
     if scope.dry_run and grading.judge:
         await grading.judge.count_unseen(question, text, scope)
     return 0.0
@@ -144,18 +177,20 @@ def _typical_silence(votes: VoteCount) -> Turn:
     return next(turn for turn in votes.turns if why_no_answer(turn.reply) == cause)
 
 
-async def _cost(scope: Scope, solver: Solver, turns: list[Turn]) -> float | None:
-    """Return what the turns cost, whether or not the ledger served them."""
-    prices = {model: await scope.price(model) for model in solver.models}
-    costs = []
-    for turn in turns:
-        model = turn.variant.model
-        usage = turn.reply.usage
-        if usage.input is None and model.is_recorded:  # it is costed on its output alone, as `tokens_basis` says
-            usage = Usage(0, usage.output)
-        price = prices[model]
-        costs.append(price.of(usage) if price else None)
-    return total(costs)
+def _paid_for(solver: Solver, context: StrategyContext) -> list[tuple[Model, int, Reply]]:
+    """Return every call behind an answer, with its model and the number of its sample. The verifier's come last."""
+    paid = [(turn.variant.model, turn.sample, turn.reply) for turn in context.turns]
+    verifier = solver.grading.verifier
+    for turn in context.verified_turns:
+        if verifier and verifier.model and turn.verdict:
+            paid += [(verifier.model, turn.sample, reply) for reply in turn.verdict.replies]
+    return paid
+
+
+async def _cost(scope: Scope, paid: list[tuple[Model, int, Reply]]) -> float | None:
+    """Return what the calls cost, whether or not the ledger served them."""
+    prices = {model: await scope.price(model) for model in {model for model, _, _ in paid}}
+    return total(cost_of(model, reply, prices[model]) for model, _, reply in paid)
 
 
 def _silences(turns: list[Turn], votes: VoteCount) -> list[str]:

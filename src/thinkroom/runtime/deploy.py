@@ -1,6 +1,5 @@
 """From a plan, and the models at hand, to the solver that carries it out."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -9,12 +8,13 @@ from thinkroom.core.errors import InputError
 from thinkroom.core.plan import Candidate, PlanData, decode_plan
 from thinkroom.core.stopping import StopRule
 from thinkroom.core.task import Task
+from thinkroom.core.weighing import Weighing
 from thinkroom.grading.steps import Grading
-from thinkroom.models import Model, is_named, open_model
+from thinkroom.models import Model
 from thinkroom.models.address import without_keys
 from thinkroom.models.variant import Variant, variants_of
 from thinkroom.runtime.declare import File
-from thinkroom.runtime.naming import with_prices
+from thinkroom.runtime.naming import open_planned, with_prices
 from thinkroom.runtime.options import SharedOptions
 from thinkroom.strategies import Strategy, parse_spec
 from thinkroom.strategies.context import Solver
@@ -66,7 +66,7 @@ def departures(plan: PlanData, candidate: Candidate, solver: Solver, task: Task,
 
 def _as_asked(task: Task) -> tuple[object, ...]:
     """Return what the user chose of a task, without what was settled from its questions."""
-    return task.system, task.prompt, task.grader, task.templates, task.schema, task.field, task.rubric
+    return task.system, task.prompt, task.grader, task.templates, task.schema, task.field, task.rubric, task.verifier
 
 
 def is_edited(plan: PlanData, candidate: Candidate) -> bool:
@@ -131,6 +131,11 @@ def solver_for(plan: PlanData, candidate: Candidate, models: Sequence[Model], ta
     strategy = with_room_for(parse_spec(candidate.strategy), models, longest)
     table = _stopping_table(plan, candidate, strategy)
     solver = Solver(strategy, variants_for(plan, candidate, models, task), grading, task.templates, table)
+    solver = replace(solver, weighing=_weighing(plan, candidate, strategy, len(models)))
+    if solver.uses_scores and task.verifier and not grading.verifier:
+        raise InputError(
+            "The plan was made with a verifier of your own, which is not stored. Pass it again: --verifier."
+        )
     if not is_edited(plan, candidate):
         solver = replace(solver, calibration=candidate.calibration, threshold=candidate.threshold)
     elif candidate.threshold is not None:  # answers that were never checked would pass for sure ones
@@ -173,6 +178,20 @@ def _stopping_table(plan: PlanData, candidate: Candidate, strategy: Strategy) ->
     return table
 
 
+def _weighing(plan: PlanData, candidate: Candidate, strategy: Strategy, models: int) -> Weighing | None:
+    """Return the weights of a strategy that needs them. They hold only for the models that they were fitted to."""
+    if not strategy.needs_weighing:
+        return None
+    listed = _as_listed(plan, candidate) if plan.candidates else candidate
+    weighing = listed.weighing if listed else None
+    if weighing is None or (weighing.calls, len(weighing.trust)) != (strategy.most_replies(models), models):
+        raise InputError(
+            f"The plan has no weights for {candidate.strategy} on these models, so it has been edited. "
+            "Name one of its candidates."
+        )
+    return weighing
+
+
 def with_room_for(strategy: Strategy, models: Sequence[Model], longest: int) -> Strategy:
     """Give a strategy with no cap one that fits the probe's longest reply, if a model's default would cut that."""
     would_cut = any(not model.is_recorded and model.default_cap < longest for model in models)
@@ -181,11 +200,6 @@ def with_room_for(strategy: Strategy, models: Sequence[Model], longest: int) -> 
 
 def _plans_own_models(candidate: Candidate, options: SharedOptions) -> list[Model]:
     """Open the models by the names in the plan. A base URL or a price in the options replaces theirs."""
-    models = {}
-    for label in candidate.models:
-        if not is_named(label):
-            raise InputError(f"The plan was made from {label}, which cannot be called. Name a model with -m.")
-        name = re.sub(",base_url=[^,]*", "", label) if options.base_url else label
-        models[label] = open_model(name, options.base_url)
+    models = {label: open_planned(label, options.base_url) for label in candidate.models}
     with_prices(list(models.values()), options.prices)
     return [models[label] for label in candidate.models]

@@ -90,7 +90,7 @@ async def load(sources: Sources, options: TaskOptions, planned: Task | None = No
     asked = asked_task(options, planned or Task())
     asked = replace(asked, task=structs.replace(asked.task, columns=[*asked.task.columns, *also]))
     in_templates = [*asked.task.columns, *asked.new_names]
-    wanted = None if asked.own and asked.own.score else in_templates
+    wanted = None if (asked.own and asked.own.score) or asked.verifier else in_templates
     only_in_rubric = set(named_in([asked.task.rubric])) - set(named_in([asked.task.prompt, asked.task.system]))
     matcher = QuestionColumns(options.columns, wanted, set(in_templates) - only_in_rubric)
     files = await asyncio.to_thread(lambda: [read_file(source, matcher) for source in split(sources)])
@@ -118,6 +118,8 @@ def _combine(files: list[QuestionFile], models: list[Model], asked: AskedTask, o
     questions = join(files, grading.kind, warnings.append) if all_recorded else concatenate(files)
     if all_recorded and not models:
         models = with_prices(_replays(files), options.prices)
+        is_graded_anew = options.grader is not None or options.judge is not None
+        grading = replace(grading, recorded_grades="last" if is_graded_anew else "first")
         warnings += [
             f"In {file.name}, many replies that are recorded as right do not state the gold answer as the grader reads "
             "them. They vote together here, and live ones would not, so votes look better than they are."
@@ -145,9 +147,13 @@ def _settle(
         judge = Judge(open_named(options.judge, options.base_url), task.rubric, tuple(columns))
         task = structs.replace(task, judge=judge.model.label)
     task = settled(task, questions, asked.own)
-    grading = Grading.of(task, asked.own, judge)
+    grading = Grading.of(task, asked.own, judge, asked.verifier)
     if not grading.is_scored:
         warn(f"The plan was scored by a judge, and none is named, so nothing is graded. Add --judge {task.judge}.")
+    if judge and task.verifier == judge.model.label:
+        warn(
+            "One model both chooses the answers and scores them, so the gain from choosing will look larger than it is."
+        )
     if task.ungraded_fields:
         warn(f"No gold has {', '.join(task.ungraded_fields)}, which the schema asks for, so that is not graded.")
     return task, grading

@@ -74,7 +74,7 @@ def _functions(plan: PlanData, options: ClientOptions) -> list[object]:
 def _made_from(plan: PlanData, options: ClientOptions) -> str:
     """Spell out all that a client reads when it is made: the plan, the options, keys, addresses and the folder."""
     pick = plan.recommended
-    strategy = (pick.strategy, pick.models, pick.rule) if pick else None
+    strategy = (pick.strategy, pick.models, pick.rule, pick.weighing) if pick else None
     given = [_spelled_out(value) for value in vars(options).values()]
     folder = None
     with suppress(OSError):  # it may have been deleted

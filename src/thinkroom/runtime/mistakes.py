@@ -85,9 +85,13 @@ class BreakdownTally:
 
 
 def judge_warnings(grading: Grading, failures: int, answers: int) -> list[str]:
-    """Return the warning about answers that the judge gave no score, or nothing where there were none."""
-    if not failures or grading.judge is None:
+    """Return the warning about answers that the judge or a file gave no grade, or nothing where there were none."""
+    if not failures:
         return []
+    if grading.judge is None:
+        return [
+            f"{failures:,} of {answers:,} answers have no grade in their file. They count as neither right nor wrong."
+        ]
     cause = grading.judge.last_failure
     return [
         f"The judge failed on {failures:,} of {answers:,} answers ({cause}). They count as neither right nor wrong."

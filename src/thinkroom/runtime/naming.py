@@ -1,9 +1,10 @@
 """From the models that a user names to open models, with their base URLs and prices."""
 
+import re
 from collections.abc import Sequence
 
 from thinkroom.core.errors import InputError
-from thinkroom.models import Model, ModelLike, open_model
+from thinkroom.models import Model, ModelLike, is_named, open_model
 from thinkroom.models.settings import parse_settings
 from thinkroom.runtime.config import spelled_out
 from thinkroom.runtime.options import SharedOptions
@@ -20,6 +21,13 @@ def open_named(model: ModelLike | Model, base_url: str | None) -> Model:
     if isinstance(model, Model):
         return model
     return open_model(spelled_out(model) if isinstance(model, str) else model, base_url)
+
+
+def open_planned(label: str, base_url: str | None) -> Model:
+    """Return a model by its name in a plan. A base URL that is given replaces its own."""
+    if not is_named(label):
+        raise InputError(f"The plan was made from {label}, which cannot be called. Name a model with -m.")
+    return open_model(re.sub(",base_url=[^,]*", "", label) if base_url else label, base_url)
 
 
 def with_prices(models: list[Model], prices: Sequence[str]) -> list[Model]:

@@ -92,6 +92,9 @@ class TaskOptions(SharedOptions):
     field: str | None = option(None, Kind("NAME"), "The answer is this field of a JSON reply; dots go deeper.")
     judge: str | Callable[..., Any] | None = option(None, MODEL, "A model that scores the answers from 0 to 1.")
     rubric: str | None = option(None, TEXT, "What the judge scores by.")
+    verifier: str | Callable[..., Any] | None = option(
+        None, Kind("CHECK"), "file.py:name or a model. It scores each sample without the gold, to choose among them."
+    )
     redact: bool = option(False, SWITCH, "Show no question, reply or gold, so that the page can be shared.")
 
     @property

@@ -8,15 +8,19 @@ import msgspec
 from thinkroom.core.plan import PlanData
 from thinkroom.models import Model, ModelLike
 from thinkroom.runtime.naming import open_named, with_prices
-from thinkroom.runtime.options import SharedOptions
+from thinkroom.runtime.options import SharedOptions, TaskOptions
 
-S = TypeVar("S", bound=SharedOptions)
+S = TypeVar("S", bound=TaskOptions)
 
 
-def remember_origin(plan: PlanData, options: SharedOptions) -> None:
-    """Note the models, base URL, prices and grader that the plan was made with."""
-    vars(plan)["origin"] = SharedOptions(
-        options.model, base_url=options.base_url, prices=options.prices, grader=options.grader
+def remember_origin(plan: PlanData, options: TaskOptions) -> None:
+    """Note the models, base URL, prices, grader and verifier that the plan was made with."""
+    vars(plan)["origin"] = TaskOptions(
+        options.model,
+        base_url=options.base_url,
+        prices=options.prices,
+        grader=options.grader,
+        verifier=options.verifier,
     )
 
 
@@ -25,10 +29,10 @@ def with_origin(options: S, plan: PlanData) -> S:
 
     A base URL and a price belong to the model that they were given with, so another model gets neither.
     """
-    origin: SharedOptions | None = vars(plan).get("origin")
+    origin: TaskOptions | None = vars(plan).get("origin")
     if origin is None:
         return options
-    options = replace(options, grader=options.grader or origin.grader)
+    options = replace(options, grader=options.grader or origin.grader, verifier=options.verifier or origin.verifier)
     if not options.named_models:
         base_url = options.base_url or origin.base_url
         return replace(options, model=origin.model, base_url=base_url, prices=options.prices or origin.prices)

@@ -60,6 +60,11 @@ class Scope:
         """Whether calls are only counted, and not sent."""
         return self.mode.dry_run
 
+    @property
+    def keeps_marks(self) -> bool:
+        """Whether there is a file in which `mark` can note anything."""
+        return bool(self.runtime.database and self.runtime.database.is_kept and not self.dry_run)
+
     async def calls(self, asked: Sequence[tuple[Model, Request]]) -> list[Reply]:
         """Return the replies to requests that go out together."""
         if all(model.is_recorded for model, _ in asked):  # these cost nothing and never wait, so they need no gate
@@ -69,7 +74,7 @@ class Scope:
 
     async def mark(self, marks: Sequence[Mark]) -> None:
         """Note in the ledger how these drafts were graded and verified, for `ledger --samples` to export."""
-        if self.runtime.database and not self.dry_run:
+        if self.runtime.database and self.keeps_marks:
             await store_marks(self.runtime.database, marks, self.mode.window)
 
     async def room(self, model: Model, request: Request) -> int | None:
@@ -118,7 +123,7 @@ class Scope:
         done, total = of or (0, len(items))
         waiting = iter(enumerate(items))
         in_order = _InOrder(take)
-        self._report(name, done, total)
+        self.report(name, done, total)
         workers = await self._workers_for(models, len(items))
         most_waiting = math.inf if self.mode.batch else BACKLOG_DEPTH * self._most_in_flight(models)
 
@@ -135,7 +140,7 @@ class Scope:
                 except Exception:
                     list(waiting)  # the other workers finish what they hold, and take no more
                     raise
-                self._report(name, done, total)
+                self.report(name, done, total)
                 await asyncio.sleep(0)  # a replay never waits, and would keep the event loop to itself
                 await self._backlog.wait_until_at_most(most_waiting)
 
@@ -167,7 +172,7 @@ class Scope:
             reply = await gate.call(request)
         finally:
             self._backlog.remove_one()
-        self._report(*self._status)
+        self.report(*self._status)
         return reply
 
     async def _gate(self, model: Model) -> Gate:
@@ -197,7 +202,8 @@ class Scope:
         """Return how many calls the models can have in flight together."""
         return sum(self.runtime.connection(model).limiter.most for model in models if not model.is_recorded)
 
-    def _report(self, name: str, done: int, total: int) -> None:
+    def report(self, name: str, done: int, total: int) -> None:
+        """Tell the user how far the work with this name has got."""
         self._status = (name, done, total)
         if self._progress and not self.dry_run:
             self._progress(name, done, total, self.meter)

@@ -7,8 +7,11 @@ from msgspec.structs import replace
 from thinkroom.core.errors import InputError
 from thinkroom.core.task import Task
 from thinkroom.grading.custom import Grader
-from thinkroom.grading.loading import grader_in_plan, named_grader
+from thinkroom.grading.loading import grader_in_plan, load_code, named_grader, names_code
+from thinkroom.grading.verifier import CUSTOM, FunctionVerifier, ModelVerifier, Verifier
+from thinkroom.models import is_named
 from thinkroom.runtime.log import LOG
+from thinkroom.runtime.naming import open_named, open_planned
 from thinkroom.runtime.options import TaskOptions
 from thinkroom.runtime.placeholders import named_in
 from thinkroom.runtime.schemas import read_schema
@@ -22,6 +25,7 @@ class AskedTask:
     task: Task
     own: Grader | None
     """The user's functions."""
+    verifier: Verifier | None
     new_names: list[str]
     """The names in braces in the options' own templates. The questions decide which of them are columns."""
 
@@ -42,8 +46,11 @@ def asked_task(options: TaskOptions, planned: Task) -> AskedTask:
     templates = options.templates or {}
     check_templates(templates)
 
+    verifier = _verifier(options, planned)
+
     task = replace(
         planned,
+        verifier=verifier.label if verifier else planned.verifier,
         system=planned.system if options.system is None else options.system,
         prompt=options.prompt or planned.prompt,
         grader=grader if isinstance(grader, str) else "custom",
@@ -60,4 +67,19 @@ def asked_task(options: TaskOptions, planned: Task) -> AskedTask:
     still_named = named_in([task.system, task.prompt, task.rubric, *task.templates.values()])
     still_named += named_in([*task.prompts.values(), *task.systems.values()])
     task = replace(task, columns=[name for name in planned.columns if name in still_named])
-    return AskedTask(task, own, named_in([*options.prompt_texts, *templates.values()]))
+    return AskedTask(task, own, verifier, named_in([*options.prompt_texts, *templates.values()]))
+
+
+def _verifier(options: TaskOptions, planned: Task) -> Verifier | None:
+    """Return the verifier that the options name, or else the plan's if it is a model. A plan holds no code."""
+    given = options.verifier
+    if given is None:
+        if planned.verifier is None or planned.verifier == CUSTOM:
+            return None
+        return ModelVerifier(open_planned(planned.verifier, options.base_url))
+    if isinstance(given, str) and (is_named(given) or not names_code(given)):
+        return ModelVerifier(open_named(given, options.base_url))
+    function = load_code(given, "verifier") if isinstance(given, str) else given
+    if not callable(function):
+        raise InputError(f"A verifier is a function, file.py:name or a model's name, but is {given!r:.60}.")
+    return FunctionVerifier(function)

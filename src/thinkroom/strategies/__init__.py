@@ -3,15 +3,31 @@
 from thinkroom.core.amount import parse_tokens
 from thinkroom.core.errors import InputError
 from thinkroom.strategies.base import Strategy
+from thinkroom.strategies.best import Best
 from thinkroom.strategies.cascade import Cascade
 from thinkroom.strategies.debate import Debate
 from thinkroom.strategies.refine import Refine
 from thinkroom.strategies.verify import Verify
 from thinkroom.strategies.vote import Single, Vote
+from thinkroom.strategies.weighted import Weighted
 
-__all__ = ["STRATEGIES", "Cascade", "Debate", "Refine", "Single", "Strategy", "Verify", "Vote", "parse_spec"]
+__all__ = [
+    "STRATEGIES",
+    "Best",
+    "Cascade",
+    "Debate",
+    "Refine",
+    "Single",
+    "Strategy",
+    "Verify",
+    "Vote",
+    "Weighted",
+    "parse_spec",
+]
 
-STRATEGIES: dict[str, type[Strategy]] = {kind.name: kind for kind in (Single, Vote, Debate, Refine, Verify, Cascade)}
+STRATEGIES: dict[str, type[Strategy]] = {
+    kind.name: kind for kind in (Single, Vote, Debate, Refine, Verify, Cascade, Best, Weighted)
+}
 
 
 def parse_spec(spec: str) -> Strategy:

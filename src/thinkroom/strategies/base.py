@@ -17,6 +17,9 @@ T = TypeVar("T", bound=int | None)
 MOST_ROUNDS = 100
 """It is far past any real use, and refuses a slip of the finger before it is paid for."""
 
+MOST_RULES = 1_000_000
+"""More fitted rules than any plan holds."""
+
 LOWEST_DEFAULT_CAP = 256
 """The embedded model's. With no cap in the spec, `finish` must fit within this."""
 
@@ -47,6 +50,8 @@ class Strategy(ABC):
     """Whether it only counts independent samples of one model."""
     reads_replies: ClassVar[bool] = False
     """Whether some of its calls read what others wrote."""
+    needs_scores: ClassVar[bool] = False
+    """Whether it goes by its samples' scores, whatever a plan says of them."""
 
     cap = Parameter[int | None](None, MOST_TOKENS)
     """The most output tokens of each call."""
@@ -82,6 +87,16 @@ class Strategy(ABC):
     def needs_stopping_table(self) -> bool:
         """Whether it names a table that only a plan holds."""
         return False
+
+    @property
+    def needs_weighing(self) -> bool:
+        """Whether it goes by weights that only a plan holds."""
+        return False
+
+    @property
+    def goes_by_scores(self) -> bool:
+        """Whether it can choose among samples by more than their votes."""
+        return self.needs_scores or self.needs_weighing
 
     def most_models(self) -> int | None:
         """Return how many models it has a place for, or None if there is no limit."""

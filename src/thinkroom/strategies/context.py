@@ -1,7 +1,7 @@
 """A strategy's view of one question: it can ask models, and it cannot see the gold answer."""
 
 from bisect import bisect_left
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -15,8 +15,10 @@ from thinkroom.core.question import Question
 from thinkroom.core.stopping import StopRule
 from thinkroom.core.template import fill
 from thinkroom.core.unknowns import total
+from thinkroom.core.weighing import Weighing
 from thinkroom.grading.reasoning import visible
 from thinkroom.grading.steps import Grading
+from thinkroom.grading.verifier import Verdict
 from thinkroom.models.base import CanCall, Model
 from thinkroom.models.variant import Variant
 from thinkroom.strategies.base import Strategy
@@ -39,6 +41,12 @@ class Turn(Struct, frozen=True, gc=False):
     answer: str | None
     forced: Reply | None = None
     """The short call that got `answer` out of a reply that was cut off."""
+    verdict: Verdict | None = None
+
+    @property
+    def score(self) -> float | None:
+        """How sure it is, by the verifier if one was asked, and else by its log-probability or its file."""
+        return self.verdict.score if self.verdict else self.reply.score
 
     @property
     def text(self) -> str:
@@ -85,7 +93,15 @@ class Solver:
     """The plan's table, for a strategy that names one."""
     calibration: Sequence[Calibration] = ()
     threshold: float | None = None
-    """These two are as in a plan's candidate."""
+    weighing: Weighing | None = None
+    """These three are as in a plan's candidate."""
+    keeps_scores: bool = True
+    """Whether to ask for log-probabilities that it does not use itself, so that the ledger has them for a plan."""
+
+    @property
+    def uses_scores(self) -> bool:
+        """Whether its answers depend on the samples' scores."""
+        return self.weighing.uses_scores if self.weighing else self.strategy.needs_scores
 
     @property
     def models(self) -> list[Model]:
@@ -97,6 +113,8 @@ class Solver:
         self.strategy.check_models(len(self.variants))
         if self.strategy.needs_stopping_table and self.stopping_table is None:
             raise InputError(f"The stopping table of {self.strategy} lives in its plan file. Pass that with --plan.")
+        if self.strategy.needs_weighing and self.weighing is None:
+            raise InputError(f"The weights of {self.strategy} live in its plan file. Pass that with --plan.")
         return self
 
 
@@ -109,11 +127,15 @@ class StrategyContext:
         self.grading = solver.grading
         self.templates = solver.templates
         self.stopping_table = solver.stopping_table
+        self.weighing = solver.weighing
         self.turns: list[Turn] = []
         """Every call made, in order."""
+        self.verified_turns: list[Turn] = []
+        """Those that the verifier was asked about, each with its verdict."""
         self.seconds: float | None = 0.0
         """The sum of each round's slowest call, which leaves out our own queueing. None where one was not timed."""
         self._scope = scope
+        self._wants_scores = solver.keeps_scores or (solver.uses_scores and not solver.grading.verifier)
         self._cap = solver.strategy.cap
         self._finish = solver.strategy.finish
         self._first_sample = repeat * solver.strategy.most_calls(len(self.variants)) if repeat else 0
@@ -127,12 +149,28 @@ class StrategyContext:
 
     async def drafts(self, wanted: Iterable[tuple[Variant, int]]) -> list[Turn]:
         """Return these numbered, independent replies to the bare question. Strategies share them with the probe."""
-        asked = []
-        for variant, sample in wanted:
-            messages = self._first_messages[variant]
-            request = variant.request(self.question, messages, self._first_sample + sample, self._cap)
-            asked.append((variant, replace(request, question=self._whole_question)))
+        asked = [(variant, self.draft_request(variant, self._first_sample + sample)) for variant, sample in wanted]
         return await self._answer(asked)
+
+    def draft_request(self, variant: Variant, sample: int) -> Request:
+        """Return the request for a reply to the bare question. `sample` is as in its turn."""
+        request = variant.request(self.question, self._first_messages[variant], sample, self._cap)
+        return replace(request, question=self._whole_question, wants_score=self._wants_scores)
+
+    async def verified(self, turns: list[Turn], only: Collection[Variant] | None = None) -> list[Turn]:
+        """Return the turns with the verifier's verdicts, if there is a verifier. `only` limits it to some variants."""
+        verifier = self.grading.verifier
+        if verifier is None:
+            return turns
+        places = [place for place, turn in enumerate(turns) if only is None or turn.variant in only]
+        samples = [(turns[place].answer, turns[place].text) for place in places]
+        verdicts = await verifier.verdicts(self.question, samples, self._scope)
+        verified = list(turns)
+        for place, verdict in zip(places, verdicts, strict=True):
+            verified[place] = replace(turns[place], verdict=verdict)
+            self.verified_turns.append(verified[place])
+        self._add_round([verdict.seconds for verdict in verdicts])
+        return verified
 
     async def first_draft(self) -> Turn:
         """Return the first variant's first reply to the bare question."""
@@ -214,9 +252,13 @@ class StrategyContext:
             for (variant, request), reply in zip(asked, replies, strict=True)
         ]
         self.turns += turns
-        timed = [seconds for seconds in map(_seconds_of, replies) if seconds is not None]
-        self.seconds = total([self.seconds, max(timed, default=0.0)]) if len(timed) == len(replies) else None
+        self._add_round([_seconds_of(reply) for reply in replies])
         return turns
+
+    def _add_round(self, durations: list[float | None]) -> None:
+        """Add the slowest of some calls that went out together to the waiting."""
+        timed = [seconds for seconds in durations if seconds is not None]
+        self.seconds = total([self.seconds, max(timed, default=0.0)]) if len(timed) == len(durations) else None
 
 
 def _ending(text: str, suffix: str, reader: Model, tokens: int) -> str:

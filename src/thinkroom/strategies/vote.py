@@ -7,12 +7,9 @@ from thinkroom.core.errors import InputError
 from thinkroom.core.room import MOST_CALLS
 from thinkroom.core.stopping import GIVE_UP, StopRule
 from thinkroom.core.words import times
-from thinkroom.strategies.base import Parameter, Strategy
+from thinkroom.strategies.base import MOST_RULES, Parameter, Strategy
 from thinkroom.strategies.context import StrategyContext
 from thinkroom.strategies.vote_count import VoteCount
-
-MOST_TABLES = 1_000_000
-"""More stopping tables than any plan holds."""
 
 
 class PlainVote(Strategy):
@@ -64,7 +61,7 @@ class Vote(PlainVote):
     n = Parameter(5, MOST_CALLS)
     lead = Parameter[int | None](None, MOST_CALLS)
     """It stops once one answer is so many votes ahead."""
-    rule = Parameter[int | None](None, MOST_TABLES)
+    rule = Parameter[int | None](None, MOST_RULES)
     """The number of a stopping table in a plan."""
 
     @property

@@ -21,6 +21,8 @@ class Winner(NamedTuple):
     """The whole reply that first gave it, or the object that was merged from several."""
     votes: int
     """For a merged object, those of its least agreed field."""
+    turn: Turn | None = None
+    """The one that `text` comes from, unless it was merged."""
 
 
 class Evidence(NamedTuple):
@@ -30,6 +32,8 @@ class Evidence(NamedTuple):
     voters: int
     mean_tokens: float | None
     """Of the voters' output, with any call that forced an answer."""
+    weighed: float = 0.0
+    """The log odds that a weighing gave the answer."""
 
 
 class _Votes(Struct):
@@ -104,7 +108,7 @@ class VoteCount:
         if not self._answered:
             return None
         top = self._whole.top
-        return self._merged(top.first) or Winner(top.first.answer or "", top.first.text, top.votes)
+        return self._merged(top.first) or Winner(top.first.answer or "", top.first.text, top.votes, top.first)
 
     @property
     def lead(self) -> int:
