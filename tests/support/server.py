@@ -5,7 +5,7 @@ import re
 import threading
 import time
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 BAD_BYTE = "<bad byte>"
@@ -20,6 +20,8 @@ class Say:
     cut: bool = False
     calls: tuple = ()
     """Tool calls, each a name and its arguments."""
+    logprobs: tuple = ()
+    """The log-probability of each token. They are sent only to a request that asks for them."""
 
 
 @dataclass
@@ -43,6 +45,14 @@ class Asked:
     repeat: int
     """How many times this prompt was asked before."""
 
+    @property
+    def wants_logprobs(self):
+        return bool(self.body.get("logprobs") or self.body.get("generationConfig", {}).get("responseLogprobs"))
+
+
+def token_list(say):
+    return [{"token": "a", "logprob": value, "bytes": [97], "top_logprobs": []} for value in say.logprobs]
+
 
 def openai_request(body):
     return body["messages"][-1].get("content"), body.get("max_tokens") or body.get("max_completion_tokens")
@@ -54,6 +64,7 @@ def openai_reply(say):
         functions = [{"name": name, "arguments": json.dumps(arguments)} for name, arguments in say.calls]
         choice["message"]["tool_calls"] = [{"id": "c", "type": "function", "function": each} for each in functions]
         choice["finish_reason"] = "tool_calls"
+    choice["logprobs"] = {"content": token_list(say)} if say.logprobs else None
     return {"choices": [choice], "usage": {"prompt_tokens": say.input, "completion_tokens": say.output}}
 
 
@@ -105,8 +116,11 @@ def google_request(body):
 def google_reply(say):
     content = {"role": "model", "parts": [{"text": "Answer: 999", "thought": True}, {"text": say.text}]}
     content["parts"] += [{"functionCall": {"name": name, "args": arguments}} for name, arguments in say.calls]
+    candidate = {"content": content, "finishReason": "MAX_TOKENS" if say.cut else "STOP"}
+    if say.logprobs:
+        candidate["logprobsResult"] = {"chosenCandidates": [{"logProbability": value} for value in say.logprobs]}
     return {
-        "candidates": [{"content": content, "finishReason": "MAX_TOKENS" if say.cut else "STOP"}],
+        "candidates": [candidate],
         "usageMetadata": {"promptTokenCount": say.input, "candidatesTokenCount": say.output},
     }
 
@@ -119,7 +133,8 @@ def ollama_reply(say):
     counts = {"prompt_eval_count": say.input, "eval_count": say.output}
     message = {"role": "assistant", "content": say.text}
     message["tool_calls"] = [{"function": {"name": name, "arguments": arguments}} for name, arguments in say.calls]
-    return {"message": message, "done": True, "done_reason": "length" if say.cut else "stop", **counts}
+    scores = {"logprobs": token_list(say)} if say.logprobs else {}
+    return {"message": message, "done": True, "done_reason": "length" if say.cut else "stop", **counts, **scores}
 
 
 DIALECTS = {
@@ -166,8 +181,16 @@ class Server(ThreadingHTTPServer):
             if isinstance(said, Raw):
                 return said
             said = Say(said) if isinstance(said, str) else said
+            if not asked.wants_logprobs:
+                said = replace(said, logprobs=())
             if self.honours_cap and cap and said.output > cap:
-                said = Say(said.text[: len(said.text) * cap // said.output], cap, said.input, cut=True)
+                said = Say(
+                    said.text[: len(said.text) * cap // said.output],
+                    cap,
+                    said.input,
+                    cut=True,
+                    logprobs=said.logprobs[:cap],
+                )
             self.billed += said.input + said.output
         return Raw(200, write(said))
 

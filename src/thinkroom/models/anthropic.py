@@ -91,6 +91,8 @@ class Anthropic(Batching):
     def __init__(self, name: str, settings: Settings) -> None:
         if settings.seed is not None:
             raise InputError(f"anthropic/{name} takes no seed.")
+        if settings.logprobs:
+            raise InputError(f"anthropic/{name} gives no log-probabilities. Leave logprobs= out.")
         version = families.claude_version(name)
         self._takes_only_budgets = version is not None and version < _FIRST_WITH_LEVELS
         self._takes_only_levels = version is not None and version >= _FIRST_WITHOUT_BUDGETS

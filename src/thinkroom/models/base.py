@@ -29,6 +29,11 @@ ATTACHMENT_TOKENS = 1600
 Fault = Literal[
     "rate_limit", "server", "unreachable", "lost", "overflow", "rejected", "queue_full", "fatal", "cap_reached", "loop"
 ]
+ScoreBlame = Literal["none", "possible", "likely", "named"]
+"""How far an error points to a request for log-probabilities as its cause.
+
+It is `named` if the error mentions them, `likely` for a refusal with no known cause, and `possible` for a server error.
+"""
 
 
 class CallError(Exception):
@@ -44,6 +49,7 @@ class CallError(Exception):
         super().__init__(message)
         self.fault = fault
         self.retry_after = retry_after
+        self.score_blame: ScoreBlame = "none"
 
     def as_cut_off(self, cap: int | None) -> Reply | None:
         """Return the cut-off reply that this error stands for, if it does. The server gave no count of its prompt."""
@@ -118,6 +124,11 @@ class Model(ABC):
     def takes_temperature(self) -> bool:
         """Whether a temperature can be set, as far as is known."""
         return True
+
+    @property
+    def gives_log_probabilities(self) -> bool:
+        """Whether its replies may have a score. This turns false once its server has refused to give them."""
+        return False
 
     def is_only_cut_by(self, cap: int) -> bool:
         """Say whether a reply under this cap is just the start of one under a higher cap."""

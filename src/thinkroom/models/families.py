@@ -33,6 +33,9 @@ _LEVELS = {
 }
 """The levels of effort that a family has, by the start of its names. The first that matches holds."""
 
+_OPENAI_REASONER = re.compile(r"(^|/)(o\d|gpt-[5-9])", re.I)
+_NO_LOG_PROBABILITIES = re.compile(r"claude-|gemini-(2\.5|3)|deepseek-reasoner", re.I)
+
 _CLAUDE_VERSION = re.compile(r"claude-(?:[a-z]+-)?(\d)(?:[-.](\d)\b)?")
 """The numbers in `claude-sonnet-4-5-20250929` and `claude-3-7-sonnet`."""
 
@@ -40,6 +43,13 @@ _CLAUDE_VERSION = re.compile(r"claude-(?:[a-z]+-)?(\d)(?:[-.](\d)\b)?")
 def thinks_by_default(name: str) -> bool:
     """Say whether a model reasons before it answers when it is given no setting."""
     return bool(_THINKS_BY_DEFAULT.search(name)) and not _NEVER_THINKS.search(name)
+
+
+def refuses_log_probabilities(name: str, thinks: bool) -> bool:
+    """Say whether a model is known to give no log-probabilities. OpenAI's give them only while they do not think."""
+    if thinks and _OPENAI_REASONER.search(name):
+        return True
+    return bool(_NO_LOG_PROBABILITIES.search(name))
 
 
 def nearest_effort(name: str, effort: str) -> str:

@@ -2,13 +2,14 @@
 
 import asyncio
 import inspect
+import math
 import uuid
 from collections.abc import Awaitable, Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from contextvars import ContextVar, copy_context
 from functools import partial
-from typing import Any
+from typing import Any, SupportsFloat
 
 import msgspec
 from msgspec import Struct
@@ -40,13 +41,15 @@ class _Returned(Struct, forbid_unknown_fields=True):
     input_tokens: int | None = None
     output_tokens: int | None = None
     finish_reason: str | None = None
+    score: Any = None
 
 
 class Function(Model):
     """Calls `function(prompt)`, with more of the request where it has parameters for it.
 
     Those are `messages`, `cap`, `sample`, `schema`, `tools`, `tool_choice` and `response_format`. It may be async,
-    and returns the text or a dict of `text`, `tool_calls`, `input_tokens`, `output_tokens` and `finish_reason`.
+    and returns the text or a dict of `text`, `tool_calls`, `input_tokens`, `output_tokens`, `finish_reason` and
+    `score`. The score may be on any scale on which higher is surer.
 
     The ledger knows it by its `name` attribute, or else by its fingerprint. With neither, its replies serve this
     command alone, and `caveat` says so.
@@ -64,6 +67,10 @@ class Function(Model):
         except ValueError:  # some builtins have no signature
             self._parameters = {}
         self.takes_schema = "schema" in self._parameters
+
+    @property
+    def gives_log_probabilities(self) -> bool:
+        return True  # Only its replies can tell.
 
     async def complete(self, request: Request) -> Reply:
         try:
@@ -149,7 +156,17 @@ def _reply_from(result: object) -> Reply:
     usage = Usage(returned.input_tokens, returned.output_tokens)
     finish: Finish = "length" if returned.finish_reason == "length" else "stop"
     calls = [_as_tool_call(call) for call in returned.tool_calls or ()]
-    return Reply(returned.text or "", finish, usage, tool_calls=calls or None)
+    return Reply(returned.text or "", finish, usage, tool_calls=calls or None, score=_as_score(returned.score))
+
+
+def _as_score(value: object) -> float | None:
+    """Take any kind of number, such as NumPy's. One that is not finite is unknown."""
+    if value is None:
+        return None
+    if not isinstance(value, SupportsFloat):
+        raise ValueError(f"the function returned a `score` of type {type(value).__name__}; return a number or None")
+    score = float(value)
+    return score if math.isfinite(score) else None
 
 
 def _as_tool_call(call: dict[str, Any]) -> dict[str, Any]:

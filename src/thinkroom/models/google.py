@@ -10,6 +10,7 @@ from thinkroom.core.message import tool_call
 from thinkroom.models import chat_parts, families, google_chat
 from thinkroom.models.base import CallError
 from thinkroom.models.batching import BatchFailed, Batching, Results, outcome
+from thinkroom.models.log_probabilities import mean_of
 from thinkroom.models.remote import given
 from thinkroom.models.settings import Settings
 
@@ -39,6 +40,9 @@ _UNFINISHED_STATE = re.compile("UNSPECIFIED|QUEUED|PENDING|RUNNING|CANCELLING|PA
 _MODEL_WITHOUT_LEVELS = re.compile(r"gemini-[12]\.")
 """The name of a model that takes a thinking budget but no level: `gemini-2.5-flash`."""
 
+_SCORES_UNASKED = re.compile(r"gemini-(1\.5|2\.0)")
+"""The name of a model that sends its mean log-probability with every reply, so that no list of tokens is needed."""
+
 _API_VERSION = re.compile(r"/v1(beta)?/?$")
 """The version at the end of a base URL, which the SDK adds itself: `/v1beta`."""
 
@@ -66,6 +70,22 @@ class Google(Batching):
         return super().thinking_budget
 
     @property
+    def may_give_log_probabilities(self) -> bool:
+        return not self.thinks and not families.refuses_log_probabilities(self.name, self.thinks)
+
+    def asks_for_score(self, request: Request) -> bool:
+        if _SCORES_UNASKED.search(self.name) and not self.settings.logprobs:
+            return False
+        return super().asks_for_score(request)
+
+    def user_sets_score_fields(self, request: Request) -> bool:
+        extra_body = self.settings.extra_body or {}
+        config = extra_body.get("generationConfig") or extra_body.get("generation_config")
+        if isinstance(config, dict) and any("logprobs" in name.lower() for name in config):
+            return True
+        return request.field("logprobs") is False
+
+    @property
     def client(self) -> "Client":
         """The SDK's client, made on first use. Its own retries are off, since the caller retries."""
         if self._client is None:
@@ -81,7 +101,10 @@ class Google(Batching):
         return self._client
 
     async def complete(self, request: Request) -> Reply:
-        arguments = self._arguments(request)
+        return await self.send_for_score(request, self._complete)
+
+    async def _complete(self, request: Request, with_score: bool) -> Reply:
+        arguments = self._arguments(request, with_score)
         arguments["config"]["automatic_function_calling"] = {"disable": True}
         arguments["config"]["automatic_continuation"] = False  # each further request would be billed, past the cap
         if self.settings.extra_body:
@@ -95,8 +118,10 @@ class Google(Batching):
         return None if self.settings.extra_body else self  # the SDK has no way to pass such fields in a batch
 
     async def submit(self, tag: str, requests: Mapping[str, Request]) -> str:
+        with_score = bool(self.settings.logprobs)  # No model is known to accept the field in a batch.
         items: Any = [
-            {**self._arguments(request), "metadata": {"key": request_id}} for request_id, request in requests.items()
+            {**self._arguments(request, with_score), "metadata": {"key": request_id}}
+            for request_id, request in requests.items()
         ]
         with self.translated():
             batch = await self.client.aio.batches.create(model=self.name, src=items, config={"display_name": tag})
@@ -135,7 +160,7 @@ class Google(Batching):
             await self._client.aio.aclose()
         self._client = None
 
-    def _arguments(self, request: Request) -> dict[str, Any]:
+    def _arguments(self, request: Request, with_score: bool) -> dict[str, Any]:
         """Return the `contents` and `config` of one request, as the SDK takes them."""
         config = given(
             max_output_tokens=request.cap,
@@ -147,6 +172,7 @@ class Google(Batching):
             stop_sequences=chat_parts.stop_sequences(request),
             response_mime_type="application/json" if request.wants_json else None,
             response_json_schema=request.wanted_schema or None,
+            response_logprobs=True if with_score else None,
             **self.sampling(request),
         )
         return {"contents": google_chat.contents(request), "config": config}
@@ -166,16 +192,26 @@ def _parse(response: "GenerateContentResponse") -> Reply:
     if response.candidates:
         text = _text_of(response.candidates[0])
         finish = _finish_of(response.candidates[0])
+        score = _score_of(response.candidates[0])
     elif response.prompt_feedback:
         text = ""
         finish = "refused"
+        score = None
     else:
         raise CallError("lost", "the response has no candidates")
     reported = response.usage_metadata
     if reported is None:
-        return Reply(text, finish, tool_calls=calls)
+        return Reply(text, finish, tool_calls=calls, score=score)
     raw_usage = reported.model_dump(mode="json", by_alias=True, exclude_none=True)
-    return Reply(text, finish, _standard_usage(reported, bool(text or calls)), raw_usage=raw_usage, tool_calls=calls)
+    usage = _standard_usage(reported, bool(text or calls))
+    return Reply(text, finish, usage, raw_usage=raw_usage, tool_calls=calls, score=score)
+
+
+def _score_of(candidate: "Candidate") -> float | None:
+    """Return the mean over the candidate's tokens where they are listed, or else the mean that Gemini gives."""
+    tokens = candidate.logprobs_result.chosen_candidates if candidate.logprobs_result else None
+    score = mean_of(token.log_probability for token in tokens or ())
+    return mean_of([candidate.avg_logprobs]) if score is None else score
 
 
 def _text_of(candidate: "Candidate") -> str:

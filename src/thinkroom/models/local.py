@@ -8,13 +8,14 @@ from functools import cached_property, lru_cache
 from importlib.util import find_spec
 from pathlib import Path
 from statistics import fmean
-from typing import Any
+from typing import Any, NamedTuple
 
 from thinkroom.core.call import Reply, Request, Usage
 from thinkroom.core.errors import InputError, missing_extra
 from thinkroom.core.message import Message, calls_as_text
 from thinkroom.models import local_convert
 from thinkroom.models.base import CallError, Model
+from thinkroom.models.log_probabilities import mean_of
 from thinkroom.models.settings import Settings
 
 TEMPERATURE = 0.7
@@ -36,6 +37,15 @@ LEAST_LOG_PROBABILITY = -6.0
 TOOLS_PROMPT = 'To use a tool, reply with only {"name": …, "arguments": {…}} in JSON. The tools are: '
 
 
+class _Call(NamedTuple):
+    """A call that waits for its batch."""
+
+    prompt: list[int]
+    cap: int
+    wants_score: bool
+    reply: asyncio.Future[Reply]
+
+
 class Local(Model):
     """A model from Hugging Face or a folder, run in this process."""
 
@@ -49,12 +59,16 @@ class Local(Model):
         if settings.effort or settings.thinking or settings.extra_body or settings.seed is not None:
             raise InputError(f"local/{name} takes temperature, top_p and cap, but no other setting for its replies.")
         super().__init__(name, settings, str(Path(name).resolve()) if Path(name).is_dir() else "")
-        self._waiting: list[tuple[list[int], int, asyncio.Future[Reply]]] = []
+        self._waiting: list[_Call] = []
         self._worker: asyncio.Task[None] | None = None
 
     @property
     def default_cap(self) -> int:
         return self.settings.cap or CAP
+
+    @property
+    def gives_log_probabilities(self) -> bool:
+        return self.settings.logprobs is not False
 
     def prepare(self) -> None:
         self._prompt([Message("user", "")])  # loads the chat template and the tokenizer
@@ -74,7 +88,8 @@ class Local(Model):
         if len(prompt) + cap > context:
             raise CallError("overflow", f"{len(prompt)} tokens and a cap of {cap} pass the context of {context}")
         reply: asyncio.Future[Reply] = asyncio.get_running_loop().create_future()
-        self._waiting.append((prompt, cap, reply))
+        wants_score = request.wants_score if self.settings.logprobs is None else self.settings.logprobs
+        self._waiting.append(_Call(prompt, cap, wants_score, reply))
         if self._worker is None or self._worker.done():
             self._worker = asyncio.create_task(self._work())
         return await reply
@@ -90,16 +105,16 @@ class Local(Model):
         try:
             while self._waiting:
                 await asyncio.sleep(GATHER_SECONDS)
-                longest = max(len(prompt) + cap for prompt, cap, _ in self._waiting)
+                longest = max(len(call.prompt) + call.cap for call in self._waiting)
                 size = max(1, BATCH_TOKENS // longest)
                 batch, self._waiting = self._waiting[:size], self._waiting[size:]
-                prompts, caps, futures = zip(*batch, strict=True)
                 results: Sequence[Reply | Exception]
                 try:
-                    results = await asyncio.to_thread(self._generate, prompts, caps, stop)
+                    results = await asyncio.to_thread(self._generate, batch, stop)
                 except Exception as error:  # handed to every caller, who would otherwise wait for ever
                     results = [error] * len(batch)
-                for future, result in zip(futures, results, strict=True):
+                for call, result in zip(batch, results, strict=True):
+                    future = call.reply
                     if future.done():  # its caller was cancelled
                         continue
                     if isinstance(result, Exception):
@@ -109,15 +124,20 @@ class Local(Model):
         finally:
             stop.set()
 
-    def _generate(self, prompts: Sequence[list[int]], caps: Sequence[int], stop: threading.Event) -> list[Reply]:
-        """Return a reply to each prompt of token ids, within its own cap. Setting `stop` ends them all early."""
+    def _generate(self, batch: Sequence[_Call], stop: threading.Event) -> list[Reply]:
+        """Return a reply to each call, within its own cap. Setting `stop` ends them all early."""
+        prompts = [call.prompt for call in batch]
+        caps = [call.cap for call in batch]
         temperature = TEMPERATURE if self.settings.temperature is None else self.settings.temperature
         ends = local_convert.end_tokens(self._config)
-        written = [0] * len(prompts)
+        # The engine's own score for a reply would also count the part of a longer prompt that it decodes (see below).
+        # A step's is the model's own, before the temperature, top-k and top-p, and None if no score is asked for.
+        log_probabilities: list[list[float | None]] = [[] for _ in batch]
 
         def finished(step: Any) -> bool:
-            written[step.batch_id] += 1
-            return stop.is_set() or written[step.batch_id] >= caps[step.batch_id]
+            written = log_probabilities[step.batch_id]
+            written.append(step.log_prob)
+            return stop.is_set() or len(written) >= caps[step.batch_id]
 
         # CTranslate2 feeds the rest of a longer prompt through the decoding loop, where it counts as length.
         spread = max(map(len, prompts)) - min(map(len, prompts))
@@ -130,14 +150,17 @@ class Local(Model):
             sampling_topk=TOP_K if temperature else 1,
             sampling_temperature=temperature or 1,
             sampling_topp=self.settings.top_p or 1,
+            return_scores=any(call.wants_score for call in batch),
             callback=finished,
         )
         replies = []
-        for prompt, cap, result in zip(prompts, caps, results, strict=True):
-            tokens = result.sequences_ids[0][:cap]
+        for call, result, written in zip(batch, results, log_probabilities, strict=True):
+            tokens = result.sequences_ids[0][: call.cap]
             ended = bool(tokens) and tokens[-1] in ends
             text = self._tokenizer.decode(tokens[:-1] if ended else tokens)
-            replies.append(Reply(text, "stop" if ended else "length", Usage(len(prompt), len(tokens))))
+            usage = Usage(len(call.prompt), len(tokens))
+            score = mean_of(written) if call.wants_score else None
+            replies.append(Reply(text, "stop" if ended else "length", usage, score=score))
         return replies
 
     def _encode(self, text: str) -> list[int]:

@@ -11,7 +11,8 @@ from thinkroom.core.errors import InputError
 from thinkroom.core.message import Message, arguments_of, tool_call
 from thinkroom.models import chat_parts
 from thinkroom.models.base import CallError
-from thinkroom.models.remote import Remote, given
+from thinkroom.models.log_probabilities import score_of
+from thinkroom.models.remote import SCORE_FIELDS, Remote, given
 from thinkroom.models.settings import Settings
 
 if TYPE_CHECKING:
@@ -51,6 +52,8 @@ class _Chat(Struct):
     done_reason: str | None = None
     prompt_eval_count: int | None = None
     eval_count: int | None = None
+    logprobs: Any = None
+    """It is left unchecked, since a strange shape here is no reason to lose the reply."""
 
 
 class Ollama(Remote):
@@ -69,6 +72,15 @@ class Ollama(Remote):
         self._client: AsyncClient | None = None
         self._context = 0
         """The largest context that has been asked for. It never shrinks, since each change reloads the model."""
+
+    @property
+    def may_give_log_probabilities(self) -> bool:
+        return True
+
+    def user_sets_score_fields(self, request: Request) -> bool:
+        """A request's own fields for this are not passed on, so they count only where they say no."""
+        extra_body = self.settings.extra_body or {}
+        return any(name in extra_body for name in SCORE_FIELDS) or request.field("logprobs") is False
 
     def has_more_room_than(self, stored: Reply, request: Request) -> bool:
         """Older releases left the context to the server's default, which may have ended a reply short of its cap."""
@@ -89,10 +101,13 @@ class Ollama(Remote):
         return self._client
 
     async def complete(self, request: Request) -> Reply:
+        return await self.send_for_score(request, self._complete)
+
+    async def _complete(self, request: Request, with_score: bool) -> Reply:
         client: Any = self.client
         if request.field("tool_choice") not in (None, "auto", "none") and _NO_TOOL_CHOICE not in self.notes:
             self.notes.append(_NO_TOOL_CHOICE)
-        body = self._body(request)
+        body = self._body(request, with_score)
         with self.translated():
             # The SDK's chat() has no way to pass truncate and shift.
             response = await client._request_raw("POST", "/api/chat", json=body)
@@ -109,6 +124,7 @@ class Ollama(Remote):
             Usage(input=chat.prompt_eval_count, output=chat.eval_count),
             raw_usage=counts | {"num_ctx": body["options"]["num_ctx"]},
             tool_calls=calls or None,
+            score=score_of(chat.logprobs),
         )
 
     async def close(self) -> None:
@@ -117,7 +133,7 @@ class Ollama(Remote):
         if client:
             await client.close()
 
-    def _body(self, request: Request) -> dict[str, Any]:
+    def _body(self, request: Request, with_score: bool) -> dict[str, Any]:
         """Return the JSON body of one request."""
         self._context = max(self._context, self._context_needed(request))
         options = given(
@@ -137,6 +153,7 @@ class Ollama(Remote):
             shift=False,  # Nor may the start be dropped when the reply fills the window.
             think=self._think(),
             format=request.wanted_schema or ("json" if request.wants_json else None),
+            logprobs=True if with_score else None,
             options=options,
         )
         return self.with_extra_body(body)

@@ -10,7 +10,7 @@ import msgspec
 
 from thinkroom.core.call import Reply, Request
 from thinkroom.core.errors import InputError
-from thinkroom.models import schemas
+from thinkroom.models import families, schemas
 from thinkroom.models.base import CallError
 from thinkroom.models.batching import CLOCK_SLACK, BatchFailed, Batching, Results, outcome
 from thinkroom.models.openai_reply import reply_in
@@ -29,6 +29,12 @@ _REASONING_MODEL = re.compile(r"o\d|gpt-[5-9]")
 """The start of the name of one of OpenAI's reasoning models: `o3`, `gpt-6-luna`."""
 
 _AZURE_HOSTS = (".openai.azure.com", ".cognitiveservices.azure.com", ".services.ai.azure.com")
+
+_HOSTS_WITHOUT_SCORES = ("api.groq.com", "api.anthropic.com", "generativelanguage.googleapis.com")
+"""Their routes in OpenAI's format refuse or ignore a request for log-probabilities."""
+
+_SURELY_GIVES_SCORES = re.compile(r"(ft:)?(gpt-4o|gpt-4\.1)(-mini|-nano)?(-20[-\d]+)?(:|$)")
+"""The name of a model of OpenAI's that is known to give log-probabilities: `gpt-4.1-mini`, `gpt-4o-2024-08-06`."""
 
 _WANTS_NEW_CAP_FIELD = re.compile("unsupported.*max_completion_tokens", re.I)
 """A server's refusal of the old field: `Unsupported parameter: 'max_tokens'. Use 'max_completion_tokens' instead`."""
@@ -63,6 +69,18 @@ class OpenAI(Batching):
     @property
     def takes_temperature(self) -> bool:
         return not (_REASONING_MODEL.match(self.name) and self.thinks)
+
+    @property
+    def may_give_log_probabilities(self) -> bool:
+        routing = (self.settings.extra_body or {}).get("provider")
+        if _routes_by_fields(routing) or self.address.host in _HOSTS_WITHOUT_SCORES:
+            return False
+        return not families.refuses_log_probabilities(self.name, self.thinks)
+
+    def asks_for_score(self, request: Request) -> bool:
+        if _routes_by_fields(request.field("provider")) and not self.settings.logprobs:
+            return False
+        return super().asks_for_score(request)
 
     def is_only_cut_by(self, cap: int) -> bool:
         """A gateway such as OpenRouter turns an effort into a budget of thinking that is a share of the cap."""
@@ -103,8 +121,11 @@ class OpenAI(Batching):
         return f"{base}/openai/v1"
 
     async def complete(self, request: Request) -> Reply:
+        return await self.send_for_score(request, self._complete)
+
+    async def _complete(self, request: Request, with_score: bool) -> Reply:
         """Send the request. If the server asks for the cap's new field, switch to that for good and send it again."""
-        body = self._body(request)
+        body = self._body(request, with_score)
         try:
             return await self._send(body)
         except CallError as error:
@@ -112,7 +133,7 @@ class OpenAI(Batching):
             if not wants_new_field:
                 raise
         self._cap_field = "max_completion_tokens"
-        return await self._send(self._body(request))
+        return await self._send(self._body(request, with_score))
 
     async def _send(self, body: dict[str, Any]) -> Reply:
         with self.translated():
@@ -122,7 +143,7 @@ class OpenAI(Batching):
 
     async def submit(self, tag: str, requests: Mapping[str, Request]) -> str:
         lines = [
-            {"custom_id": request_id, "method": "POST", "url": _BATCH_ROUTE, "body": self._body(request)}
+            {"custom_id": request_id, "method": "POST", "url": _BATCH_ROUTE, "body": self._batch_body(request)}
             for request_id, request in requests.items()
         ]
         with self.translated():
@@ -173,10 +194,30 @@ class OpenAI(Batching):
             if status == 200:
                 results[line["custom_id"]] = outcome(partial(reply_in, self, body))
             else:
-                results[line["custom_id"]] = self.refusal(status, body.decode(), {})
+                results[line["custom_id"]] = self._refusal_in_batch(status, body.decode())
         return results
 
-    def _body(self, request: Request) -> dict[str, Any]:
+    @property
+    def _surely_gives_scores(self) -> bool:
+        return self.official and bool(_SURELY_GIVES_SCORES.match(self.name))
+
+    def _batch_body(self, request: Request) -> dict[str, Any]:
+        """Return the body of a request in a batch. A refusal there can take a day, so nothing is asked on a guess."""
+        is_plain = not request.field("tools") and not any(message.attachments for message in request.messages)
+        is_safe = self._surely_gives_scores and is_plain
+        may_ask = is_safe or bool(self.settings.logprobs)
+        return self._body(request, may_ask and self.asks_for_score(request))
+
+    def _refusal_in_batch(self, status: int, body: str) -> CallError:
+        """Return the meaning of an error in a batch. A call that was refused its score goes out again without."""
+        error = self.refusal(status, body, {})
+        may_have_asked = self._surely_gives_scores and self.settings.logprobs is None
+        if may_have_asked and error.score_blame == "named":
+            self.acceptance.add_failure(error)
+            return CallError("server", str(error))
+        return error
+
+    def _body(self, request: Request, with_score: bool) -> dict[str, Any]:
         """Return the JSON body of one request."""
         ours = given(
             model=self.name,
@@ -187,7 +228,16 @@ class OpenAI(Batching):
             **self.sampling(request),
             **{self._cap_field: request.cap},
         )
+        if with_score:
+            ours |= self._score_fields()
         return self.with_extra_body((request.fields or {}) | ours)
+
+    def _score_fields(self) -> dict[str, Any]:
+        """Return the fields that ask for the least which still has the log-probability of each token written."""
+        if self.official or self._is_azure:
+            return {"logprobs": True}
+        # Without a number, llama.cpp adds 20 alternatives to each token, and some other servers send nothing at all.
+        return {"logprobs": True, "top_logprobs": 1}
 
     def _response_format(self, schema: schemas.Schema | None) -> dict[str, Any] | None:
         """Return the field for a schema. OpenAI enforces only a strict one, and refuses any other that is called so."""
@@ -197,3 +247,8 @@ class OpenAI(Batching):
             schema = schemas.closed(schema)
         described = {"name": "reply", "strict": schemas.is_strict(schema), "schema": schema}
         return {"type": "json_schema", "json_schema": described}
+
+
+def _routes_by_fields(routing: object) -> bool:
+    """Say whether OpenRouter is told to pick a provider that takes every field. One more could change its pick."""
+    return isinstance(routing, dict) and bool(routing.get("require_parameters"))

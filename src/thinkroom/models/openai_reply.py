@@ -9,6 +9,7 @@ from msgspec import Struct
 from thinkroom.core.call import Finish, Reply, Usage
 from thinkroom.core.message import tool_call
 from thinkroom.models.base import CallError
+from thinkroom.models.log_probabilities import score_of
 from thinkroom.models.remote import Remote, read_usage
 
 _PASSING_FAULTS = ("error", "abort", "aborted", "insufficient_system_resource")
@@ -51,6 +52,8 @@ class _Message(Struct):
 class _Choice(Struct):
     message: _Message | None = None
     finish_reason: str | None = None
+    logprobs: Any = None
+    """It is left unchecked, since a strange shape here is no reason to lose the reply."""
     error: Any = None
 
 
@@ -76,7 +79,8 @@ def reply_in(model: Remote, body: bytes) -> Reply:
         if call.function
     ]
     usage = _standard_usage(read_usage(completion.usage, _Usage))
-    return Reply(_text_of(message), finish, usage, raw_usage=completion.usage, tool_calls=calls or None)
+    score = score_of(choice.logprobs.get("content")) if isinstance(choice.logprobs, dict) else None
+    return Reply(_text_of(message), finish, usage, raw_usage=completion.usage, tool_calls=calls or None, score=score)
 
 
 def _error_in_reply(model: Remote, error: object) -> CallError:

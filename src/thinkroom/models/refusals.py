@@ -6,7 +6,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from email.utils import parsedate_to_datetime
 
-from thinkroom.models.base import CallError
+from thinkroom.models.base import CallError, Fault, ScoreBlame
 
 QUEUE_FULL = re.compile(r"token_limit_exceeded|enqueued tokens?", re.I)
 """A batch that would pass the quota of tokens that may wait in the provider's queue."""
@@ -29,6 +29,18 @@ _NOT_TAKEN = re.compile(
     r"|cannot both|only works|not permitted|not allowed|must be|should be|out of range",
     re.I,
 )
+_LOG_PROBABILITIES = re.compile(r"log[-_ ]?prob|\bn_probs", re.I)
+_CONTENT_FILTER = re.compile(r"content_filter", re.I)
+_BLAME_FOR_STATUS: dict[int, ScoreBlame] = {
+    400: "likely",
+    403: "likely",
+    404: "likely",  # A gateway found no provider that takes every field.
+    422: "likely",
+    500: "possible",  # Some servers fail to write a value such as NaN.
+    501: "likely",
+    502: "possible",
+}
+"""The statuses with which a server may turn down a request for log-probabilities without naming them."""
 _THINKING = r"effort|think|\bbudget"
 _NAMED_IN_ERROR = {
     "temperature": "temperature",
@@ -88,6 +100,17 @@ class Refusal:
         if status >= 500 or status in (408, 409):
             return CallError("lost" if status in (504, 524) else "server", said, wait)
         return CallError("rejected", said)
+
+    def score_blame(self, fault: Fault) -> ScoreBlame:
+        """Return how far it points to a request for log-probabilities, given the fault that it otherwise means."""
+        if fault in ("cap_reached", "loop"):
+            return "none"  # These are samples, which may have been billed.
+        if _LOG_PROBABILITIES.search(self.body):
+            return "named"
+        other_causes = (_ONE_PROMPT_BLOCKED, _CONTENT_FILTER, _QUOTA, _BAD_KEY, _NO_MODEL, _OVERFLOW)
+        if any(cause.search(self.body) for cause in other_causes):
+            return "none"
+        return _BLAME_FOR_STATUS.get(self.status, "none")
 
     def _refused_setting(self, settings: Collection[str]) -> str | None:
         if not _NOT_TAKEN.search(self.body) or _OVERFLOW.search(self.body):

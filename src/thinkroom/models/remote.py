@@ -1,21 +1,23 @@
 """What every provider over HTTP shares: keys, bodies and errors."""
 
 import json
+import math
 import os
 from abc import abstractmethod
-from collections.abc import Iterator, Mapping
+from collections.abc import Awaitable, Callable, Iterator, Mapping
 from contextlib import contextmanager
 from importlib.util import find_spec
 from typing import Any, TypeVar
 
 import msgspec
 
-from thinkroom.core.call import Request
+from thinkroom.core.call import Reply, Request
 from thinkroom.core.errors import InputError, ThinkroomError, missing_extra
 from thinkroom.core.words import well_formed
 from thinkroom.models import families
 from thinkroom.models.address import Address
 from thinkroom.models.base import CallError, Model
+from thinkroom.models.log_probabilities import Acceptance
 from thinkroom.models.refusals import Refusal
 from thinkroom.models.settings import Settings
 
@@ -28,6 +30,8 @@ CONNECTING_SECONDS = 0.25
 """Our limit is this much later than the SDK's, whose error tells a server that was never reached from a slow one."""
 SHORTEST_SECRET = 4
 """A shorter part of an address, such as the `1` of `?v=1`, is no key, and would be found in every message."""
+SCORE_FIELDS = ("logprobs", "top_logprobs")
+"""The fields that ask for log-probabilities. Where the user has set either, we set neither."""
 
 
 class Remote(Model):
@@ -56,6 +60,7 @@ class Remote(Model):
         self.official = self.address.server == self.default_url
         self.timeout = settings.timeout or TIMEOUT
         self.key_names = (settings.key_env,) if settings.key_env else self.key_envs
+        self.acceptance = Acceptance()
         self.effort = self.nearest_effort()
         """The level that is sent."""
         if settings.effort and self.effort != settings.effort:
@@ -68,6 +73,49 @@ class Remote(Model):
     @property
     def thinks(self) -> bool:
         return super().thinks if self.effort is None else self.effort != "none"
+
+    @property
+    def gives_log_probabilities(self) -> bool:
+        if self.settings.logprobs is not None:
+            return self.settings.logprobs
+        return self.may_give_log_probabilities and not self.acceptance.is_ruled_out
+
+    @property
+    def may_give_log_probabilities(self) -> bool:
+        """Whether it is worth asking for them, from what is known before any call."""
+        return False
+
+    def asks_for_score(self, request: Request) -> bool:
+        """Say whether we add a request for log-probabilities to this call."""
+        if self.user_sets_score_fields(request):
+            return False
+        if self.settings.logprobs is not None:
+            return self.settings.logprobs
+        return request.wants_score and self.gives_log_probabilities
+
+    def user_sets_score_fields(self, request: Request) -> bool:
+        """Say whether the user's own fields already settle whether log-probabilities are sent."""
+        own = (request.fields or {}) | (self.settings.extra_body or {})
+        return any(name in own for name in SCORE_FIELDS)
+
+    async def send_for_score(self, request: Request, send: Callable[[Request, bool], Awaitable[Reply]]) -> Reply:
+        """Return the reply of `send(request, with_score)`. If asking for a score may have failed it, send it plain.
+
+        Servers word their refusals in many ways, so the plain call is the test: only if that is answered was the
+        asking to blame. If it fails too, its error is just what the call would have had anyway.
+        """
+        if not self.asks_for_score(request):
+            return await send(request, False)
+        try:
+            reply = await send(request, True)
+        except CallError as error:
+            if error.score_blame == "none" or self.settings.logprobs:
+                raise
+            reply = await send(request, False)
+            self.acceptance.add_failure(error)
+        else:
+            self.acceptance.add_success()
+        return reply
 
     def seconds_allowed(self, cap: int) -> float | None:
         return (self.settings.timeout or max(TIMEOUT, cap / SLOWEST_TOKENS_A_SECOND)) + CONNECTING_SECONDS
@@ -103,12 +151,22 @@ class Remote(Model):
         """Return the meaning of an error response."""
         refusal = Refusal(status, body, headers, said=f"HTTP {status}: {self.scrub(body)}")
         settings = given(**msgspec.structs.asdict(self.settings))
-        return refusal.meaning(self.shown_address, next(iter(self.key_names), None), settings)
+        meaning = refusal.meaning(self.shown_address, next(iter(self.key_names), None), settings)
+        meaning.score_blame = refusal.score_blame(meaning.fault)
+        is_lasting = meaning.fault in ("rejected", "fatal", "server")
+        if self.settings.logprobs and meaning.score_blame == "named" and is_lasting:
+            return CallError("fatal", f"it refuses the setting logprobs ({refusal.said}). Leave logprobs= out")
+        return meaning
 
     def error_in_reply(self, status: int, body: str) -> CallError:
         """Return the meaning of an error that came after a reply had begun. The model may have run, and be billed."""
         meaning = self.refusal(status, body, {})
-        return CallError("lost", str(meaning)) if meaning.fault == "server" else meaning
+        if meaning.fault != "server":
+            return meaning
+        lost = CallError("lost", str(meaning))
+        if meaning.score_blame == "named":
+            lost.score_blame = "named"
+        return lost
 
     @contextmanager
     def translated(self) -> Iterator[None]:
@@ -171,12 +229,20 @@ def _merged(body: dict[str, Any], extra: dict[str, Any]) -> dict[str, Any]:
 
 
 def read_json(body: bytes) -> Any:
-    """Parse a server's JSON. A bad byte or half a surrogate pair is replaced, as a cut-off reply may end in one."""
+    """Parse a server's JSON. A bad byte or half a surrogate pair is replaced, as a cut-off reply may end in one.
+
+    A number that JSON does not allow, such as a log-probability of `-Infinity`, becomes null.
+    """
     try:
         return msgspec.json.decode(body)
     except ValueError:
-        value = json.loads(body.decode(errors="replace"))
+        value = json.loads(body.decode(errors="replace"), parse_float=_finite, parse_constant=_finite)
         return msgspec.json.decode(well_formed(json.dumps(value, ensure_ascii=False)))
+
+
+def _finite(text: str) -> float | None:
+    number = float(text)
+    return number if math.isfinite(number) else None
 
 
 def read_usage(reported: object, shape: type[T]) -> T:

@@ -50,6 +50,8 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     """The field in which an OpenAI-compatible server takes the cap."""
     extra_body: dict[str, Any] | None = None
     """Further fields for the body of every request, in the provider's own format."""
+    logprobs: bool | None = None
+    """Whether to ask for log-probabilities always or never. By default, a call that wants a score asks if it can."""
     base_url: str | None = None
     key_env: _VariableName | None = None
     """The environment variable that holds the API key."""
@@ -83,7 +85,7 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
                 continue
             if key == "base_url" and value:
                 value = Address(value).shown
-            if key == "extra_body":
+            if key in ("extra_body", "logprobs"):
                 value = json.dumps(value, separators=(",", ":"), sort_keys=True)
             text += f",{key}={str(value).removesuffix('.0')}"
         return text
