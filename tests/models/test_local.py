@@ -1,17 +1,20 @@
 import asyncio
 import json
+from statistics import fmean
 
 import pytest
 
 import thinkroom
 from tests.support.data import TINY
 from thinkroom.core.call import Message, Request
-from thinkroom.models import local_convert, open_model
+from thinkroom.models import local, local_convert, open_model
 
 
-def ask(model, *prompts_and_caps):
+def ask(model, *prompts_and_caps, wants_score=False):
     async def batch():
-        requests = [Request((Message("user", prompt),), cap=cap) for prompt, cap in prompts_and_caps]
+        requests = [
+            Request((Message("user", prompt),), cap=cap, wants_score=wants_score) for prompt, cap in prompts_and_caps
+        ]
         return await asyncio.gather(*map(model.complete, requests))
 
     return asyncio.run(batch())
@@ -28,6 +31,37 @@ def test_one_batch_holds_prompts_of_different_lengths_and_caps():
 
 def test_samples_differ():
     assert len({reply.text for reply in ask(open_model(TINY), *[("Tell me a story.", 12)] * 6)}) > 1
+
+
+@pytest.mark.parametrize("settings", ["temperature=0", "temperature=0.3", "temperature=1.5,top_p=0.2"])
+def test_the_score_is_the_models_own_whatever_the_sampling_and_the_rest_of_the_batch(settings, monkeypatch):
+    model = open_model(f"{TINY},{settings}")
+    engine = local._generator(model.name, *model._plain_exchange)
+    texts = []
+
+    class Watched:
+        def generate_batch(self, prompts, **options):
+            results = engine.generate_batch(prompts, **options)
+            texts.extend(prompt + result.sequences[0] for prompt, result in zip(prompts, results, strict=True))
+            return results
+
+    monkeypatch.setattr(local, "_generator", lambda *_: Watched())
+    fact = "What is the capital of France? Answer in one sentence."
+    story = "Write a long story about the sea, the sky, the mountains and everything that lies between them."
+    replies = ask(model, (fact, 10), (story, 8), wants_score=True)
+    for reply, reread in zip(replies, engine.score_batch(texts), strict=True):
+        # Arithmetic in 8 bits rounds a text that is read at once otherwise than one that is written token by token.
+        assert reply.score == pytest.approx(fmean(reread.log_probs[-reply.usage.output :]), abs=0.1)
+
+
+def test_a_score_is_given_only_where_it_is_wanted_and_changes_no_reply():
+    def greedy(settings, wants_score):
+        (reply,) = ask(open_model(f"{TINY},temperature=0{settings}"), ("Name a colour.", 5), wants_score=wants_score)
+        return reply
+
+    replies = [greedy("", False), greedy(",logprobs=false", True), greedy("", True), greedy(",logprobs=true", False)]
+    assert [reply.score is not None for reply in replies] == [False, False, True, True]
+    assert len({(reply.text, reply.usage) for reply in replies}) == 1
 
 
 def test_another_architecture_points_to_a_server(tmp_path):

@@ -108,9 +108,9 @@ class Local(Model):
                 longest = max(len(call.prompt) + call.cap for call in self._waiting)
                 size = max(1, BATCH_TOKENS // longest)
                 batch, self._waiting = self._waiting[:size], self._waiting[size:]
-                results: Sequence[Reply | Exception]
+                results: list[Reply | Exception]
                 try:
-                    results = await asyncio.to_thread(self._generate, batch, stop)
+                    results = list(await asyncio.to_thread(self._generate, batch, stop))
                 except Exception as error:  # handed to every caller, who would otherwise wait for ever
                     results = [error] * len(batch)
                 for call, result in zip(batch, results, strict=True):
