@@ -1,9 +1,13 @@
 """A model on a live server, and prompts whose replies have a known shape."""
 
+import asyncio
 from dataclasses import dataclass
 
 import thinkroom
 from tests.support.data import read_rows
+from thinkroom.core.call import Request
+from thinkroom.core.message import Message
+from thinkroom.models import open_model
 
 STORY = "Write a long story about a dragon."
 """At temperature 0 its reply outlasts every cap in these tests."""
@@ -16,7 +20,7 @@ TOO_LONG = "word " * 700
 @dataclass(frozen=True)
 class Served:
     name: str
-    url: str
+    url: str | None
 
     def run(self, questions, strategy, settings="temperature=0", **options):
         """Run a strategy on rows, or on texts that are sent as they are."""
@@ -24,6 +28,21 @@ class Served:
         if all(isinstance(each, str) for each in questions):
             options = {"prompt": "{question}", "grader": "whole"} | options
         return thinkroom.run(rows, f"{self.name},{settings}", strategy=strategy, base_url=self.url, **options)
+
+    def reply(self, prompt, cap, settings="temperature=0", system=None, **request):
+        """Return the model's own reply to one call, with no ledger or retry in between."""
+        model = open_model(f"{self.name},{settings}", self.url)
+        messages = (Message("user", prompt),)
+        if system:
+            messages = (Message("system", system), *messages)
+
+        async def call():
+            try:
+                return await model.complete(Request(messages, cap=cap, **request))
+            finally:
+                await model.close()
+
+        return asyncio.run(call())
 
 
 class TokenCounter:
