@@ -28,7 +28,8 @@ def run(server, model, strategy="single:cap=2000", **options):
 )
 def test_a_plain_call_sends_only_the_prompt_and_cap(server, model, fields):
     result = run(server, model)
-    assert (result.accuracy, result.tokens, set(server.asked[0].body)) == (1, 30, fields)
+    sent = set(server.asked[0].body) - {"logprobs", "top_logprobs"}
+    assert (result.accuracy, result.tokens, sent) == (1, 30, fields)
     assert run(server, model, "single:cap=5", ledger=None).outcomes.cut_off == 1
 
 

@@ -107,7 +107,8 @@ def test_a_lasting_refusal_stops_at_the_first_with_its_cure(server, model, respo
     server.script = lambda asked: response
     with pytest.raises(thinkroom.ThinkroomError, match=cure):
         run(server, model, 20, concurrency=1)
-    assert len(server.asked) == 1
+    may_be_about_the_score = cure == "key was refused" and server.asked[0].wants_logprobs
+    assert len(server.asked) == (2 if may_be_about_the_score else 1)
 
 
 def test_ollama_says_that_it_cannot_require_a_tool(server):

@@ -220,6 +220,13 @@ def test_a_bad_key_still_stops_the_command(server, model, status):
         call(model)
 
 
+def test_a_connection_that_drops_after_a_refusal_still_counts_as_lost(server, model):
+    responses = iter([error(400, "logprobs are not supported"), Raw(None), SCORED])
+    server.script = lambda asked: next(responses)
+    (reply,), meter = call(model)
+    assert (reply.finish, meter.lost) == ("stop", 1)
+
+
 def test_a_cut_off_that_comes_as_an_error_is_not_drawn_again(server):
     server.script = lambda asked: error(400, "Could not finish the message because max_tokens was reached")
     (reply,), _ = call(open_model("openai/m", server.url))

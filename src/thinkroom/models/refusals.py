@@ -31,10 +31,11 @@ _NOT_TAKEN = re.compile(
 )
 _LOG_PROBABILITIES = re.compile(r"log[-_ ]?prob|\bn_probs", re.I)
 _CONTENT_FILTER = re.compile(r"content_filter", re.I)
+_NO_PROVIDER_FOR_FIELDS = re.compile(r"handle the requested parameters", re.I)
+"""OpenRouter's 404 where no provider takes every field of a request."""
 _BLAME_FOR_STATUS: dict[int, ScoreBlame] = {
     400: "likely",
     403: "likely",
-    404: "likely",  # A gateway found no provider that takes every field.
     422: "likely",
     500: "possible",  # Some servers fail to write a value such as NaN.
     501: "likely",
@@ -107,6 +108,10 @@ class Refusal:
             return "none"  # These are samples, which may have been billed.
         if _LOG_PROBABILITIES.search(self.body):
             return "named"
+        if _NO_PROVIDER_FOR_FIELDS.search(self.body):
+            return "likely"
+        if fault == "fatal" and self.status != 403:
+            return "none"  # Its cause is known, whereas any 403 is taken for a bad key.
         other_causes = (_ONE_PROMPT_BLOCKED, _CONTENT_FILTER, _QUOTA, _BAD_KEY, _NO_MODEL, _OVERFLOW)
         if any(cause.search(self.body) for cause in other_causes):
             return "none"

@@ -111,10 +111,13 @@ class Remote(Model):
         except CallError as error:
             if error.score_blame == "none" or self.settings.logprobs:
                 raise
-            reply = await send(request, False)
-            self.acceptance.add_failure(error)
+            failure = error
         else:
             self.acceptance.add_success()
+            return reply
+        # This is outside the handler, or `_explain` would take the first error for the cause of a second.
+        reply = await send(request, False)
+        self.acceptance.add_failure(failure)
         return reply
 
     def seconds_allowed(self, cap: int) -> float | None:
