@@ -4,6 +4,7 @@ import numpy as np
 
 from thinkroom.forecast.probe import NO_ANSWER, RIGHT
 from thinkroom.forecast.simulate import SimulatedSamples
+from thinkroom.forecast.stand_ins import StandIns
 
 SCATTERED = 3
 
@@ -14,7 +15,7 @@ def simulated_from(answers, tokens, weight=None):
     is_right = np.zeros((rows, SCATTERED + 1))
     is_right[:, RIGHT] = 1
     return SimulatedSamples(
-        questions=1,
+        stand_ins=StandIns(np.zeros(1, int), np.zeros(1, int)),
         answers=answers,
         tokens=tokens.astype(float),
         weight=np.full(rows, 1 / rows) if weight is None else weight,

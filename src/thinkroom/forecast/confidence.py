@@ -6,6 +6,7 @@ the equations, and "Constants" there lists the values below.
 """
 
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 from scipy.optimize import minimize
@@ -90,8 +91,8 @@ def draw_by_confidence(
     shares = _URNS.draw_shares(draw_columns(urn_posterior, draws, rng), counts, tracked, rng)
 
     correctness = _Correctness(shares, tracked, length)
-    chances = correctness.chances(correctness.fit(), draws)
-    log_evidence += chances.log_likelihood() - _PARAMETERS
+    chances = correctness.chances(correctness.fit())
+    log_evidence += _log_likelihood(chances.likelihood) - _PARAMETERS
     # The shares were drawn without the grades, so each draw is weighted by how well it explains them.
     return PosteriorDraws(
         shares=shares,
@@ -142,9 +143,10 @@ class _Chances:
     likelihood: Floats
     """The chance of the grades, questions by draws."""
 
-    def log_likelihood(self) -> float:
-        """Return the log chance of all the grades, averaging over each question's draws."""
-        return float(np.log(self.likelihood.mean(1)).sum())
+
+def _log_likelihood(likelihood: Floats) -> float:
+    """Return the log chance of all the grades, from each question's chance in each of its draws."""
+    return float(np.log(likelihood.mean(1)).sum())
 
 
 class _Correctness:
@@ -168,22 +170,43 @@ class _Correctness:
         self._fits_grades[:, 0, RIGHT] = ~self._none_right[:, 0]
         self._fits_grades[:, 0, -UNSEEN:] = self._none_right
 
-    def chances(self, parameters: Floats, draws: int) -> _Chances:
-        """Return the chances under these parameters, for the first `draws` draws of each question."""
-        power, intercept, by_length, by_disagreement = parameters
-        unsolved = expit(intercept + by_length * self._length + by_disagreement * self._disagreement[:, :draws])
-        powered = np.exp(power * self._log_share[:, :draws]) * self._common_enough[:, :draws]
+    def chances(self, parameters: Floats) -> _Chances:
+        """Return the chances under these parameters."""
+        unsolved = self._unsolved(parameters, draws=None)
+        powered = self._powered(parameters[0], draws=None)
         pooled = powered * ((1 - unsolved) / (powered.sum(2) + EPSILON))[..., None]
         joint = pooled * self._fits_grades
         return _Chances(pooled, joint, joint.sum(2) + unsolved * self._none_right + EPSILON)
 
     def fit(self) -> Floats:
         """Return the parameters at the mode of their posterior."""
-        found = minimize(self._loss, _PRIOR_CENTRE, method="L-BFGS-B", bounds=_BOUNDS, options={"ftol": _TOLERANCE})
+        # The search takes its slopes from a small step in each parameter, and most of those leave the power as it is.
+        fits_if_solved = lru_cache(2)(self._fits_if_solved)
+
+        def loss(parameters: Floats) -> float:
+            """Return the negative log posterior, up to a constant."""
+            scores = (parameters - _PRIOR_CENTRE) / _PRIOR_SCALE
+            penalty = (_PRIOR_FREEDOM + 1) / 2 * np.log1p(scores**2 / _PRIOR_FREEDOM).sum()
+            unsolved = self._unsolved(parameters, _FIT_DRAWS)
+            likelihood = (1 - unsolved) * fits_if_solved(parameters[0]) + unsolved * self._none_right + EPSILON
+            return float(penalty - _log_likelihood(likelihood))
+
+        found = minimize(loss, _PRIOR_CENTRE, method="L-BFGS-B", bounds=_BOUNDS, options={"ftol": _TOLERANCE})
         return np.asarray(found.x)
 
-    def _loss(self, parameters: Floats) -> float:
-        """Return the negative log posterior, up to a constant."""
-        scores = (parameters - _PRIOR_CENTRE) / _PRIOR_SCALE
-        penalty = (_PRIOR_FREEDOM + 1) / 2 * np.log1p(scores**2 / _PRIOR_FREEDOM).sum()
-        return float(penalty - self.chances(parameters, _FIT_DRAWS).log_likelihood())
+    def _fits_if_solved(self, power: float) -> Floats:
+        """Return the chance of the grades if some answer with a slot is right, questions by the draws of the fit."""
+        powered = self._powered(power, _FIT_DRAWS)
+        fitting = np.einsum("qds,qs->qd", powered, self._fits_grades[:, 0])
+        return np.asarray(fitting / (np.einsum("qds->qd", powered) + EPSILON))
+
+    def _unsolved(self, parameters: Floats, draws: int | None) -> Floats:
+        """Return the chance that no answer with a slot is right, for so many of each question's draws, or all."""
+        _, intercept, by_length, by_disagreement = parameters
+        return np.asarray(expit(intercept + by_length * self._length + by_disagreement * self._disagreement[:, :draws]))
+
+    def _powered(self, power: float, draws: int | None) -> Floats:
+        """Return each share raised to the power, or 0 if it is too small to be right, for the same draws."""
+        powered = np.exp(power * self._log_share[:, :draws])
+        powered *= self._common_enough[:, :draws]
+        return np.asarray(powered)

@@ -12,8 +12,8 @@ from thinkroom.forecast.counting import count_calls
 from thinkroom.forecast.gain_range import fit_gain_range
 from thinkroom.forecast.model_error import UNSHRINK, ModelError, error_from_questions
 from thinkroom.forecast.posterior import EPSILON, TINY
-from thinkroom.forecast.probe import NO_ANSWER, RIGHT, Floats, Ints, Probe
-from thinkroom.forecast.simulate import SimulatedSamples, chance_of
+from thinkroom.forecast.probe import NO_ANSWER, RIGHT, Floats, Probe, SmallInts
+from thinkroom.forecast.simulate import SimulatedSamples, chance_of, mean_chance_of
 
 NO_GAIN = 2
 """The largest vote that can gain nothing over one answer: where two answers differ, either is as likely to win."""
@@ -45,18 +45,20 @@ class GainCheck:
         self._settled = np.maximum.accumulate((leaders == simulated.commonest) @ self._doubtful)
         """By a fixed vote's size, the weight of those on which it finds the commonest answer."""
 
-        right = (probe.answers == RIGHT).sum(1)
-        stated = (probe.answers > NO_ANSWER).sum(1)
-        self.later_samples = probe.accuracy() - right / probe.present.sum(1)
-        """Each question's accuracy on its first samples, less that on all. A single call is forecast from the first
-        alone and a vote from all, so this is added to the vote's to keep their difference free of that noise."""
+        behind_rows = probe.only(simulated.stand_ins.chosen[simulated.stand_ins.of_question])
+        right = (behind_rows.answers == RIGHT).sum(1)
+        stated = (behind_rows.answers > NO_ANSWER).sum(1)
+        self.later_samples = probe.accuracy() - right / behind_rows.present.sum(1)
+        """Each question's accuracy on its first samples, less that on all the samples behind its rows. A single call is
+        forecast from the former and a vote from the latter, so this is added to the vote's to keep their difference
+        free of that noise."""
 
         def mean_where_stated(chances: Floats) -> Floats:
             return np.where(stated > 0, simulated.by_question(chances), 0.0)
 
         allowed = fit_gain_range(probe, len(answers))
         sizes = allowed.sizes.astype(int)
-        one_answer = mean_where_stated(chance_of(answers, simulated.shrunk_chance_right).mean(0)).mean()
+        one_answer = mean_where_stated(mean_chance_of(answers, simulated.shrunk_chance_right)).mean()
         gains = np.zeros(len(sizes))
         noise = np.zeros(len(sizes))
         for index, winner in enumerate(leaders[sizes - 1]):
@@ -71,7 +73,7 @@ class GainCheck:
         self._below = _beyond(corrected - allowed.lowest + LIKENESS * abs(allowed.lowest), noise)
         self._above = _beyond(allowed.highest - corrected + LIKENESS * abs(allowed.highest), noise)
 
-    def of(self, winners: Ints, most_calls: int) -> CheckedGain:
+    def of(self, winners: SmallInts, most_calls: int) -> CheckedGain:
         """Check a vote of at most so many calls, from the slot that wins it in each row."""
         answered = self._doubtful @ (winners != NO_ANSWER) / (self._doubtful.sum() + TINY)
         settled = self._doubtful @ (winners == self._simulated.commonest) / (answered + EPSILON)

@@ -31,6 +31,8 @@ _LARGEST_ADJUSTMENT = 1.5
 """The most that one adjustment multiplies or divides the pull by, so that it does not overshoot."""
 _REVIVAL = 0.01
 """The share of an even mixture in the start of the search. A kind with no weight could never gain any."""
+_NEGLIGIBLE = 1e-100
+"""A likelihood below this share of the best kind's changes no sum. Products that near underflow are very slow."""
 
 
 @dataclass(frozen=True)
@@ -63,6 +65,7 @@ def fit_gain_range(probe: Probe, most_calls: int) -> GainRange:
     right, wrong, questions = _distinct_outcomes(right[answered], wrong[answered])
     log_likelihood = kind_log_likelihood(right, wrong, probe.rights_differ)
     likelihood = np.exp(log_likelihood - log_likelihood.max(1, keepdims=True))
+    likelihood[likelihood < _NEGLIGIBLE] = 0
     questions *= min(1.0, MOST_QUESTIONS / questions.sum())
     gains = kind_gains(tuple(sizes), probe.rights_differ)
 

@@ -85,8 +85,8 @@ class PartVoteForecaster(VoteForecaster):
         rows = (chosen + orders * np.arange(questions)[:, None]).ravel()
         credits = np.array([self._credit(leaders).ravel()[rows] for leaders in counts.leaders])
         whole = counts.by_question
-        leader = whole.earliest_leader[:, rows]
-        drawn = RunningCounts(whole.lead[:, rows], leader, leader, whole.spent[:, rows])
+        leader = whole.earliest_leader.take(rows, axis=1)
+        drawn = RunningCounts(whole.lead.take(rows, axis=1), leader, leader, whole.spent.take(rows, axis=1))
         return DrawnVotes(drawn, lambda made, _: np.asarray(credits[made - 1, np.arange(len(rows))]))
 
     def fitted_rules(self, cap: int | None, overhead: Floats, prices: Floats) -> dict[StopRule, float]:

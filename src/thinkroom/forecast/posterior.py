@@ -44,6 +44,6 @@ def draw_columns(weights: Floats, draws: int, rng: np.random.Generator) -> Ints:
     rows, columns = weights.shape
     quantiles = (np.arange(draws) + rng.random((rows, draws))) / draws
     cumulative = weights.cumsum(1) / weights.sum(1, keepdims=True)
-    picked = np.array([np.searchsorted(cumulative[row], quantiles[row]) for row in range(rows)])
+    picked = np.array([edges.searchsorted(drawn) for edges, drawn in zip(cumulative, quantiles, strict=True)])
     picked = np.minimum(picked, columns - 1)  # rounding can leave the last cumulative weight just under 1
     return np.asarray(rng.permuted(picked, axis=1))

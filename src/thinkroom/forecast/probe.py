@@ -1,7 +1,7 @@
 """The graded samples that a forecast starts from."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -10,6 +10,8 @@ from numpy.typing import NDArray
 
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
+SmallInts = NDArray[np.signedinteger[Any]]
+"""Slots and counts of votes. They are held in a narrow type, as there is one for every simulated call."""
 Bools = NDArray[np.bool_]
 
 RIGHT = 0
@@ -39,6 +41,9 @@ class Probe:
     """
     scores: Floats | None = None
     """Each sample's score from 0 to 1, where that may be a part. Its code then says which side of a half it is on."""
+    _accuracy_by_cap: dict[int | None, Floats] = field(default_factory=dict, init=False, repr=False, compare=False)
+    _cost_by_cap: dict[int | None, Floats] = field(default_factory=dict, init=False, repr=False, compare=False)
+    """These two are kept because every candidate asks for them."""
 
     @classmethod
     def of(
@@ -55,7 +60,13 @@ class Probe:
         """Return the number of questions."""
         return len(self.answers)
 
-    @property
+    def only(self, questions: Ints) -> "Probe":
+        """Return the probe of the questions at these places."""
+        right_groups = None if self.right_groups is None else self.right_groups[questions]
+        scores = None if self.scores is None else self.scores[questions]
+        return Probe(self.answers[questions], self.tokens[questions], right_groups, scores)
+
+    @cached_property
     def present(self) -> Bools:
         """Which cells hold a sample and not padding, questions by samples."""
         return self.answers > ABSENT
@@ -87,12 +98,16 @@ class Probe:
 
     def accuracy(self, cap: int | None = None) -> Floats:
         """Return each question's share of samples that are right and no longer than the cap, or their mean score."""
-        credit = self.answers == RIGHT if self.scores is None else self.scores
-        return self.mean(credit * (self.tokens <= (cap or np.inf)))
+        if cap not in self._accuracy_by_cap:
+            credit = self.answers == RIGHT if self.scores is None else self.scores
+            self._accuracy_by_cap[cap] = self.mean(credit * (self.tokens <= (cap or np.inf)))
+        return self._accuracy_by_cap[cap].copy()
 
     def cost(self, cap: int | None = None) -> Floats:
         """Return each question's mean output tokens for one call, with longer replies cut at the cap."""
-        return self.mean(np.minimum(self.tokens, cap or np.inf))
+        if cap not in self._cost_by_cap:
+            self._cost_by_cap[cap] = self.mean(np.minimum(self.tokens, cap or np.inf))
+        return self._cost_by_cap[cap].copy()
 
     def counts(self) -> Ints:
         """Return the votes for each answer, questions by codes. There is always a column for a wrong answer."""

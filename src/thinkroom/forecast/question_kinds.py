@@ -88,20 +88,20 @@ def _largest_groups(sets: PatternSets, most: int, rng: np.random.Generator) -> t
     edges = np.ascontiguousarray(shares.reshape(-1, _RECURRING).cumsum(1).T, np.float32)
     rows = np.arange(edges.shape[1])
     pattern = rows // _PLAYS
-    votes = np.zeros((len(rows), _RECURRING + 1), np.int64)
-    top = np.zeros(len(rows), np.int64)
-    tied = np.zeros(len(rows))
+    votes = np.zeros((_RECURRING + 1, len(rows)), np.int16)
+    top = np.zeros(len(rows), np.int16)
+    tied = np.zeros(len(rows), np.int16)
 
     cells = patterns * (most + 1)
     chance = np.zeros((patterns, most + 1, most + 1))
     ties = np.zeros(chance.shape)
     chance[:, 0, 0] = 1
     for answers in range(1, most + 1):
-        answer = (rng.random(len(rows), dtype=np.float32) >= edges).sum(0)
-        size = votes[rows, answer] + 1
-        votes[rows, answer] = size
-        votes[:, _RECURRING] = 0  # a scattered answer starts a new group each time
-        tied = np.where(size > top, 1, tied + (size == top))
+        answer = (rng.random(len(rows), dtype=np.float32) >= edges).sum(0, dtype=np.int8)
+        size = votes[answer, rows] + 1
+        votes[answer, rows] = size
+        votes[_RECURRING] = 0  # a scattered answer starts a new group each time
+        tied = tied * (size <= top) + (size >= top)  # a group that passes the top is alone there
         top = np.maximum(top, size)
 
         cell = pattern * (most + 1) + top

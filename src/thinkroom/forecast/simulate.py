@@ -13,9 +13,10 @@ from thinkroom.forecast.confidence import draw_by_confidence
 from thinkroom.forecast.lengths import fit_lengths
 from thinkroom.forecast.missing_answers import draw_missing
 from thinkroom.forecast.posterior import EPSILON, PosteriorDraws, draw_columns
-from thinkroom.forecast.probe import NO_ANSWER, RIGHT, Bools, Floats, Ints, Probe
+from thinkroom.forecast.probe import NO_ANSWER, RIGHT, Bools, Floats, Ints, Probe, SmallInts
 from thinkroom.forecast.several_rights import with_several_right_answers
 from thinkroom.forecast.skill import draw_by_skill
+from thinkroom.forecast.stand_ins import StandIns, choose_stand_ins
 
 TRACKED_ERRORS = 6
 """How many of a question's wrong answers get a slot. Rarer ones seldom win a vote, and count as scattered."""
@@ -24,7 +25,7 @@ ROWS = 12_000
 CALLS_AT_FULL_ROWS = 40
 """With more calls than this in a row, there are fewer rows in proportion, so that memory stays level."""
 FEWEST_DRAWS = 16
-"""The draws that each question gets however large the probe is, so that its importance weights have a choice."""
+"""The draws that each simulated question gets however many there are, so that its importance weights have a choice."""
 EVIDENCE_TEMPERATURE = 4.0
 """Neither model is the truth, so the log evidence between them is taken at a quarter of its face value."""
 POOLING_QUESTIONS = 1500
@@ -42,10 +43,13 @@ class SimulatedSamples:
 
     Answers are the slots of `PosteriorDraws`, and one more at the end for scattered answers: each of those is new, so
     two of them never agree.
+
+    In a large probe only some questions have rows, and each of the others shares those of one that is like it. Whatever
+    is given or returned by question is for all the probe's questions.
     """
 
-    questions: int
-    answers: Ints
+    stand_ins: StandIns
+    answers: SmallInts
     """The slot that each call gives, or NO_ANSWER, calls by rows."""
     tokens: Floats
     """Output tokens, calls by rows."""
@@ -61,7 +65,7 @@ class SimulatedSamples:
     """Whether common answers come in shorter replies than rare ones, so that a tie should go to the shorter."""
     probe_codes: Ints
     """Each slot's code in the probe, or NO_ANSWER for an answer that the probe did not see, questions by slots."""
-    stated_answers: Ints
+    stated_answers: SmallInts
     """The slot that each call would give if none were left without an answer, calls by rows."""
     commonest: Ints
     """The slot on which an endless vote would settle, for each row."""
@@ -73,21 +77,30 @@ class SimulatedSamples:
         """The last slot, which stands for all the answers that never recur."""
         return int(self.own_chance_right.shape[1]) - 1
 
-    def by_question(self, values: Floats | Ints | Bools) -> Floats:
+    def by_question(self, values: Floats | SmallInts | Bools) -> Floats:
         """Return each question's weighted mean of `values`, which has one value for each row."""
-        shape = (self.questions, -1)
-        return np.asarray(np.einsum("ij,ij->i", values.reshape(shape), self.weight.reshape(shape)))
+        shape = (len(self.stand_ins.chosen), -1)
+        means = np.einsum("ij,ij->i", values.reshape(shape), self.weight.reshape(shape))
+        return np.asarray(means[self.stand_ins.of_question])
+
+    def by_row(self, values: Floats) -> Floats:
+        """Return for each row the mean of `values`, which has one for each question, over those that it stands for."""
+        of_question = self.stand_ins.of_question
+        means = np.bincount(of_question, values) / np.bincount(of_question)
+        return np.repeat(means, len(self.weight) // len(means))
 
     def resampled_rows(self, draws: int, rng: np.random.Generator) -> Ints:
         """Return so many rows of each question, drawn by their weights, so that they are equally likely."""
-        weight = self.weight.reshape(self.questions, -1)
-        first_row = weight.shape[1] * np.arange(self.questions)[:, None]
+        of_question = self.stand_ins.of_question
+        weight = self.weight.reshape(len(self.stand_ins.chosen), -1)[of_question]
+        first_row = weight.shape[1] * of_question[:, None]
         return np.asarray((draw_columns(weight, draws, rng) + first_row).ravel())
 
     def slots_of(self, codes: Ints, questions: Ints) -> Ints:
         """Return the slots of the probe's own answers. `codes` is calls by rows, and `questions` has each row's."""
-        matches = codes[..., None] == self.probe_codes[questions]
-        slots = np.where(matches.any(2), matches.argmax(2), self.scattered_slot)
+        slots = np.full(codes.shape, self.scattered_slot)
+        for slot, code in enumerate(self.probe_codes[questions].T):
+            slots[codes == code] = slot
         return np.where(codes < RIGHT, NO_ANSWER, slots)
 
     def coded(self, draws: int, model: int, rng: np.random.Generator) -> tuple[Ints, Floats]:
@@ -102,10 +115,10 @@ class SimulatedSamples:
             Answer codes and output tokens, each as calls by rows.
         """
         rows = self.resampled_rows(draws, rng)
-        slots = self.answers[:, rows]
+        slots = self.answers.take(rows, axis=1).astype(np.int64)
         is_right = self._draw_which_are_right(rows, slots, rng)
 
-        question = np.repeat(np.arange(self.questions), draws)
+        question = np.repeat(np.arange(len(self.probe_codes)), draws)
         probe_code = self.probe_codes[question, slots]
         call = np.arange(len(self.answers))[:, None]
         place_in_block = np.where(slots == self.scattered_slot, _FIRST_SCATTERED_CODE + call, slots)
@@ -115,7 +128,7 @@ class SimulatedSamples:
             [NO_ANSWER, RIGHT, probe_code],
             default=new_code,
         )
-        return codes, self.tokens[:, rows]
+        return codes, self.tokens.take(rows, axis=1)
 
     def _draw_which_are_right(self, rows: Ints, slots: Ints, rng: np.random.Generator) -> Bools:
         """Return which calls of these rows are right, given the slots that they give, calls by rows."""
@@ -127,12 +140,17 @@ class SimulatedSamples:
         return np.asarray(slots == right_slot)
 
 
-def simulate(probe: Probe, calls: int, rng: np.random.Generator) -> SimulatedSamples:
+def simulate(whole: Probe, calls: int, rng: np.random.Generator) -> SimulatedSamples:
     """Fit the models of answers and lengths to a probe, and simulate rows of `calls` fresh calls for each question."""
+    stand_ins = choose_stand_ins(whole)
+    probe = whole.only(stand_ins.chosen)
     lengths = fit_lengths(probe)
-    counts = probe.counts()
-    tracked_codes = _tracked_codes(counts)
-    tracked = np.take_along_axis(counts, tracked_codes, 1)
+
+    all_counts = whole.counts()
+    tracked_codes = _tracked_codes(all_counts)
+    all_tracked = np.take_along_axis(all_counts, tracked_codes, 1)
+    counts = all_counts[stand_ins.chosen]
+    tracked = all_tracked[stand_ins.chosen]
 
     rows = ROWS * CALLS_AT_FULL_ROWS // max(CALLS_AT_FULL_ROWS, calls)
     draws = max(FEWEST_DRAWS, rows // len(probe))
@@ -153,16 +171,16 @@ def simulate(probe: Probe, calls: int, rng: np.random.Generator) -> SimulatedSam
     tokens[missing] = missing_tokens
 
     own = posterior.own_chance_right
-    own_weight = len(probe) / (len(probe) + POOLING_QUESTIONS)
+    own_weight = len(whole) / (len(whole) + POOLING_QUESTIONS)
     shrunk = own_weight * own + (1 - own_weight) * posterior.pooled_chance_right
     residual_by_draw = ((own - shrunk) * posterior.shares).sum(2)
 
-    seen_codes = np.where(tracked > 0, tracked_codes, NO_ANSWER)
+    seen_codes = np.where(all_tracked > 0, tracked_codes, NO_ANSWER)
     unseen_slots = posterior.shares.shape[2] + 1 - seen_codes.shape[1]
     scattered = posterior.scattered_chance_right
     by_call = _calls_by_rows(answers)
     return SimulatedSamples(
-        questions=len(probe),
+        stand_ins=stand_ins,
         answers=by_call,
         stated_answers=_calls_by_rows(stated_answers) if missing.any() else by_call,
         commonest=posterior.shares.argmax(2).ravel(),
@@ -171,7 +189,7 @@ def simulate(probe: Probe, calls: int, rng: np.random.Generator) -> SimulatedSam
         weight=posterior.weight.ravel(),
         own_chance_right=_add_scattered_slot(own, scattered).reshape(len(probe) * draws, -1),
         shrunk_chance_right=_add_scattered_slot(shrunk, scattered).reshape(len(probe) * draws, -1),
-        accuracy_residual=(residual_by_draw * posterior.weight).sum(1),
+        accuracy_residual=(residual_by_draw * posterior.weight).sum(1)[stand_ins.of_question],
         shorter_is_commoner=lengths.rarity_effect > 0,
         probe_codes=np.pad(seen_codes, ((0, 0), (0, unseen_slots)), constant_values=NO_ANSWER),
     )
@@ -223,12 +241,22 @@ def _add_scattered_slot(values: Floats, scattered: Floats | float = 0.0) -> Floa
     return np.dstack([values, np.broadcast_to(scattered, values.shape[:2])])
 
 
-def _calls_by_rows(answers: NDArray[np.int8]) -> Ints:
+def _calls_by_rows(answers: NDArray[np.int8]) -> SmallInts:
     """Turn answers that are questions by draws by calls into the layout that counting is quickest on."""
-    return np.ascontiguousarray(answers.reshape(-1, answers.shape[2]).T, dtype=np.int64)
+    return np.ascontiguousarray(answers.reshape(-1, answers.shape[2]).T)
 
 
-def chance_of(answers: Ints, chance_right: Floats) -> Floats:
+def chance_of(answers: SmallInts, chance_right: Floats) -> Floats:
     """Look up each answer in `chance_right`, which is rows by slots. The last axis of `answers` is rows."""
     rows, slots = chance_right.shape
-    return np.asarray(chance_right.take(np.arange(rows) * slots + answers) * (answers != NO_ANSWER))
+    chance = chance_right.take(np.arange(0, rows * slots, slots) + answers)
+    chance[answers == NO_ANSWER] = 0
+    return np.asarray(chance)
+
+
+def mean_chance_of(answers: SmallInts, chance_right: Floats) -> Floats:
+    """Return each row's mean of `chance_of` over its calls. Counting each slot is quicker than looking up each call."""
+    total = np.zeros(len(chance_right))
+    for slot, chance in enumerate(chance_right.T):
+        total += chance * (answers == slot).sum(0, dtype=np.int16)
+    return total / len(answers)

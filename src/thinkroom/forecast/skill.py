@@ -7,7 +7,7 @@ gives the equations, and "Constants" there lists the values below.
 
 import numpy as np
 from scipy.optimize import minimize
-from scipy.special import betaln, expit, logsumexp, softmax
+from scipy.special import betaln, expit
 
 from thinkroom.forecast.answer_patterns import ERROR_PATTERNS
 from thinkroom.forecast.posterior import TINY, PosteriorDraws, draw_columns
@@ -126,7 +126,13 @@ def _log_skill_prior(coefficients: Floats, length: Floats) -> Floats:
     of_length = coefficients[len(_SHAPE_TERMS) :]
     log_width = np.log(np.gradient(_SKILLS))
     log_mass = log_width + of_shape @ _SHAPE_TERMS + length[:, None] * (of_length @ _LENGTH_TERMS)
-    return np.asarray(log_mass - logsumexp(log_mass, axis=1, keepdims=True))
+    return np.asarray(log_mass - _log_total(log_mass))
+
+
+def _log_total(log_values: Floats) -> Floats:
+    """Return the log of each row's sum, as a column. SciPy's `logsumexp` takes several times as long."""
+    largest = log_values.max(1, keepdims=True)
+    return np.asarray(largest + np.log(np.exp(log_values - largest).sum(1, keepdims=True)))
 
 
 def _pattern_prior(mixtures: Floats) -> Floats:
@@ -141,14 +147,14 @@ def _fit_coefficients(start: Floats, log_likelihood: Floats, length: Floats) -> 
     def loss_and_gradient(coefficients: Floats) -> tuple[float, Floats]:
         log_prior = _log_skill_prior(coefficients, length)
         log_joint = log_prior + log_likelihood
-        marginal = np.sum(logsumexp(log_joint, axis=1))
+        log_marginal = _log_total(log_joint)
         # In an exponential family, the gradient is each term's prior mean less its posterior mean.
-        excess = np.exp(log_prior) - softmax(log_joint, axis=1)
+        excess = np.exp(log_prior) - np.exp(log_joint - log_marginal)
         gradient = np.concatenate([_SHAPE_TERMS @ excess.sum(0), _LENGTH_TERMS @ (length @ excess)])
 
         penalty = _PENALTIES @ np.log1p(coefficients**2 / 2)
         penalty_gradient = 2 * _PENALTIES * coefficients / (2 + coefficients**2)
-        return float(penalty - marginal), gradient + penalty_gradient
+        return float(penalty - log_marginal.sum()), gradient + penalty_gradient
 
     found = minimize(loss_and_gradient, start, method="L-BFGS-B", jac=True, options={"ftol": _TOLERANCE})
     return np.asarray(found.x)

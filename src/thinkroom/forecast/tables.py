@@ -69,7 +69,7 @@ def _backward_induction(
     later_gain = np.zeros((len(unit_prices), states))  # the mean net gain still to come from each state, one call on
     for made in range(calls - 1, 0, -1):
         # Each of these is a weighted sum over the rows that are in a state after `made` calls.
-        now = state[made - 1]
+        now = state[made - 1].astype(np.int64)
         transitions = np.bincount(now * states + state[made], weight, states * states).reshape(states, states)
         accuracy_gain = np.bincount(now, weight * (accuracy[made] - accuracy[made - 1]), states)
         next_cost = np.bincount(now, weight * cost[made], states)

@@ -16,7 +16,7 @@ from thinkroom.forecast.model_error import NO_ERROR, UNSHRINK, ModelError, error
 from thinkroom.forecast.posterior import EPSILON, TINY
 from thinkroom.forecast.probe import ABSENT, NO_ANSWER, Floats, Ints, Probe
 from thinkroom.forecast.replay import ProbeReplay, shuffled_samples
-from thinkroom.forecast.simulate import SimulatedSamples, chance_of, simulate
+from thinkroom.forecast.simulate import SimulatedSamples, chance_of, mean_chance_of, simulate
 from thinkroom.forecast.tables import fit_rules
 
 SMALL_VOTE = 9
@@ -26,7 +26,7 @@ CUT_QUESTIONS = 12.0
 PLAY_NOISE = 1.0
 """A play corrects the simulation only where they differ by more than this many of its standard errors."""
 _CACHED_COUNTS = 4
-"""How many sets of running counts are kept. Each takes tens of megabytes, and a plan works through the caps in turn."""
+"""How many sets of running counts are kept. Each takes several megabytes, and a plan works through the caps in turn."""
 
 
 @dataclass(frozen=True)
@@ -204,7 +204,8 @@ class VoteForecaster:
         """Return so many votes of each question. Each takes the real samples first, and simulated ones after those."""
         simulated = self.simulated
         rows = simulated.resampled_rows(draws, rng)
-        answers, tokens = simulated.answers[:calls, rows], simulated.tokens[:calls, rows]
+        answers = simulated.answers[:calls].take(rows, axis=1)
+        tokens = simulated.tokens[:calls].take(rows, axis=1)
         if not self.probe.rights_differ:  # else a right sample's code does not say which slot is its own
             questions = np.arange(len(self.probe)).repeat(draws)[:, None]
             order = shuffled_samples(self.probe.present.repeat(draws, axis=0), self.probe.common_samples, rng)[
@@ -215,10 +216,11 @@ class VoteForecaster:
             answers[real] = np.where(codes == ABSENT, answers[real], simulated.slots_of(codes, questions[:, 0]))
             tokens[real] = np.where(codes == ABSENT, tokens[real], self.probe.tokens[questions, order].T)
         counts = count_calls(answers, tokens, simulated.scattered_slot, cap)
+        chance_right = simulated.own_chance_right[rows]
 
         def credit(made: Ints, shortest_wins: bool) -> Floats:
             winner = counts.leader(shortest_wins)[made - 1, np.arange(len(rows))]
-            return chance_of(winner, simulated.own_chance_right[rows])
+            return chance_of(winner, chance_right)
 
         return DrawnVotes(counts, credit)
 
@@ -230,8 +232,8 @@ class VoteForecaster:
         simulated = self.simulated
         counts = self._counts(cap, self.calls)
         accuracy = chance_of(counts.leader(simulated.shorter_is_commoner), simulated.shrunk_chance_right)
-        draws = len(simulated.weight) // len(overhead)
-        cost = np.diff(counts.spent, axis=0, prepend=0) + np.repeat(overhead, draws)
+        cost = counts.spent + simulated.by_row(overhead)
+        cost[1:] -= counts.spent[:-1]
         return fit_rules(simulated, counts, accuracy, cost, prices)
 
     def _counts(self, cap: int | None, calls: int) -> RunningCounts:
@@ -264,8 +266,8 @@ class VoteForecaster:
         """
         simulated = self.simulated
         answers = np.where(simulated.tokens > (cap or np.inf), NO_ANSWER, simulated.answers)
-        shrunk_accuracy = simulated.by_question(chance_of(answers, simulated.shrunk_chance_right).mean(0))
-        answered = simulated.by_question((answers != NO_ANSWER).mean(0))
+        shrunk_accuracy = simulated.by_question(mean_chance_of(answers, simulated.shrunk_chance_right))
+        answered = simulated.by_question((answers != NO_ANSWER).sum(0, dtype=np.int16) / len(answers))
         offset = float(self.probe.accuracy(cap).mean()) - self._mean_accuracy(shrunk_accuracy, answered)
         if cap is None:
             return offset
