@@ -1,6 +1,7 @@
-"""Whether two formulas are equal. A subprocess decides, because nothing else can interrupt a runaway calculation.
+"""Whether two formulas are equal.
 
-symbolic_worker.py is that subprocess, and describes the requests and replies.
+arithmetic.py settles plain ones. A subprocess decides the rest, because nothing else can interrupt a runaway
+calculation. symbolic_worker.py is that subprocess, and describes the requests and replies.
 """
 
 import atexit
@@ -18,6 +19,8 @@ from queue import Empty, SimpleQueue
 from typing import IO, Any
 
 from thinkroom.core.errors import ThinkroomError
+from thinkroom.grading import arithmetic
+from thinkroom.grading.symbolic_worker import estimate_from
 
 SECONDS = 5.0
 """The limit on one request. It trades settling a hard pair of formulas against holding up every other answer."""
@@ -40,8 +43,12 @@ _UNSUITABLE = re.compile(
     r"|\d_"  # a base: 101_2
     r"|\d:\d\d"  # a time: 5:06
     r"|^\d+(?:[-/.]\d+){2,}$"  # a date or version: 2024-03-01
+    r"|^\\\{.*:.*="  # a set that is built by a rule: \{2k:k=1,2\}
 )
 """A formula that is never sent to the worker."""
+
+_SENTENCE_WITH_RELATION = re.compile(r"(?<![\\A-Za-z])[A-Za-z]{7,}+[^=<>].*(?:[=<>]|\\[lg]e)")
+"""Words that lead up to a relation, without their spaces: `Rootsofx^{3}-8x=0`. Algebra would solve for each letter."""
 
 _RATIONAL = re.compile(r"-?\d{1,300}(?:/[1-9]\d{0,300})?")
 """An integer or fraction that is small enough for a float: `-3`, `1/2`."""
@@ -125,12 +132,34 @@ if hasattr(os, "register_at_fork"):
 
 @lru_cache(maxsize=_CACHE_SIZE)
 def equal(first: str, second: str) -> bool:
-    """Return whether two formulas are provably equal. Those that cannot be read, or settled in time, are not.
-
-    Most unequal pairs are told apart by their estimates, which cost one request for each formula, not for each pair.
-    """
+    """Return whether two formulas are provably equal. Those that cannot be read, or settled in time, are not."""
     if first > second:
         return equal(second, first)  # Both orders share one verdict.
+    if _differ_in_form(first, second) or _UNSUITABLE.search(first) or _UNSUITABLE.search(second):
+        return False
+    if _SENTENCE_WITH_RELATION.search(first) or _SENTENCE_WITH_RELATION.search(second):
+        return first.lower() == second.lower()
+    first_values = arithmetic.values_of(first)
+    second_values = arithmetic.values_of(second)
+    if first_values and second_values:
+        verdict = arithmetic.are_equal(first_values, second_values)
+        if verdict is not None:
+            return verdict
+    return _equal_by_algebra(first, second)
+
+
+def _differ_in_form(first: str, second: str) -> bool:
+    """Return whether the spelling alone tells two formulas apart, where math-verify would be too lenient."""
+    both = first + second
+    only_one_is_equation = ("=" in first) != ("=" in second)
+    if only_one_is_equation and "<" not in both and ">" not in both:
+        return True  # math-verify would take x+y=0 for 0.
+    both_are_tuples = first.startswith("(") and second.startswith("(")
+    return both_are_tuples and first.count(",") != second.count(",")
+
+
+def _equal_by_algebra(first: str, second: str) -> bool:
+    """Ask the worker. Estimates tell most unequal pairs apart, at one request for each formula, not for each pair."""
     first_estimate = _estimate(first)
     if first_estimate is False:
         return False
@@ -148,9 +177,8 @@ def _estimate(formula: str) -> complex | bool:
     if _RATIONAL.fullmatch(formula):
         top, _, bottom = formula.partition("/")
         return complex(int(top) / int(bottom or 1))
-    if _UNSUITABLE.search(formula):
-        return False
-    reply = _worker.ask(formula)
+    plain = arithmetic.values_of(formula)
+    reply = estimate_from(list(map(complex, plain.members))) if plain else _worker.ask(formula)
     return complex(*reply) if isinstance(reply, list) else bool(reply)
 
 

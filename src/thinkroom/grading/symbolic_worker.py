@@ -10,10 +10,11 @@ It ends when its input closes, or by its own watchdog if it is busy when its par
 
 import cmath
 import faulthandler
+import gc
+import hashlib
 import json
 import logging
 import sys
-import zlib
 from functools import lru_cache
 from typing import Any
 
@@ -30,6 +31,8 @@ _REFERENCE_POINT = 0.3 + 0.7j
 """Sets are estimated by their distances from here. It is off both axes so that a change of sign changes a distance."""
 _STRICT_COMPARISON = {"float_rounding": 15, "numeric_precision": 60, "timeout_seconds": None}
 """Options for math-verify, whose defaults would round 0.333333 to 1/3. The parent keeps the time."""
+_OBJECTS_BETWEEN_COLLECTIONS = 200_000
+"""The parser keeps a great many small objects, and at the default much of its time goes to collecting garbage."""
 
 
 @lru_cache(maxsize=_CACHED_FORMULAS)
@@ -58,6 +61,11 @@ def _estimate(formula: str) -> list[float] | bool:
         values = [complex(_evaluate(member)) for member in members]
     except (TypeError, OverflowError):
         return parsed is not None
+    return estimate_from(values)
+
+
+def estimate_from(values: list[complex]) -> list[float] | bool:
+    """Return the estimate of a formula whose members have these values."""
     if not values or not all(cmath.isfinite(value) for value in values):
         return True
     if len(values) == 1:
@@ -81,14 +89,14 @@ def _evaluate(parsed: Any) -> Any:
     """Return a scalar's value with a number put in for each variable, or None if the object is no scalar."""
     if not _is_scalar(parsed):
         return None
-    point = {symbol: _number_for_variable(str(symbol)) for symbol in parsed.free_symbols}
+    point = {symbol: number_for_variable(str(symbol)) for symbol in parsed.free_symbols}
     return parsed.evalf(_ESTIMATE_DIGITS, subs=point)
 
 
-def _number_for_variable(name: str) -> float:
-    """Return a number from 1 to 2 that depends only on the name, and that a float holds exactly."""
-    steps = zlib.crc32(name.encode()) % 997  # A prime under 1024 spreads the names over the range.
-    return 1 + steps / 1024
+def number_for_variable(name: str) -> float:
+    """Return a number from 1 to 2 that depends only on the name. It has too many digits to match any by chance."""
+    digest = hashlib.sha256(name.encode()).digest()
+    return 1 + int.from_bytes(digest) / 2**256
 
 
 def _have_other_values(first: Any, second: Any) -> bool:
@@ -109,7 +117,7 @@ def _provably_differ(first: Any, second: Any) -> bool:
         return False
     difference = first - second
     exact = {number: Rational(str(number)) for number in difference.atoms(Float)}
-    exact |= {symbol: Rational(_number_for_variable(str(symbol))) for symbol in difference.free_symbols}
+    exact |= {symbol: Rational(number_for_variable(str(symbol))) for symbol in difference.free_symbols}
     try:
         rough, fine = (difference.xreplace(exact).evalf(digits, strict=True) for digits in _PROOF_DIGITS)
         return bool(fine.is_finite and fine != 0 and abs(rough / fine - 1) < _PROOF_TOLERANCE)
@@ -126,12 +134,6 @@ def _equal(first: str, second: str) -> bool:
     from math_verify import verify
 
     both = first + second
-    only_one_is_equation = ("=" in first) != ("=" in second)
-    if only_one_is_equation and "<" not in both and ">" not in both:
-        return False  # math-verify would take x+y=0 for 0.
-    both_are_tuples = first.startswith("(") and second.startswith("(")
-    if both_are_tuples and first.count(",") != second.count(","):
-        return False
     if _have_other_values(_parse(first), _parse(second)):
         return False  # math-verify would take any two tiny values for equal.
     has_inequality = any(sign in both for sign in ("<", ">", r"\le", r"\ge"))
@@ -148,6 +150,7 @@ def _equal(first: str, second: str) -> bool:
 def main() -> None:
     """Answer requests until the input closes."""
     logging.disable()
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     replies = sys.stdout
     sys.stdout = sys.stderr  # Nothing that a library prints may be taken for a reply.
     _equal(r"\frac{x}{2}", "x")  # The first parse is slow, and must not count against a request.
