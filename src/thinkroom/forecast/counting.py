@@ -10,6 +10,8 @@ from thinkroom.forecast.simulate import SimulatedSamples
 
 _COUNT_TYPE = np.int16
 """It holds the slots and the votes of the largest vote, and is several times quicker to work on than 64 bits."""
+_STOP = 0
+"""Stands in place of the next batch where a vote ends."""
 
 
 @dataclass(frozen=True)
@@ -25,6 +27,7 @@ class RunningCounts:
     spent: Floats
     """The output tokens so far."""
     _band_cache: dict[tuple[int, ...], SmallInts] = field(default_factory=dict)
+    _state_cache: dict[tuple[int, ...], SmallInts] = field(default_factory=dict)
 
     def leader(self, shortest_wins: bool) -> SmallInts:
         """Return the slot that would win if the vote stopped after each call, calls by rows."""
@@ -54,23 +57,44 @@ class RunningCounts:
             return calls, rounds
 
         # A vote can stop only at the end of a batch, so each step plays one whole round of the rows that are left.
-        lead_to_stop = np.array(rule.leads)  # bands by calls
-        batch_ends = _next_batch_ends(rule)
-        band = self.band(rule.bands)
+        states = self._states(rule.bands)
+        next_ends = self._next_ends_by_state(rule)
         active = np.arange(rows)
-        made = calls.copy()
-        while len(active):
-            last_call = made - 1
-            cell = last_call * rows + active  # flat indices into calls by rows
-            lead = self.lead.take(cell)
-            stops = lead >= lead_to_stop[band.take(cell), last_call]
-            gives_up = (made >= GIVE_UP) & (self.earliest_leader.take(cell) == NO_ANSWER)
-            goes_on = np.flatnonzero(~(stops | gives_up))
-            active = active[goes_on]
-            made = batch_ends[made[goes_on], lead[goes_on]]
+        played = 1
+        batch_end = next_ends.take(states[first_batch - 1])
+        while len(goes_on := np.flatnonzero(batch_end != _STOP)):
+            active = active.take(goes_on)
+            made = batch_end.take(goes_on)
             calls[active] = made
-            rounds[active] += 1
+            played += 1
+            rounds[active] = played
+            batch_end = next_ends.take(states.take((made - 1) * rows + active))
         return calls, rounds
+
+    def _states(self, edges: tuple[int, ...]) -> SmallInts:
+        """Return all that a rule goes by after each call, calls by rows, as a flat index into `_next_ends_by_state`."""
+        if edges not in self._state_cache:
+            depth = len(self.lead)
+            call = np.arange(depth, dtype=np.int32)[:, None]
+            lead = _replaced(self.lead, depth + 1, where=self.earliest_leader == NO_ANSWER)
+            self._state_cache[edges] = (call * (len(edges) + 1) + self.band(edges)) * (depth + 2) + lead
+        return self._state_cache[edges]
+
+    def _next_ends_by_state(self, rule: StopRule) -> Ints:
+        """Return the last call of the next batch, or `_STOP`, calls by bands by leads.
+
+        The leads run from 0 to the depth of the counts, and one more stands for a vote that has no answer yet.
+        """
+        depth = len(self.lead)
+        lead_to_stop = np.array(rule.leads).T[..., None]
+        batch_ends = _next_batch_ends(rule)[1:, None]
+        goes_on = np.arange(rule.calls + 1) < lead_to_stop
+
+        next_ends = np.full((rule.calls, len(rule.leads), depth + 2), _STOP)
+        next_ends[..., : rule.calls + 1] = np.where(goes_on, batch_ends, _STOP)
+        before_giving_up = slice(GIVE_UP - 1)
+        next_ends[before_giving_up, :, -1] = next_ends[before_giving_up, :, 0]
+        return next_ends
 
     def seconds(self, rule: StopRule, calls: Ints, of_each_call: Floats) -> Floats:
         """Return how long each row waits for the `calls` that `play` gave it: the sum of each round's slowest call."""

@@ -1,4 +1,4 @@
-"""The questions that are simulated in place of all those of a large probe. See "Large probes" in docs/forecasting.md."""
+"""The questions that are simulated in place of all of a large probe. See "Large probes" in docs/forecasting.md."""
 
 from typing import NamedTuple
 

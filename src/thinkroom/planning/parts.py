@@ -19,10 +19,10 @@ def has_parts(questions: Sequence[SampledQuestion]) -> bool:
     """Say whether votes on these samples must be forecast from their parts."""
     for sampled in questions:
         samples = sampled.samples
-        scores: dict[int | None, float | None] = {}
-        for sample in samples:
-            if sample.score not in (0, 1) or scores.setdefault(sample.group, sample.score) != sample.score:
-                return True
+        graded = {(sample.group, sample.score) for sample in samples}
+        groups = {group for group, _ in graded}
+        if len(groups) < len(graded) or any(score not in (0, 1) for _, score in graded):
+            return True
         if len(_vote_fields(sampled, samples)) > 1:
             return True
     return False
@@ -63,8 +63,10 @@ def answers_never_repeat(questions: Sequence[SampledQuestion]) -> bool:
 def _vote_fields(sampled: SampledQuestion, samples: Sequence[Sample]) -> list[fields.Path]:
     """Return the fields on which the samples vote, with those that only the gold has, or none if they vote whole."""
     kind = sampled.grader.grading.kind
+    if not isinstance(kind, JsonAnswers):
+        return []
     answers = [sample.turn.answer for sample in samples if sample.turn.answer is not None]
-    if not isinstance(kind, JsonAnswers) or not answers:
+    if not answers:
         return []
     return kind.vote_fields([*answers, sampled.question.gold or ""]) or []
 

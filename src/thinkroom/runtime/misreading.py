@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
+from functools import cache, partial
 from typing import NamedTuple
 
 from thinkroom.core.mistakes import EXAMPLE_FOLLOWS, shortened
@@ -67,6 +68,7 @@ class MisreadingTally:
         self._graded_closely = 0
         self._not_right: list[_Seen] = []
         self._gold_shapes: Counter[str] = Counter()
+        self._shape_of = cache(partial(shape_of, kind=grading.kind))  # a gold comes again with each of its samples
 
     def add(self, question: Question, reply: str, answer: str | None, outcome: str, score: float | None) -> None:
         """Count one answer. One that was cut off or failed says nothing about reading."""
@@ -83,7 +85,7 @@ class MisreadingTally:
         if has_room and question.gold and self._grading.compares_with_gold:
             self._looked_at[question.id] += 1
             self._graded_closely += 1
-            self._gold_shapes[shape_of(question.gold, self._grading.kind, question.choices)] += 1
+            self._gold_shapes[self._shape_of(question.gold, choices=tuple(question.choices))] += 1
             if outcome != "right":
                 self._not_right.append(_Seen(question, reply, answer))
 
