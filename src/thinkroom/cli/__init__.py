@@ -1,5 +1,6 @@
 """The command line: it parses, calls one function and shows the result. Heavy imports wait until a command runs."""
 
+import atexit
 import gc
 import os
 import sys
@@ -47,6 +48,7 @@ def main() -> None:
     """Run the command line. An expected error is one line on stderr, and an exit code."""
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # the matrices are small, and idle threads spin
     gc.set_threshold(50_000)  # imports and replays make many objects and few cycles
+    atexit.register(gc.freeze)  # or Python would search them all for garbage as it exits
     try:
         app(prog_name="thinkroom")
     except thinkroom.ThinkroomError as error:

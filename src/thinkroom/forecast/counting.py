@@ -26,7 +26,6 @@ class RunningCounts:
     """The same, but a tie goes to the answer whose replies have the fewest tokens in all."""
     spent: Floats
     """The output tokens so far."""
-    _band_cache: dict[tuple[int, ...], SmallInts] = field(default_factory=dict)
     _state_cache: dict[tuple[int, ...], SmallInts] = field(default_factory=dict)
 
     def leader(self, shortest_wins: bool) -> SmallInts:
@@ -35,14 +34,11 @@ class RunningCounts:
 
     def band(self, edges: tuple[int, ...]) -> SmallInts:
         """Return how many of the edges lie below the mean length of the replies so far, calls by rows."""
-        if edges not in self._band_cache:
-            calls = np.arange(1, len(self.lead) + 1)[:, None]
-            mean_tokens = self.spent / calls
-            band = np.zeros(mean_tokens.shape, _COUNT_TYPE)
-            for edge in edges:
-                band += mean_tokens > edge
-            self._band_cache[edges] = band
-        return self._band_cache[edges]
+        mean_tokens = self.spent / np.arange(1, len(self.spent) + 1)[:, None]
+        band = np.zeros(mean_tokens.shape, _COUNT_TYPE)
+        for edge in edges:
+            band += mean_tokens > edge
+        return band
 
     def play(self, rule: StopRule) -> tuple[Ints, Ints]:
         """Return the calls that each row makes under a rule, and the rounds that they take.

@@ -80,7 +80,7 @@ class SimulatedSamples:
     def by_question(self, values: Floats | SmallInts | Bools) -> Floats:
         """Return each question's weighted mean of `values`, which has one value for each row."""
         shape = (len(self.stand_ins.chosen), -1)
-        means = np.einsum("ij,ij->i", values.reshape(shape), self.weight.reshape(shape))
+        means = np.vecdot(np.asarray(values, float).reshape(shape), self.weight.reshape(shape))
         return np.asarray(means[self.stand_ins.of_question])
 
     def by_row(self, values: Floats) -> Floats:
@@ -115,22 +115,22 @@ class SimulatedSamples:
             Answer codes and output tokens, each as calls by rows.
         """
         rows = self.resampled_rows(draws, rng)
-        slots = self.answers.take(rows, axis=1).astype(np.int64)
+        slots = self.answers.take(rows, axis=1)
         is_right = self._draw_which_are_right(rows, slots, rng)
 
-        question = np.repeat(np.arange(len(self.probe_codes)), draws)
-        probe_code = self.probe_codes[question, slots]
-        call = np.arange(len(self.answers))[:, None]
-        place_in_block = np.where(slots == self.scattered_slot, _FIRST_SCATTERED_CODE + call, slots)
-        new_code = (model + 1) * _CODES_PER_MODEL + place_in_block
-        codes = np.select(
-            [slots == NO_ANSWER, is_right, probe_code > RIGHT],
-            [NO_ANSWER, RIGHT, probe_code],
-            default=new_code,
-        )
+        block = (model + 1) * _CODES_PER_MODEL
+        new_codes = block + np.arange(self.scattered_slot + 1)
+        wrong_codes = np.where(self.probe_codes > RIGHT, self.probe_codes, new_codes)  # questions by slots
+        question = np.repeat(np.arange(len(wrong_codes)), draws)
+        codes = wrong_codes[question, slots]
+
+        call, row = np.nonzero(slots == self.scattered_slot)
+        codes[call, row] = block + _FIRST_SCATTERED_CODE + call
+        codes[is_right] = RIGHT
+        codes[slots == NO_ANSWER] = NO_ANSWER
         return codes, self.tokens.take(rows, axis=1)
 
-    def _draw_which_are_right(self, rows: Ints, slots: Ints, rng: np.random.Generator) -> Bools:
+    def _draw_which_are_right(self, rows: Ints, slots: SmallInts, rng: np.random.Generator) -> Bools:
         """Return which calls of these rows are right, given the slots that they give, calls by rows."""
         chances = self.own_chance_right[rows]
         if self.rights_differ:
@@ -187,8 +187,8 @@ def simulate(whole: Probe, calls: int, rng: np.random.Generator) -> SimulatedSam
         rights_differ=probe.rights_differ,
         tokens=np.ascontiguousarray(tokens.reshape(-1, calls).T),
         weight=posterior.weight.ravel(),
-        own_chance_right=_add_scattered_slot(own, scattered).reshape(len(probe) * draws, -1),
-        shrunk_chance_right=_add_scattered_slot(shrunk, scattered).reshape(len(probe) * draws, -1),
+        own_chance_right=_rows_by_slots(_add_scattered_slot(own, scattered)),
+        shrunk_chance_right=_rows_by_slots(_add_scattered_slot(shrunk, scattered)),
         accuracy_residual=(residual_by_draw * posterior.weight).sum(1)[stand_ins.of_question],
         shorter_is_commoner=lengths.rarity_effect > 0,
         probe_codes=np.pad(seen_codes, ((0, 0), (0, unseen_slots)), constant_values=NO_ANSWER),
@@ -241,15 +241,26 @@ def _add_scattered_slot(values: Floats, scattered: Floats | float = 0.0) -> Floa
     return np.dstack([values, np.broadcast_to(scattered, values.shape[:2])])
 
 
+def _rows_by_slots(chances: Floats) -> Floats:
+    """Turn chances that are questions by draws by slots into the layout that `chance_of` is quickest on."""
+    return np.asfortranarray(chances.reshape(-1, chances.shape[2]))
+
+
 def _calls_by_rows(answers: NDArray[np.int8]) -> SmallInts:
     """Turn answers that are questions by draws by calls into the layout that counting is quickest on."""
     return np.ascontiguousarray(answers.reshape(-1, answers.shape[2]).T)
 
 
 def chance_of(answers: SmallInts, chance_right: Floats) -> Floats:
-    """Look up each answer in `chance_right`, which is rows by slots. The last axis of `answers` is rows."""
-    rows, slots = chance_right.shape
-    chance = chance_right.take(np.arange(0, rows * slots, slots) + answers)
+    """Look up each answer in `chance_right`, which is rows by slots. The last axis of `answers` is rows.
+
+    It is quickest in Fortran order: most rows give the same slot, whose chances then lie together in memory.
+    """
+    rows = len(chance_right)
+    cells = answers.astype(np.int64)
+    cells *= rows
+    cells += np.arange(rows)
+    chance = chance_right.ravel("F").take(cells)
     chance[answers == NO_ANSWER] = 0
     return np.asarray(chance)
 

@@ -119,8 +119,9 @@ class VoteForecaster:
         """Forecast a vote that stops by `rule`, with each reply cut at `cap` tokens."""
         if rule.calls == 1:
             return self.single(cap)
-        vote = self._simulated_vote(rule, cap)
         shortened = self.replay.shortened(rule)
+        is_played_whole = cap is None and rule == shortened
+        vote = self._cached_uncapped(rule) if is_played_whole else self._simulated_vote(rule, cap)
         if shortened.calls == 1:
             return vote
         played = self._cached_play(shortened)
@@ -216,7 +217,7 @@ class VoteForecaster:
             answers[real] = np.where(codes == ABSENT, answers[real], simulated.slots_of(codes, questions[:, 0]))
             tokens[real] = np.where(codes == ABSENT, tokens[real], self.probe.tokens[questions, order].T)
         counts = count_calls(answers, tokens, simulated.scattered_slot, cap)
-        chance_right = simulated.own_chance_right[rows]
+        chance_right = np.asfortranarray(simulated.own_chance_right[rows])
 
         def credit(made: Ints, shortest_wins: bool) -> Floats:
             winner = counts.leader(shortest_wins)[made - 1, np.arange(len(rows))]

@@ -52,6 +52,9 @@ class PlainAnswers(AnswerKind):
         verdict = self._compare_keys(first, second, choices)
         if isinstance(verdict, bool):
             return verdict
+        quick_verdict = symbolic.quick_verdict(*verdict)
+        if quick_verdict is not None:
+            return quick_verdict
         thread = _formula_thread(os.getpid())
         return await asyncio.get_running_loop().run_in_executor(thread, symbolic.equal, *verdict)
 

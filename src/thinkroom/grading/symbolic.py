@@ -135,17 +135,21 @@ def equal(first: str, second: str) -> bool:
     """Return whether two formulas are provably equal. Those that cannot be read, or settled in time, are not."""
     if first > second:
         return equal(second, first)  # Both orders share one verdict.
+    verdict = quick_verdict(first, second)
+    return _equal_by_algebra(first, second) if verdict is None else verdict
+
+
+def quick_verdict(first: str, second: str) -> bool | None:
+    """Return what `equal` would if that needs no subprocess, and so cannot take long. Otherwise return None."""
     if _differ_in_form(first, second) or _UNSUITABLE.search(first) or _UNSUITABLE.search(second):
         return False
     if _SENTENCE_WITH_RELATION.search(first) or _SENTENCE_WITH_RELATION.search(second):
         return first.lower() == second.lower()
     first_values = arithmetic.values_of(first)
     second_values = arithmetic.values_of(second)
-    if first_values and second_values:
-        verdict = arithmetic.are_equal(first_values, second_values)
-        if verdict is not None:
-            return verdict
-    return _equal_by_algebra(first, second)
+    if first_values is None or second_values is None:
+        return None
+    return arithmetic.are_equal(first_values, second_values)
 
 
 def _differ_in_form(first: str, second: str) -> bool:
