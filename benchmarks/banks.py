@@ -15,12 +15,16 @@ DATA = Path(os.environ.get("THINKROOM_DATA") or Path(__file__).parents[2] / "sha
 IMAGES = Path(__file__).parents[1] / "docs" / "images"
 
 
-def load(pattern):
-    """Each matching bank by name: answers (0 is right, -1 is none) and tokens, both questions by samples."""
+def load(pattern, together=False):
+    """Each matching bank by name: answers (0 is right, -1 is none) and tokens, both questions by samples.
+
+    With `together`, equal wrong answers to a question have one code in all the banks.
+    """
     paths = sorted((DATA / "banks").glob(f"{pattern}.jsonl.gz"))
     if not paths:
         sys.exit(f"No banks in {DATA}. Set THINKROOM_DATA to the folder that holds banks/.")
-    return {path.name.removesuffix(".jsonl.gz"): read(path) for path in paths}
+    codes_by_id = {} if together else None
+    return {path.name.removesuffix(".jsonl.gz"): read(path, codes_by_id) for path in paths}
 
 
 def load_variants():
@@ -30,12 +34,13 @@ def load_variants():
     return {name: (answers, tokens + 1) for name, (answers, tokens) in loaded.items() if answers.shape[1] >= 20}
 
 
-def read(path):
+def read(path, codes_by_id=None):
+    codes_by_id = {} if codes_by_id is None else codes_by_id
     questions, key = read_questions(path), PlainAnswers().key
     width = min(len(question.recording) for question in questions)
     answers, tokens = [], []
     for question in questions:
-        codes = {key(question.gold): 0}
+        codes = codes_by_id.setdefault(question.id, {key(question.gold): 0})
         answers.append([codes.setdefault(key(a), len(codes)) if a else -1 for a in question.recording.answers[:width]])
         tokens.append([count or 0 for count in (question.recording.tokens or [0] * width)[:width]])
     return np.array(answers), np.array(tokens)

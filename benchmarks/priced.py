@@ -1,8 +1,8 @@
 """Cascades on nine priced models, fitted on 300 questions and run on the others. REPLAYED.
 
 Each line sets a choice beside the probe's most accurate model. The fixed-threshold cascade is our own, in the manner of
-FrugalGPT (Chen, Zaharia and Zou, 2023): it searches up to three models and a threshold on each one's raw score, and takes
-the cheapest that matches that model on the probe.
+FrugalGPT (Chen, Zaharia and Zou, 2023): it searches up to three models and a threshold on each one's raw score, and
+takes the cheapest that matches that model on the probe.
 """
 
 import argparse

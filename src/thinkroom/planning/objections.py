@@ -15,7 +15,7 @@ from thinkroom.planning.reading_trial import reading_objection
 
 SLIGHT_LOSS = 0.0075
 """Extra spending needs a cautious gain above minus this. Proof is not asked for; `--confirm` is there to find it."""
-EARNING_MARGIN = 0.5
+EARNING_MARGIN = 1.0
 """The standard errors by which a team or a weighing must beat one model's plain calls. It has more ways to be lucky."""
 DEPTH_RISK = 0.015
 """How far a vote's cautious gain may lie below that of a cheaper vote. Past this, its extra calls rest on the prior."""

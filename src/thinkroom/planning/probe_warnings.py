@@ -79,7 +79,7 @@ def _about_scores(problem: Problem, probe: ProbeSummary) -> Iterator[str]:
         yield f"On {probe.model}, the verifier does not clearly tell right answers from wrong, so it is not relied on."
     is_from_file = problem.inputs.are_recorded and not has_verifier
     if is_from_file and scores.used and scores.auc == 1:
-        yield f"The scores of {probe.model} match the grades exactly. If they used the gold, the forecasts are too high."
+        yield f"The scores of {probe.model} match the grades exactly. If they used the gold, forecasts are too high."
 
 
 def _answers_vary(probe: Probe) -> bool:

@@ -128,6 +128,8 @@ class StrategyContext:
         self.templates = solver.templates
         self.stopping_table = solver.stopping_table
         self.weighing = solver.weighing
+        self.is_dry_run = scope.dry_run
+        """Its imagined replies give no answer, and a strategy must then go as far as it ever can."""
         self.turns: list[Turn] = []
         """Every call made, in order."""
         self.verified_turns: list[Turn] = []

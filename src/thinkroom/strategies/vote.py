@@ -39,7 +39,7 @@ class PlainVote(Strategy):
             batch = rule.next_batch(made, votes.lead)  # calls that are needed whatever they say go out together
             await votes.add(await context.drafts((variant, sample) for sample in range(made, made + batch)))
             made += batch
-            if votes.winner is None and made >= GIVE_UP:
+            if votes.winner is None and made >= GIVE_UP and not context.is_dry_run:
                 break
         return votes
 
