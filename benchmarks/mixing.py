@@ -55,7 +55,7 @@ def measure(job):
         if len(team) == 1:
             accuracy, tokens = play(candidate.strategy, *tests[team[0]], candidate.rule)
             return accuracy, sizes[team[0]] * tokens / 1e6
-        alone = thinkroom.Plan(models=candidate.models, recommended=candidate)
+        alone = thinkroom.Plan(models=candidate.models, variants=plan.variants, recommended=candidate)
         run = thinkroom.run(
             [banks.rows(tests[index]) for index in team], plan=alone, prices=[prices[index] for index in team]
         )

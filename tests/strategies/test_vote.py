@@ -55,3 +55,11 @@ def test_a_cascade_escalates_on_disagreement_only():
     dear = [{"id": i, "gold": "1", "answers": ["1"]} for i in (2, 1, 0)]
     result = thinkroom.run([cheap, dear], strategy="cascade:n=2")
     assert [(answer.answer, len(answer.calls)) for answer in result.answers] == [("2", 2), ("1", 3), ("1", 3)]
+
+
+def test_a_dry_run_counts_every_call_that_a_vote_could_make():
+    rows = [{"question": "2 + 2?", "answer": 4}]
+    assert (
+        thinkroom.run(rows, lambda prompt: "4", strategy="vote:n=16,lead=3", dry_run=True, ledger=None).dry_run.calls
+        == 16
+    )

@@ -60,7 +60,7 @@ def search_weighings(plays: ScoredPlays, limits: Limits, seed: int) -> list[Fore
     # The best single call is the best of several too. Its forecast keeps that luck, so the others keep as much.
     one_call = folds.sums(np.array([plays.single_credit(index) for index in range(len(costs))]))
     singles = folds.winners(one_call, np.array(costs), budgets)
-    shared_luck = singles.luck[-1]
+    shared_luck = float(singles.luck[-1])
 
     found: list[Forecast] = []
     to_beat = singles.accuracy - singles.luck

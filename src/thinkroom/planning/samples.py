@@ -112,7 +112,7 @@ async def draw_up_to(
     question that the limit on spending left unfinished comes back as it was.
     """
     inputs = problem.inputs
-    solver = inputs.solver(call, inputs.variants)
+    solver = replace(inputs.solver(call, inputs.variants), probes_scores=problem.may_use_scores)
 
     async def sample(row: int) -> tuple[int, SampledQuestion]:
         sampled = questions[row]

@@ -86,7 +86,7 @@ async def further_samples(scope: Scope, problem: Problem, questions: list[Sample
 
     totals: dict[int, list[int]] = {}
     for index in range(len(problem.inputs.variants)):
-        doubtful = [row for row, sampled in enumerate(questions) if not _all_agree(sampled.by_variant[index])]
+        doubtful = [row for row, sampled in enumerate(questions) if _is_open(problem, sampled.by_variant[index])]
         for row in doubtful:
             own = totals.setdefault(row, [FIRST_SAMPLES for _ in problem.inputs.variants])
             own[index] = min(most, FIRST_SAMPLES + spare // len(doubtful))
@@ -107,9 +107,12 @@ def _most_useful_samples(problem: Problem) -> int:
     return min(MOST_SAMPLES, largest_vote)
 
 
-def _all_agree(samples: list[Sample]) -> bool:
+def _is_open(problem: Problem, samples: list[Sample]) -> bool:
+    """Say whether more samples could change the outcome. A verifier can turn down an answer on which all agree."""
     groups = {sample.group for sample in samples}
-    return len(groups) == 1 and None not in groups
+    if len(groups) > 1 or None in groups:
+        return True
+    return problem.inputs.grading.verifier is not None and not all(sample.is_right for sample in samples)
 
 
 async def _count_further_samples(

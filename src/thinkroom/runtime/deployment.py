@@ -58,9 +58,7 @@ class Deployment:
         database = None if options.ledger is None else Database(Path(options.ledger).absolute())
 
         self.runtime = Runtime(database, options.concurrency, options.spend)
-        self._solver = replace(
-            solver_for(plan, candidate, models, task, _grading(task, asked)), keeps_scores=bool(database)
-        )
+        self._solver = solver_for(plan, candidate, models, task, _grading(task, asked))
         self._plan = plan
         self._candidate = candidate
         self._asked = asked

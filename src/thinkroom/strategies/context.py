@@ -95,8 +95,8 @@ class Solver:
     threshold: float | None = None
     weighing: Weighing | None = None
     """These three are as in a plan's candidate."""
-    keeps_scores: bool = True
-    """Whether to ask for log-probabilities that it does not use itself, so that the ledger has them for a plan."""
+    probes_scores: bool = False
+    """Whether to ask for log-probabilities that it does not use itself, as a plan's probe does."""
 
     @property
     def uses_scores(self) -> bool:
@@ -137,7 +137,7 @@ class StrategyContext:
         self.seconds: float | None = 0.0
         """The sum of each round's slowest call, which leaves out our own queueing. None where one was not timed."""
         self._scope = scope
-        self._wants_scores = solver.keeps_scores or (solver.uses_scores and not solver.grading.verifier)
+        self._wants_scores = (solver.probes_scores or solver.uses_scores) and not solver.grading.verifier
         self._cap = solver.strategy.cap
         self._finish = solver.strategy.finish
         self._first_sample = repeat * solver.strategy.most_calls(len(self.variants)) if repeat else 0
