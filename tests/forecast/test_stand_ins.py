@@ -4,6 +4,7 @@ import pytest
 from thinkroom.core.stopping import StopRule
 from thinkroom.forecast import stand_ins
 from thinkroom.forecast.probe import RIGHT, Probe
+from thinkroom.forecast.result import ProbedVariant
 from thinkroom.forecast.simulate import FEWEST_DRAWS, simulate
 from thinkroom.forecast.stand_ins import MOST_SIMULATED, choose_stand_ins
 from thinkroom.forecast.vote_forecaster import VoteForecaster
@@ -37,6 +38,14 @@ def test_the_simulation_of_a_large_probe_is_bounded_and_covers_every_question():
     assert simulated.by_question(simulated.tokens[0]).shape == (10_000,)
     codes, _ = simulated.coded(1, 0, np.random.default_rng(0))
     assert codes.shape == (40, 10_000)
+
+
+def test_a_large_probe_has_one_episode_for_each_question():
+    variant = ProbedVariant(VoteForecaster(probe_of(10_000), 5), np.zeros(10_000))
+    rule = StopRule.at_lead(5, 2)
+    episodes = variant.episodes.of(rule, None)
+    assert episodes.credit.shape == (10_000, 1)
+    assert episodes.credit.mean() == pytest.approx(variant.votes.vote(rule, None).accuracy, abs=0.02)
 
 
 def test_stand_ins_forecast_what_all_the_questions_do(monkeypatch):

@@ -3,6 +3,8 @@
 See "Confidence and abstaining" in docs/forecasting.md.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 from msgspec.structs import replace
 from scipy.special import expit, logit
@@ -13,7 +15,7 @@ from thinkroom.core.shares import Share, wilson
 from thinkroom.forecast.episodes import Episodes
 from thinkroom.forecast.logistic import MOST_STEPS, SMALL_STEP, fit_logistic
 from thinkroom.forecast.posterior import TINY
-from thinkroom.forecast.probe import Bools, Floats
+from thinkroom.forecast.probe import Bools, Floats, Ints
 
 PRIOR_SPREADS = np.array([10.0, 6.0, 6.0, 3.0, 1.5, 2.0])
 """The standard deviations of the prior on the intercept, on each signal's weight and on the weighing's."""
@@ -27,6 +29,16 @@ KEEPS_NOTHING = 1.01
 """A threshold above every confidence."""
 _SAME_CONFIDENCE = 1e-9
 _LEAST_SHARE = 1e-4
+
+
+class _Ranking(NamedTuple):
+    """In the first three arrays, entry i is about keeping the i + 1 surest episodes."""
+
+    confidence: Floats
+    mean_confidence: Floats
+    precision: Floats
+    cuts: Ints
+    """The entries after which a threshold can fall."""
 
 
 class Calibrated:
@@ -46,48 +58,55 @@ class Calibrated:
         self.stages = [replace(fit, intercept=fit.intercept + shift) for fit, _ in fits]
         """One for each variant that can settle a question."""
 
-        # From here on, entry i of each array is about keeping the i + 1 surest episodes.
-        surest_first = np.argsort(-log_odds)
-        kept = np.arange(1, len(credit) + 1)
-        self._kept_questions = kept * self._questions / self._episodes
-        self._confidence = expit(log_odds + shift)[surest_first]
-        self._mean_confidence = np.cumsum(self._confidence) / kept
+        # Most candidates are never asked for a threshold, so the ranking waits until one is.
+        self._log_odds = log_odds
+        self._credit = credit
+        self._shift = shift
+
+    def _ranking(self) -> _Ranking:
+        surest_first = np.argsort(-self._log_odds)
+        kept = np.arange(1, len(self._credit) + 1)
+        kept_questions = kept * self._questions / self._episodes
+        confidence = expit(self._log_odds + self._shift)[surest_first]
 
         # The grades show the precision even where the model has the wrong shape. They are moved as the model was.
-        surprise = (credit - expit(log_odds))[surest_first]
-        self._precision = np.clip(np.cumsum(self._confidence + surprise) / kept, 0, 1)
+        surprise = (self._credit - expit(self._log_odds))[surest_first]
+        precision = np.clip(np.cumsum(confidence + surprise) / kept, 0, 1)
 
         # A threshold cannot part episodes of equal confidence.
-        next_lower = np.append(self._confidence[1:], -1.0)
-        can_cut = (self._confidence - next_lower > _SAME_CONFIDENCE) & (self._kept_questions >= FEWEST_KEPT)
-        self._cuts = np.flatnonzero(can_cut)
+        next_lower = np.append(confidence[1:], -1.0)
+        can_cut = (confidence - next_lower > _SAME_CONFIDENCE) & (kept_questions >= FEWEST_KEPT)
+        return _Ranking(confidence, np.cumsum(confidence) / kept, precision, np.flatnonzero(can_cut))
 
     def cut_for(self, precision: float) -> Cut:
         """Return the threshold that keeps the most answers at this precision. If none can, it keeps nothing."""
+        ranking = self._ranking()
         margin = CAUTION * np.sqrt(precision * (1 - precision) / self._questions)
-        is_enough = (self._precision >= precision + margin) & (self._mean_confidence >= precision)
-        enough = self._cuts[is_enough[self._cuts]]
+        is_enough = (ranking.precision >= precision + margin) & (ranking.mean_confidence >= precision)
+        enough = ranking.cuts[is_enough[ranking.cuts]]
         if not len(enough):
             return Cut(KEEPS_NOTHING, Share(0.0, wilson(0.0, self._questions)), None)
-        return self._cut_at(int(enough[-1]))
+        return self._cut_at(ranking, int(enough[-1]))
 
     def curve(self, points: int) -> list[Cut]:
         """Return about so many thresholds, from the one that keeps the least to the one that keeps all."""
-        if not len(self._cuts):
+        ranking = self._ranking()
+        cuts = ranking.cuts
+        if not len(cuts):
             return []
-        wanted = np.linspace(self._cuts[0], self._cuts[-1], points)
-        return [self._cut_at(int(last)) for last in np.unique(self._cuts[np.searchsorted(self._cuts, wanted)])]
+        wanted = np.linspace(cuts[0], cuts[-1], points)
+        return [self._cut_at(ranking, int(last)) for last in np.unique(cuts[np.searchsorted(cuts, wanted)])]
 
-    def _cut_at(self, last: int) -> Cut:
+    def _cut_at(self, ranking: _Ranking, last: int) -> Cut:
         """Return the threshold that keeps the surest episodes up to this one."""
-        keeps_all = last == len(self._confidence) - 1
-        threshold = 0.0 if keeps_all else float(self._confidence[last : last + 2].mean())
+        keeps_all = last == len(ranking.confidence) - 1
+        threshold = 0.0 if keeps_all else float(ranking.confidence[last : last + 2].mean())
         coverage = (last + 1) / self._episodes
-        precision = float(self._precision[last])
+        precision = float(ranking.precision[last])
         return Cut(
             threshold,
             Share(coverage, wilson(coverage, self._questions)),
-            Share(precision, wilson(precision, float(self._kept_questions[last]))),
+            Share(precision, wilson(precision, coverage * self._questions)),
         )
 
 

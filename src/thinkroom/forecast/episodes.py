@@ -19,6 +19,8 @@ from thinkroom.forecast.vote_forecaster import SMALL_VOTE, DrawnVotes, VoteForec
 ROWS = 3000
 """The episodes of all questions together, which put a 95th percentile within about half a percentile."""
 FEWEST_DRAWS = 4
+MOST_ROWS = 8000
+"""A large probe gets fewer draws than that, down to one, to stay within so many episodes. Its size lowers the noise."""
 
 
 @dataclass(frozen=True)
@@ -56,7 +58,7 @@ class VoteEpisodes:
         self._votes = votes
         self._durations = durations
         self._seed = seed
-        self._shape = (len(votes.probe), max(FEWEST_DRAWS, math.ceil(ROWS / len(votes.probe))))
+        self._shape = (len(votes.probe), _draws_for(len(votes.probe)))
         self._untimed = np.full(self._shape, np.nan)
         self._unweighed = np.zeros(self._shape)
         self._cached_draws = lru_cache(2)(self._draws)
@@ -112,6 +114,13 @@ class VoteEpisodes:
             return drawn, None
         tokens = np.diff(drawn.counts.spent, axis=0, prepend=0)
         return drawn, self._durations.draw(tokens.reshape(calls, *self._shape), rng).reshape(tokens.shape)
+
+
+def _draws_for(questions: int) -> int:
+    """Return how many episodes each question gets."""
+    wanted = max(FEWEST_DRAWS, math.ceil(ROWS / questions))
+    affordable = max(1, MOST_ROWS // questions)
+    return min(wanted, affordable)
 
 
 def in_cascade(stages: Sequence[Episodes]) -> Episodes:

@@ -28,6 +28,7 @@ def fit_logistic(inputs: Floats, credit: Floats, weight: Floats | float, prior_s
         weight: How much each observation counts.
         prior_spreads: The standard deviation of the prior on each coefficient.
     """
+    inputs = np.asfortranarray(inputs)  # products are quicker where each signal's values lie together
     prior = np.diag(prior_spreads**-2.0)
     fitted = np.zeros(inputs.shape[1])
     for _ in range(MOST_STEPS):
