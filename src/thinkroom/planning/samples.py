@@ -3,6 +3,8 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
+from msgspec import Struct
+
 from thinkroom.core.question import Question
 from thinkroom.forecast.probe import NO_ANSWER, RIGHT
 from thinkroom.grading.groups import AnswerGroups
@@ -16,8 +18,7 @@ from thinkroom.strategies import Single
 from thinkroom.strategies.context import StrategyContext, Turn, why_no_answer
 
 
-@dataclass(frozen=True)
-class Sample:
+class Sample(Struct, frozen=True, gc=False):
     """One graded reply. Whom it votes with, and how good it is, are two separate facts."""
 
     turn: Turn

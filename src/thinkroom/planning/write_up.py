@@ -147,7 +147,7 @@ def _played(decision: Decision) -> PlayedVote | None:
 
 def _failures(problem: Problem, measured: Measurements) -> list[Example]:
     """Return some samples that were not right, those with the commonest outcome first."""
-    samples = [(each.question, sample) for each in measured.questions for sample in each.samples]
+    samples = [(each.question, sample) for each in measured.questions for sample in each.samples if not sample.is_right]
     outcomes = Counter(sample.outcome for _, sample in samples)
     examples = Examples()
     for question, sample in sorted(samples, key=lambda pair: -outcomes[pair[1].outcome]):
@@ -162,10 +162,9 @@ def _misreadings(problem: Problem, measured: Measurements) -> list[str]:
     variants = problem.inputs.variants
     tallies = [MisreadingTally(problem.inputs.grading) for _ in variants]
     for each in measured.questions:
-        for sample in each.samples:
-            turn = sample.turn
-            tally = tallies[variants.index(turn.variant)]
-            tally.add(each.question, turn.text, turn.answer, sample.outcome, sample.score)
+        for tally, samples in zip(tallies, each.by_variant, strict=True):
+            for sample in samples:
+                tally.add(each.question, sample.turn.text, sample.turn.answer, sample.outcome, sample.score)
     names = problem.names(range(len(variants))) if len(problem.planned) > 1 else [""]
     return [warning for tally, name in zip(tallies, names, strict=True) for warning in tally.warnings(name)]
 

@@ -56,17 +56,23 @@ class Turn(Struct, frozen=True, gc=False):
     @property
     def input_tokens(self) -> int | None:
         """What it read, with the call that forced an answer."""
-        return total(reply.usage.input for reply in (self.reply, self.forced) if reply)
+        if self.forced is None:
+            return self.reply.usage.input
+        return total([self.reply.usage.input, self.forced.usage.input])
 
     @property
     def output_tokens(self) -> int | None:
         """What it wrote, with the call that forced an answer."""
-        return total(reply.usage.output for reply in (self.reply, self.forced) if reply)
+        if self.forced is None:
+            return self.reply.usage.output
+        return total([self.reply.usage.output, self.forced.usage.output])
 
     @property
     def seconds(self) -> float | None:
         """How long it took, with the call that forced an answer."""
-        return total(_seconds_of(reply) for reply in (self.reply, self.forced) if reply)
+        if self.forced is None:
+            return _seconds_of(self.reply)
+        return total([_seconds_of(self.reply), _seconds_of(self.forced)])
 
 
 def _seconds_of(reply: Reply) -> float | None:
