@@ -1,7 +1,7 @@
 """A plan over all the models of a task, against its best plan of one model, on unseen questions. REPLAYED.
 
 The banks carry no prices, so a model's tokens are priced by its size: once by all its parameters, and once by those
-active for a token. Each budget is a multiple of the median model's call. The two picks seldom cost just the same, so
+active for a token. Each budget is a multiple of the cheapest model's call. The two picks seldom cost just the same, so
 the one-model accuracy is also read off the line through its picks at many budgets, at the other pick's cost.
 """
 
@@ -22,8 +22,8 @@ BILLIONS = {
     "EXAONE": (32, 32), "MetaStone": (32, 32), "NVIDIA": (9, 9), "Phi-4": (14, 14), "Qwen3-14B": (14, 14),
     "Qwen3-30B": (30, 3), "gpt-oss": (21, 3.6),
 }  # fmt: skip
-BUDGETS = (1, 2, 4)
-ALL_BUDGETS = np.geomspace(0.25, 8, 16)
+BUDGETS = (2, 4, 8, 16)
+ALL_BUDGETS = np.geomspace(1, 32, 16)
 SAMPLES, ROWS, CALLS = 8, 1200, 16
 
 
@@ -43,7 +43,7 @@ def measure(job):
         [banks.rows(banks.draw(bank, seen, SAMPLES, rng)) for bank in models], max_calls=CALLS, prices=prices
     )
     tests = [banks.draw(bank, np.resize(unseen, ROWS), CALLS, rng) for bank in models]
-    one_call = np.median([size * bank[1].mean() / 1e6 for size, bank in zip(sizes, models, strict=True)])
+    one_call = min([size * bank[1].mean() / 1e6 for size, bank in zip(sizes, models, strict=True)])
 
     def pick(budget, most_models):
         allowed = [each for each in plan.candidates if not each.objection and len(each.models) <= most_models]
@@ -64,7 +64,7 @@ def measure(job):
     line = np.array(sorted({outcome(pick(budget, 1))[::-1] for budget in ALL_BUDGETS}))
     figures = []
     for budget in BUDGETS:
-        chosen = pick(budget, 3)
+        chosen = pick(budget, len(models))
         (accuracy, usd), (plain_accuracy, plain_usd) = outcome(chosen), outcome(pick(budget, 1))
         is_team = len(chosen.models) > 1
         at_equal_cost = np.interp(np.log(usd), np.log(line[:, 0]), line[:, 1]) if is_team else accuracy

@@ -34,7 +34,7 @@ def samples_of(scores, right):
 @settings(max_examples=60)
 @given(st.lists(st.tuples(st.integers(-1, 2), st.sampled_from([-2.0, 0.0, 0.5, 3.0])), min_size=1, max_size=7))
 def test_the_forecast_and_the_run_agree_on_the_leader_after_every_call(calls):
-    coefficients = (0.2, 0.5, 1.1, -0.9)
+    coefficients = (0.2, 0.5, -0.4, 1.1, -0.9)
     groups, scores = (np.array(column)[:, None] for column in zip(*calls, strict=True))
     leader, log_odds = leaders(Calls(groups, scores, scores), coefficients)
 

@@ -11,6 +11,7 @@ from msgspec import Struct
 
 from thinkroom.core.calibration import N
 
+Coefficients = tuple[float, float, float, float, float]
 NEVER = 1.01
 """A confidence that no answer reaches. The next call then goes out together with this one."""
 TIE_DECIMALS = 9
@@ -62,7 +63,7 @@ class Weighing(Struct, frozen=True):
 
     trust: tuple[Trust, ...]
     """One for each variant."""
-    coefficients: tuple[float, float, float, float]
+    coefficients: Coefficients
     """Those of `answer_log_odds`."""
     enough: tuple[float, ...]
     """The confidence at which it stops, after each call. The last is 0."""
@@ -91,11 +92,16 @@ def weight_of(log_odds: float) -> float:
     return max(log_odds, 0.0) + math.log1p(math.exp(-abs(log_odds))) + LEAST_WEIGHT
 
 
-def answer_log_odds(coefficients: tuple[float, ...], surest: N, log_weight: N, log_rivalry: N) -> N:
+def answer_log_odds(coefficients: Coefficients, surest: N, behind: N, log_weight: N, log_rivalry: N) -> N:
     """Return the log odds that an answer is right.
 
-    They follow from those of its surest sample, the log of its samples' weight, and the log of one plus the weight of
-    the heaviest other answer.
+    Args:
+        coefficients: An intercept, and one for each of the other arguments.
+        surest: The log odds of the answer's surest sample.
+        behind: How far those lie below the surest sample of any answer.
+        log_weight: The log of its samples' weight.
+        log_rivalry: The log of one plus the weight of the heaviest other answer.
     """
-    intercept, of_surest, of_weight, of_rivalry = coefficients
-    return cast(N, intercept + of_surest * surest + of_weight * log_weight + of_rivalry * log_rivalry)
+    intercept, of_surest, of_behind, of_weight, of_rivalry = coefficients
+    from_samples = of_surest * surest + of_behind * behind
+    return cast(N, intercept + from_samples + of_weight * log_weight + of_rivalry * log_rivalry)

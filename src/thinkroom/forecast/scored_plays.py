@@ -9,20 +9,20 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from thinkroom.core.weighing import NEVER, Trust, Weighing
+from thinkroom.core.weighing import NEVER, Coefficients, Trust, Weighing
 from thinkroom.forecast.course import Course
 from thinkroom.forecast.model_error import NO_ERROR, ModelError
 from thinkroom.forecast.probe import NO_ANSWER, Floats, Ints
 from thinkroom.forecast.result import Forecast, Team
 from thinkroom.forecast.scored_samples import SECONDS, ScoredSamples
 from thinkroom.forecast.smoothing import smoothed_credit
-from thinkroom.forecast.standings import Calls, Coefficients, fit_coefficients, leaders
+from thinkroom.forecast.standings import Calls, fit_coefficients, leaders
 from thinkroom.forecast.trust import fit_trust, log_odds_of
 
 ROWS = 2000
 """The plays of all questions together. Each takes a question's samples in a new order, which lowers the noise."""
 FITTED_CALLS = 12_000
-"""The calls of all the plays to which four coefficients are fitted. More would not change them."""
+"""The calls of all the plays to which five coefficients are fitted. More would not change them."""
 FEWEST_FITTED_ROWS = 100
 
 

@@ -5,12 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from thinkroom.core.weighing import LEAST_WEIGHT, TIE_DECIMALS, answer_log_odds
+from thinkroom.core.weighing import LEAST_WEIGHT, TIE_DECIMALS, Coefficients, answer_log_odds
 from thinkroom.forecast.logistic import fit_logistic
 from thinkroom.forecast.probe import NO_ANSWER, Bools, Floats, Ints
 
-Coefficients = tuple[float, float, float, float]
-PRIOR_SPREADS = np.full(4, 3.0)
+PRIOR_SPREADS = np.full(5, 3.0)
 OUTCOMES_A_QUESTION = 3
 """A question's many plays together count for so many outcomes, against the prior."""
 
@@ -28,7 +27,7 @@ class Standing(NamedTuple):
 
     exists: Bools
     surest_call: Ints
-    signals: tuple[Floats, Floats, Floats]
+    signals: tuple[Floats, Floats, Floats, Floats]
     """The arguments of `answer_log_odds`."""
 
 
@@ -49,7 +48,8 @@ def standings(calls: Calls) -> Iterator[Standing]:
 
         exists = weight[made] > 0
         log_weight = np.log(np.where(exists, weight[made], 1.0))
-        yield Standing(exists, surest_call[made], (surest[made], log_weight, _log_rivalry(weight[made])))
+        behind = np.where(exists, surest[made].max(0, where=exists, initial=-np.inf) - surest[made], 0.0)
+        yield Standing(exists, surest_call[made], (surest[made], behind, log_weight, _log_rivalry(weight[made])))
 
 
 def _log_rivalry(weight: Floats) -> Floats:
@@ -82,7 +82,5 @@ def fit_coefficients(plays: Iterable[Calls], questions: int) -> Coefficients:
             credit.append(np.take_along_axis(calls.credit, standing.surest_call, 0)[standing.exists])
     outcomes = np.concatenate(credit)
     weight = OUTCOMES_A_QUESTION * questions / max(1, len(outcomes))
-    intercept, of_surest, of_weight, of_rivalry = fit_logistic(np.vstack(inputs), outcomes, weight, PRIOR_SPREADS)[
-        0
-    ].tolist()
-    return intercept, of_surest, of_weight, of_rivalry
+    fitted = fit_logistic(np.vstack(inputs), outcomes, weight, PRIOR_SPREADS)
+    return tuple(fitted.coefficients.tolist())

@@ -38,7 +38,7 @@ class Family(NamedTuple):
 
 
 def families(plays: ScoredPlays, costs: Sequence[float], max_calls: int) -> list[Family]:
-    """Return weighted votes of one variant, cascades of two and of three, and votes that mix two or three."""
+    """Return weighted votes of one variant, cascades of two and of three, and votes that mix two or more."""
     accuracies = [samples.mean(samples.credit) for samples in plays.variants]
     scored = [(index,) for index, trust in enumerate(plays.trust) if trust.by_score]
     alone = [(team, min(max_calls, MOST_CALLS_ALONE, plays.depth_of(team))) for team in scored]
@@ -54,7 +54,7 @@ def families(plays: ScoredPlays, costs: Sequence[float], max_calls: int) -> list
         found.append(Family(teams, is_cascade=True))
 
     voters = _most_promising(accuracies, costs, MOST_IN_VOTES)
-    for size in (2, 3):
+    for size in range(2, len(voters) + 1):
         mixed = [(team, min(max_calls, MOST_CALLS_MIXED, plays.depth_of(team))) for team in combinations(voters, size)]
         found.append(Family([(team, calls) for team, calls in mixed if calls > size], is_cascade=False))
     return [family for family in found if family.teams]

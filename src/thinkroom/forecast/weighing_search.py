@@ -8,14 +8,13 @@ from typing import NamedTuple
 import numpy as np
 
 from thinkroom.core.plan import CostUnit
-from thinkroom.core.weighing import NEVER
+from thinkroom.core.weighing import NEVER, Coefficients
 from thinkroom.forecast.course import Course
 from thinkroom.forecast.folds import Folds, Winners
 from thinkroom.forecast.probe import Floats, Ints
 from thinkroom.forecast.result import Forecast, Team
 from thinkroom.forecast.scored_plays import ScoredPlays
 from thinkroom.forecast.scored_samples import CALLS, TOKENS, USD
-from thinkroom.forecast.standings import Coefficients
 from thinkroom.forecast.weighing_families import Family, families, rules_for
 
 BUDGET_STEP = 1.07

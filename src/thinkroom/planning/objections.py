@@ -15,8 +15,6 @@ from thinkroom.planning.reading_trial import reading_objection
 
 SLIGHT_LOSS = 0.0075
 """Extra spending needs a cautious gain above minus this. Proof is not asked for; `--confirm` is there to find it."""
-EARNING_MARGIN = 1.0
-"""The standard errors by which a team or a weighing must beat one model's plain calls. It has more ways to be lucky."""
 DEPTH_RISK = 0.015
 """How far a vote's cautious gain may lie below that of a cheaper vote. Past this, its extra calls rest on the prior."""
 
@@ -74,7 +72,13 @@ def _goes_by_agreement(setup: Setup) -> bool:
 
 
 def _earns_its_place(forecast: Forecast, plain: Forecast) -> bool:
-    return forecast.accuracy - plain.accuracy > EARNING_MARGIN * gap_errors(forecast, plain).questions
+    """Say whether a candidate is ahead of a plain one by a standard error. It has more ways to be lucky.
+
+    A weighing has had its luck taken off, and so may fall slightly short of that.
+    """
+    gain = forecast.accuracy - plain.accuracy
+    allowed = SLIGHT_LOSS if forecast.weighing else 0.0
+    return gain > max(0.0, gap_errors(forecast, plain).questions - allowed)
 
 
 def cautious_gain(forecast: Forecast, single: Forecast) -> float:

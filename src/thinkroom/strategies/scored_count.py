@@ -90,5 +90,6 @@ class WeighedCount(ScoredCount):
 
     def _log_odds(self, support: _Support) -> float:
         rival = max((other.weight for other in self._support.values() if other is not support), default=0.0)
+        behind = max(other.sureness for other in self._support.values()) - support.sureness
         coefficients = self._weighing.coefficients
-        return answer_log_odds(coefficients, support.sureness, math.log(support.weight), math.log1p(rival))
+        return answer_log_odds(coefficients, support.sureness, behind, math.log(support.weight), math.log1p(rival))
