@@ -73,3 +73,9 @@ def split(questions, rng):
 
 def mean_and_error(values):
     return f"{np.mean(values):.2f} ± {np.std(values, ddof=1) / np.sqrt(len(values)):.2f}"
+
+
+def show(label, results):
+    """Print the mean of each figure over some results, which are dicts with the same keys."""
+    means = [f"{name} {mean_and_error([each[name] for each in results])}" for name in results[0]]
+    print(f"{label}: {'; '.join(means)}", flush=True)

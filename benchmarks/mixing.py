@@ -76,7 +76,6 @@ def measure(job):
                 "picks of several models, %": 100 * is_team,
                 "forecast gain too high by": 100
                 * (chosen.accuracy - pick(budget, 1).accuracy - accuracy + plain_accuracy),
-                "interval held, %": 100 * (chosen.interval[0] <= accuracy <= chosen.interval[1]),
             }
         )
     return {name: np.mean([each[name] for each in figures]) for name in figures[0]}
@@ -92,8 +91,7 @@ def main():
         for task in args.tasks:
             for pricing, label in enumerate(("all", "active")):
                 results = pool.map(measure, [(task, pricing, args.seed + probe) for probe in range(args.probes)])
-                means = [f"{name} {banks.mean_and_error([each[name] for each in results])}" for name in results[0]]
-                print(f"{task}, {label} parameters: {'; '.join(means)}", flush=True)
+                banks.show(f"{task}, {label} parameters", results)
 
 
 if __name__ == "__main__":

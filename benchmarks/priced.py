@@ -93,9 +93,8 @@ def main():
     for task in args.tasks:
         with Pool() as pool:
             results = pool.map(measure, [(task, args.seed + probe) for probe in range(args.probes)])
-        for label, figures in results[0].items():
-            means = [f"{name} {banks.mean_and_error([each[label][name] for each in results])}" for name in figures]
-            print(f"{task}, {label}: {'; '.join(means)}", flush=True)
+        for label in results[0]:
+            banks.show(f"{task}, {label}", [each[label] for each in results])
 
 
 if __name__ == "__main__":

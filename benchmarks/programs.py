@@ -77,9 +77,8 @@ def main():
     args = parser.parse_args()
     with Pool() as pool:
         results = pool.map(measure, range(args.seed, args.seed + args.splits))
-    for label, figures in results[0].items():
-        means = [f"{name} {banks.mean_and_error([each[label][name] for each in results])}" for name in figures]
-        print(f"{label}: {'; '.join(means)}")
+    for label in results[0]:
+        banks.show(label, [each[label] for each in results])
 
 
 if __name__ == "__main__":

@@ -68,6 +68,7 @@ def test_it_sees_the_rows_columns_and_never_the_gold():
     [
         (lambda answer: "0.5", "returned '0.5'"),
         (lambda answer: float("nan"), "returned nan"),
+        (lambda answer: 10**400, "returned 1000"),
         (lambda answer: 1 / 0, "The verifier <lambda> raised ZeroDivisionError"),
         ("missing.py:check", "The verifier's file missing.py does not exist"),
         ("json:nothing", "has no function 'nothing'"),
@@ -121,3 +122,41 @@ def test_the_ledger_exports_what_a_plan_needs_to_be_made_again(cli):
 def test_with_no_score_at_all_best_says_so():
     run = thinkroom.run(sums(2), guesser, strategy="best:n=2", ledger=None)
     assert any("have no score" in warning for warning in run.warnings)
+
+
+def test_true_or_none_is_a_score():
+    verifier = lambda answer, pattern=r"^\d": re.search(pattern, answer)  # noqa: E731
+    plan = thinkroom.plan(sums(60), guesser, verifier=verifier, max_calls=6, revisions=0, ledger=None)
+    assert plan.recommended.accuracy > 0.85
+    assert "Raise --max-calls" in plan.reason
+
+
+def test_the_answers_of_one_round_are_verified_together():
+    both = threading.Barrier(2, timeout=20)
+    run = thinkroom.run(
+        sums(1),
+        lambda prompt, sample: f"Answer: {sample}",
+        strategy="best:n=2",
+        verifier=lambda answer: both.wait(),
+        ledger=None,
+    )
+    assert run.answers[0].answer in ("0", "1")
+
+
+def test_a_rare_answer_that_the_verifier_prefers_is_forecast_though_most_first_samples_agree():
+    def model(prompt, sample):
+        return f"Answer: {solution(prompt) if random.Random(f'{prompt} {sample}').random() < 0.93 else -1}"
+
+    plan = thinkroom.plan(
+        sums(200), model, strategies=["best:n=8"], verifier=lambda answer: answer == "-1", ledger=None
+    )
+    (best,) = plan.candidates
+    assert best.interval[0] < 0.93**8 < best.interval[1] < 0.75
+
+
+def test_compare_gives_each_plan_its_own_verifier():
+    def planned(verifier):
+        return thinkroom.plan(sums(5), guesser, strategies=["best:n=6"], verifier=verifier, ledger=None)
+
+    plans = [planned(is_positive), planned(lambda answer: answer == "-1")]
+    assert thinkroom.compare(sums(40), guesser, plans=plans, ledger=None).winner == 0

@@ -47,7 +47,7 @@ def test_the_fit_is_that_of_an_independent_logistic_regression():
     lead = rng.integers(0, voters + 1)
     tokens = rng.choice([20.0, 60.0, 200.0], shape)
     right = rng.random(shape) < 0.3 + 0.5 * lead / voters - tokens / 1000
-    episodes = Episodes(right * 1.0, np.ones(shape, bool), lead, voters, tokens, lead * 0, tokens * np.nan)
+    episodes = Episodes(right * 1.0, np.ones(shape, bool), lead, voters, tokens, lead * 0, tokens * np.nan, tokens * 0)
     (ours,) = Calibrated(episodes, 1, right.mean()).stages
     inputs = sm.add_constant(np.hstack(signals(lead, voters, np.log1p(tokens) - np.log1p(60))))
     theirs = sm.Logit(right.ravel(), inputs).fit(disp=False).predict(inputs[:50])

@@ -14,12 +14,14 @@ from thinkroom.core.message import Message
 from thinkroom.core.plan import PlanData
 from thinkroom.core.question import Chat, Question
 from thinkroom.grading.steps import Grading
+from thinkroom.grading.verifier import CUSTOM
 from thinkroom.models import Model
 from thinkroom.models.variant import variants_of
 from thinkroom.runtime.answers import Answer
 from thinkroom.runtime.deploy import models_for, read_plan, recommended, solver_for
 from thinkroom.runtime.inputs import Inputs, load, split
 from thinkroom.runtime.options import Source
+from thinkroom.runtime.origin import with_origin
 from thinkroom.runtime.scope import call_mode
 from thinkroom.strategies import Strategy, parse_spec
 
@@ -115,7 +117,9 @@ async def _plan_arms(sources: list[Source], options: CompareOptions, plans: list
         if plan.window not in (None, call_mode(options).window):
             raise InputError(f"Plan {number} is for a window of {plan.window}. Pass --window {plan.window}.")
         candidate = recommended(plan)
-        inputs = await load(sources, replace(options, notice=None), plan.task)
+        # Each plan's weights hold for its own verifier, so --verifier only supplies one that its file could not hold.
+        verifier = with_origin(options, plan).verifier if plan.task.verifier == CUSTOM else None
+        inputs = await load(sources, replace(options, notice=None, verifier=verifier), plan.task)
         if not inputs.grading.is_scored:
             raise InputError(f"Plan {number} was scored by a judge. Name one: --judge {plan.task.judge}.")
         models = models_for(plan, candidate, inputs.models, options)

@@ -9,9 +9,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from thinkroom.core.shares import Z
 from thinkroom.core.weighing import NEVER, Coefficients, Trust, Weighing
 from thinkroom.forecast.course import Course
-from thinkroom.forecast.model_error import NO_ERROR, ModelError
+from thinkroom.forecast.model_error import ModelError
 from thinkroom.forecast.probe import NO_ANSWER, Floats, Ints
 from thinkroom.forecast.result import Forecast, Team
 from thinkroom.forecast.scored_samples import SECONDS, ScoredSamples
@@ -24,6 +25,8 @@ ROWS = 2000
 FITTED_CALLS = 12_000
 """The calls of all the plays to which five coefficients are fitted. More would not change them."""
 FEWEST_FITTED_ROWS = 100
+LEAST_CHANGE = 0.03
+"""What twice the calls may change, even where the samples show accuracy standing still."""
 
 
 class ScoredPlays:
@@ -37,8 +40,14 @@ class ScoredPlays:
         self._rng = np.random.default_rng(seed)
         has_repeats = any(samples.groups.shape[1] > 1 for samples in variants)
         self.plays = max(1, ROWS // self.questions) if has_repeats else 1
-        self._orders = [samples.orders(self.plays, calls, self._rng) for samples in variants]
         self._question_of_row = np.arange(self.questions).repeat(self.plays)
+
+        # The members of a team must answer the same question. A variant alone may borrow a deeper one's samples.
+        self._in_team = [self._draws(samples, self._question_of_row, calls) for samples in variants]
+        self._alone = [self._draws(samples, samples.stand_ins(self.plays, self._rng), calls) for samples in variants]
+
+    def _draws(self, samples: ScoredSamples, questions: Ints, calls: int) -> tuple[Ints, Ints]:
+        return questions, samples.orders(questions, calls, self._rng)
 
     @cached_property
     def _smoothed(self) -> list[Floats]:
@@ -95,19 +104,33 @@ class ScoredPlays:
 
     def depth_of(self, team: Team) -> int:
         """Return the most calls of a team in turn that the samples allow."""
-        return len(team) * min(self.variants[index].depth for index in team)
+        if len(team) == 1:
+            return self.variants[team[0]].depth
+        return len(team) * min(self.variants[index].even_depth for index in team)
+
+    def _borrows(self, team: Team, calls: int) -> bool:
+        return len(team) == 1 and calls > self.variants[team[0]].even_depth
 
     def _with_reach(self, forecast: Forecast, course: Course, calls: int) -> Forecast:
-        """Note how far the samples reach. Past that they repeat, so each doubling may add what the last one did."""
+        """Add the errors from samples that a question lacks: those that it borrows, and those that it repeats."""
         depth = self.depth_of(course.team)
-        error = NO_ERROR
-        if calls > depth:
-            last_doubling = course.credit[depth - 1].mean() - course.credit[max(0, depth // 2 - 1)].mean()
-            unseen = (abs(last_doubling) if depth > len(course.team) else 1 - forecast.accuracy) * math.log2(
-                calls / depth
-            )
-            error = ModelError(float(unseen) / 4, float(unseen) / 2)
-        return replace(forecast, model_error=error, sampled_calls=depth)
+        from_borrowing = self._error_of_borrowing(course, calls)
+        from_repeating = 0.0
+        if calls > depth:  # each doubling past the samples could change as much as the last one within them
+            last_doubling = abs(course.credit[depth - 1].mean() - course.credit[max(0, depth // 2 - 1)].mean())
+            change = max(last_doubling, LEAST_CHANGE) if depth > len(course.team) else 1 - forecast.accuracy
+            from_repeating = float(change) * math.log2(calls / depth) / Z
+        error = math.hypot(from_borrowing, from_repeating)
+        return replace(forecast, model_error=ModelError(error, error), sampled_calls=depth)
+
+    def _error_of_borrowing(self, course: Course, calls: int) -> float:
+        """Return the standard error that comes from a few questions standing for many."""
+        questions, _ = self._alone[course.team[0]]
+        is_borrowed = questions != self._question_of_row
+        if not self._borrows(course.team, len(course.credit)) or not is_borrowed.any():
+            return 0.0
+        change = (course.credit[calls - 1] - course.credit[0])[is_borrowed]
+        return float(is_borrowed.mean() * change.std() / math.sqrt(len(np.unique(questions[is_borrowed]))))
 
     def _calls(self, team: Team, calls: int) -> Calls:
         return Calls(
@@ -122,7 +145,8 @@ class ScoredPlays:
         for call in range(calls):
             turn, place = divmod(call, len(team))
             index = team[place]
-            taken.append(values[index][..., self._question_of_row, self._orders[index][:, turn]])
+            questions, order = self._alone[index] if self._borrows(team, calls) else self._in_team[index]
+            taken.append(values[index][..., questions, order[:, turn]])
         return np.stack(taken, axis=-2)
 
     def _course(self, team: Team, leader: Ints, sureness: Floats, weighed: Floats, is_verified: list[bool]) -> Course:

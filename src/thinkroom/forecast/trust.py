@@ -18,12 +18,10 @@ EVIDENCE_NEEDED = 2.75
 INTERCEPT_SPREAD = 5.0
 SLOPE_SPREAD = 2.0
 """The prior on what one standard deviation of a signal adds to the log odds."""
-UNKNOWN_SPREAD = 1.5
+UNKNOWN_SPREAD = 3.0
 """The prior on how far a sample with no score lies from one with the lowest."""
 NEAR_NOTHING = 0.01
 """The share of the scores' range that is added before their logarithm is taken."""
-FEWEST_KNOWN = 0.5
-"""A signal that a smaller share of the answers has is not used."""
 
 
 class _Signal(NamedTuple):
@@ -75,9 +73,9 @@ def summarise_scores(samples: ScoredSamples, trust: Trust) -> ScoreSummary | Non
     known = counted & ~np.isnan(samples.scores)
     if not known.any():
         return None
-    _, level = np.unique(samples.scores[known], return_inverse=True)
-    right = np.bincount(level, samples.credit[known])
-    wrong = np.bincount(level, 1 - samples.credit[known])
+    _, level = np.unique(np.where(known, samples.scores, -np.inf)[counted], return_inverse=True)  # none is the lowest
+    right = np.bincount(level, samples.credit[counted])
+    wrong = np.bincount(level, 1 - samples.credit[counted])
     pairs = right.sum() * wrong.sum()
     auc = float(right @ (wrong.cumsum() - wrong / 2) / pairs) if pairs else None
     return ScoreSummary(auc, used=trust.by_score is not None, missing=float(1 - known.sum() / counted.sum()))
@@ -89,11 +87,11 @@ def _signals(points: Floats) -> list[_Signal]:
     The second suits a share of tests passed, where a little is far better than none.
     """
     known = np.sort(points[~np.isnan(points)])
-    if not len(known) or len(known) < FEWEST_KNOWN * len(points) or known[0] == known[-1]:
+    if not len(known) or (known[0] == known[-1] and len(known) == len(points)):
         return []
     knots = np.unique(np.quantile(known, np.linspace(0, 1, KNOTS), method="nearest"))
     rank = np.searchsorted(known, knots, "left") + np.searchsorted(known, knots, "right")
-    height = (knots - knots[0]) / (knots[-1] - knots[0])
+    height = (knots - knots[0]) / (knots[-1] - knots[0] + TINY)
     signals = []
     for shape in (rank, np.log(height + NEAR_NOTHING)):
         along = np.interp(known, knots, shape)

@@ -56,16 +56,16 @@ def search_weighings(plays: ScoredPlays, limits: Limits, seed: int) -> list[Fore
         return []
     budgets = _budgets(np.concatenate([costs, *(each.costs for each in tried)]))
 
-    # The best single call is the best of several too. Its forecast keeps that luck, so the others keep as much.
     one_call = folds.sums(np.array([plays.single_credit(index) for index in range(len(costs))]))
     singles = folds.winners(one_call, np.array(costs), budgets)
-    shared_luck = float(singles.luck[-1])
 
     found: list[Forecast] = []
     to_beat = singles.accuracy - singles.luck
     for each in tried:
         winners = folds.winners(each.sums, each.costs, budgets)
         held_out = winners.accuracy - winners.luck
+        # The best single call keeps its luck in its forecast. A cascade stands in for that call, so it keeps as much.
+        shared_luck = float(singles.luck[-1]) if each.family.is_cascade else 0.0
         found += _forecasts(plays, each, winners, np.flatnonzero(held_out > to_beat), shared_luck)
         to_beat = np.maximum(to_beat, held_out)
     return found

@@ -1,11 +1,14 @@
 """A function or a model that scores a sample without the gold answer, so that a strategy can choose among them."""
 
 import asyncio
+import functools
 import inspect
 import math
+import re
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, SupportsFloat
 
@@ -50,42 +53,54 @@ class Verifier(ABC):
 
 @dataclass(frozen=True)
 class FunctionVerifier(Verifier):
-    """Calls `function(question, answer)`, or `function(answer)`, once for each distinct answer among the samples."""
+    """Calls `function(question, answer)`, or `function(answer)`, once for each distinct answer among the samples.
+
+    A plain function runs on a pool of threads. On the event loop it would hold up every call, and add to their times.
+    """
 
     function: Callable[..., Any]
-    in_thread: bool = False
-    """Whether a plain function runs on a thread of its own, as it must where other answers share the event loop."""
 
     async def verdicts(
         self, question: Question, samples: Sequence[tuple[str | None, str]], scope: CanCall
     ) -> list[Verdict]:
-        found: dict[str | None, Verdict] = {None: Verdict()}
-        for answer, _ in samples:
-            if answer is not None and answer not in found:
-                found[answer] = await self._verdict(question, answer)
-        return [found[answer] for answer, _ in samples]
+        answers = list(dict.fromkeys(answer for answer, _ in samples if answer is not None))
+        verdicts = await _all_of(self._verdict(question, answer) for answer in answers)
+        found = dict(zip(answers, verdicts, strict=True))
+        return [Verdict() if answer is None else found[answer] for answer, _ in samples]
 
     async def _verdict(self, question: Question, answer: str) -> Verdict:
         arguments = [as_extracted(answer)]
         if self._takes_question:
             arguments.insert(0, QuestionText.of(question))
-        began = time.perf_counter()
-        returned = await called(self.function, *arguments, role="verifier", in_thread=self.in_thread)
+        began = 0.0
+
+        @functools.wraps(self.function)
+        def timed(*given: object) -> object:
+            nonlocal began
+            began = time.perf_counter()  # waiting for a free thread is our own queueing
+            return self.function(*given)
+
+        returned = await called(timed, *arguments, role="verifier", in_thread=True)
         return Verdict(self._as_score(returned), time.perf_counter() - began)
 
     @property
     def _takes_question(self) -> bool:
         try:
-            inspect.signature(self.function).bind("question", "answer")
-        except (TypeError, ValueError):  # some builtins have no signature
-            return False
-        return True
+            inspect.signature(self.function).bind("answer")
+        except TypeError:
+            return True
+        except ValueError:  # some builtins have no signature
+            pass
+        return False
 
     def _as_score(self, returned: object) -> float | None:
         if returned is None:
             return None
-        if isinstance(returned, SupportsFloat) and math.isfinite(score := float(returned)):
-            return score
+        if isinstance(returned, re.Match):
+            return 1.0
+        with suppress(TypeError, ValueError, OverflowError):
+            if isinstance(returned, SupportsFloat) and math.isfinite(score := float(returned)):
+                return score
         raise InputError(
             f"The verifier {name_of(self.function)} returned {returned!r:.60}. "
             "Make it return True, False, a finite number (higher is surer), or None if it cannot tell."
@@ -103,10 +118,7 @@ class ModelVerifier(Verifier):
     async def verdicts(
         self, question: Question, samples: Sequence[tuple[str | None, str]], scope: CanCall
     ) -> list[Verdict]:
-        # Every call ends before an error is raised, since each is paid for and must be stored.
-        waiting = [asyncio.ensure_future(self._verdict(question, answer, text, scope)) for answer, text in samples]
-        await asyncio.gather(*waiting, return_exceptions=True)
-        return [each.result() for each in waiting]
+        return await _all_of(self._verdict(question, answer, text, scope) for answer, text in samples)
 
     async def _verdict(self, question: Question, answer: str | None, text: str, scope: CanCall) -> Verdict:
         if answer is None:
@@ -133,3 +145,10 @@ class _WatchedCalls:
 
     async def room(self, model: Model, request: Request) -> int | None:
         return await self._scope.room(model, request)
+
+
+async def _all_of(verdicts: Iterable[Awaitable[Verdict]]) -> list[Verdict]:
+    """Wait for them together. All end before an error is raised, so that every call which is paid for is stored."""
+    waiting = [asyncio.ensure_future(verdict) for verdict in verdicts]
+    await asyncio.gather(*waiting, return_exceptions=True)
+    return [each.result() for each in waiting]

@@ -14,7 +14,7 @@ from thinkroom.planning.goals import coverage, in_time, reaching
 from thinkroom.planning.headline import shortfall
 from thinkroom.planning.measurements import Measurements
 from thinkroom.planning.problem import Problem
-from thinkroom.strategies import Cascade
+from thinkroom.strategies import Best, Cascade, Single, Weighted
 
 # Each of these two is about the least that would still show once it is rounded for its sentence.
 NOTICEABLE_CUT = 0.005
@@ -142,17 +142,24 @@ def _why_not_more(problem: Problem, measured: Measurements, decision: Decision, 
         return f"{rival.strategy} is forecast to do better, but {decision.objections[rival]}."
 
     most_accurate_setup = most_accurate(forecasts, measured.unit)
+    goes_by_scores = most_accurate_setup.strategy.goes_by_scores
     most_calls, rise = _rise_of_largest_vote(decision, most_accurate_setup)
     if rise > max(STILL_RISING, tolerance):
+        is_at_limit = most_calls * (1 + len(problem.verifying_models)) >= problem.max_calls - 1
+        cure = (
+            "Raise --max-calls to see further." if is_at_limit or not goes_by_scores else "They were played no further."
+        )
         return (
             f"Votes were still gaining at {most_calls} calls, the most that were considered: "
-            f"the last half of them added {points(rise)}. Raise --max-calls to see further."
+            f"the last half of them added {points(rise)}. {cure}"
         )
     if all(other.cost.in_unit(measured.unit) <= picked.cost.in_unit(measured.unit) for other in forecasts.values()):
         return "No dearer candidate was considered."
     more = forecasts[most_accurate_setup].accuracy - picked.accuracy
     next_tenth_of_a_point = math.floor(more * 1000 + 1) / 1000
     cause = _why_votes_level_off(measured.variants[pick.team[-1]].probe, picked.accuracy)
+    if goes_by_scores and picked.accuracy <= NEARLY_PERFECT:
+        return f"No candidate that was tried is forecast to gain {points(next_tenth_of_a_point)} on it."
     return f"{cause}, so spending more is forecast to buy under {points(next_tenth_of_a_point)}."
 
 
@@ -196,10 +203,16 @@ def _why_votes_level_off(probe: Probe, accuracy: float) -> str:
 
 def _rise_of_largest_vote(decision: Decision, best: Setup) -> tuple[int, float]:
     """Return the calls of the best team's largest vote, and what votes gain from having over half as many."""
+
+    def is_of_its_kind(setup: Setup) -> bool:
+        if isinstance(best.strategy, Best | Weighted):
+            return setup.strategy.name in (best.strategy.name, Single.name)
+        return setup.strategy.is_plain_vote and setup.table is None
+
     votes = [
         (setup.strategy.most_calls(), forecast.accuracy)
         for setup, forecast in decision.forecasts.items()
-        if setup.team == best.team and setup.strategy.is_plain_vote and setup.table is None
+        if setup.team == best.team and is_of_its_kind(setup)
     ]
     most_calls = max((calls for calls, _ in votes), default=0)
     with_half = [accuracy for calls, accuracy in votes if 2 * calls <= most_calls]

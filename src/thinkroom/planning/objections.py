@@ -12,6 +12,7 @@ from thinkroom.planning.goals import coverage, in_time, safely_in_time
 from thinkroom.planning.measurements import Measurements
 from thinkroom.planning.problem import Problem
 from thinkroom.planning.reading_trial import reading_objection
+from thinkroom.strategies import Weighted
 
 SLIGHT_LOSS = 0.0075
 """Extra spending needs a cautious gain above minus this. Proof is not asked for; `--confirm` is there to find it."""
@@ -54,7 +55,7 @@ def find_objections(
             if against_reading := reading_objection(problem, measured, setup):
                 objections[setup] = against_reading
         elif not setup.strategy.is_plain_vote:
-            if best_plain and not _earns_its_place(forecast, best_plain):
+            if best_plain and not _earns_its_place(setup, forecast, best_plain):
                 objections[setup] = TOO_ELABORATE
         else:
             best = best_of_cheaper_votes.get(setup.team, gain)
@@ -71,13 +72,13 @@ def _goes_by_agreement(setup: Setup) -> bool:
     return not setup.strategy.reads_replies and not setup.strategy.goes_by_scores
 
 
-def _earns_its_place(forecast: Forecast, plain: Forecast) -> bool:
+def _earns_its_place(setup: Setup, forecast: Forecast, plain: Forecast) -> bool:
     """Say whether a candidate is ahead of a plain one by a standard error. It has more ways to be lucky.
 
-    A weighing has had its luck taken off, and so may fall slightly short of that.
+    A weighted vote has had all its luck taken off, and so may fall slightly short of that.
     """
     gain = forecast.accuracy - plain.accuracy
-    allowed = SLIGHT_LOSS if forecast.weighing else 0.0
+    allowed = SLIGHT_LOSS if isinstance(setup.strategy, Weighted) else 0.0
     return gain > max(0.0, gap_errors(forecast, plain).questions - allowed)
 
 

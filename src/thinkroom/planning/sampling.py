@@ -16,6 +16,11 @@ MEAN_SAMPLES = 10
 """The most that a live probe draws of a mean question from each variant, unless --samples fixes the number."""
 MOST_SAMPLES = 24
 """The most of any one question. Few votes that stop early go further."""
+AGREED_QUESTIONS = 25
+"""Of those whose first replies agree on a right answer, and of those on a wrong one, so many may be deepened too."""
+FEWEST_CONTESTS = 10
+CHOOSES_WELL = 0.6
+"""Where the right samples are no majority, chance would give one of them the top score at most half the time."""
 PILOT_CALLS = (8, 100)
 """After so many calls, a live probe looks for a right sample. A sound task has one at the first look.
 
@@ -75,7 +80,9 @@ async def even_samples(
 
 async def further_samples(scope: Scope, problem: Problem, questions: list[SampledQuestion]) -> list[SampledQuestion]:
     """Return the questions with more samples of those whose replies disagree, which is where a vote is decided."""
-    has_use_for_more = problem.inputs.grading.verifier or not answers_never_repeat(questions)
+    has_scores = any(sample.turn.score is not None for sampled in questions for sample in sampled.samples)
+    is_chosen_by_score = problem.inputs.grading.verifier or (problem.strategies and has_scores)
+    has_use_for_more = is_chosen_by_score or not answers_never_repeat(questions)
     if not is_adaptive(problem) or not has_use_for_more:
         return questions
     most = _most_useful_samples(problem)
@@ -86,7 +93,7 @@ async def further_samples(scope: Scope, problem: Problem, questions: list[Sample
 
     totals: dict[int, list[int]] = {}
     for index in range(len(problem.inputs.variants)):
-        doubtful = [row for row, sampled in enumerate(questions) if _is_open(problem, sampled.by_variant[index])]
+        doubtful = _to_deepen(problem, [sampled.by_variant[index] for sampled in questions])
         for row in doubtful:
             own = totals.setdefault(row, [FIRST_SAMPLES for _ in problem.inputs.variants])
             own[index] = min(most, FIRST_SAMPLES + spare // len(doubtful))
@@ -107,12 +114,33 @@ def _most_useful_samples(problem: Problem) -> int:
     return min(MOST_SAMPLES, largest_vote)
 
 
-def _is_open(problem: Problem, samples: list[Sample]) -> bool:
-    """Say whether more samples could change the outcome. A verifier can turn down an answer on which all agree."""
+def _to_deepen(problem: Problem, rows: list[list[Sample]]) -> list[int]:
+    """Return the questions whose replies disagree and, where a score could overturn agreement, some of the others."""
+    doubtful = [row for row, samples in enumerate(rows) if not _all_agree(samples)]
+    if not _scores_choose(problem, [rows[row] for row in doubtful]):
+        return doubtful
+    agreed = [row for row in shuffled(range(len(rows)), problem.seed) if _all_agree(rows[row])]
+    right = [row for row in agreed if rows[row][0].is_right]
+    wrong = [row for row in agreed if not rows[row][0].is_right]
+    return [*doubtful, *right[:AGREED_QUESTIONS], *wrong[:AGREED_QUESTIONS]]
+
+
+def _scores_choose(problem: Problem, doubtful: list[list[Sample]]) -> bool:
+    """Say whether scores are meant to choose among a question's samples, or are seen to do that well."""
+    if problem.strategies or problem.inputs.grading.verifier:
+        return problem.may_use_scores
+    top_is_right = []
+    for samples in doubtful:
+        scored = [sample for sample in samples if sample.turn.score is not None]
+        rights = sum(sample.is_right for sample in scored)
+        if 0 < 2 * rights <= len(scored):  # a count of votes would not find the right answer
+            top_is_right.append(max(scored, key=lambda sample: sample.turn.score or 0.0).is_right)
+    return len(top_is_right) >= FEWEST_CONTESTS and sum(top_is_right) > CHOOSES_WELL * len(top_is_right)
+
+
+def _all_agree(samples: list[Sample]) -> bool:
     groups = {sample.group for sample in samples}
-    if len(groups) > 1 or None in groups:
-        return True
-    return problem.inputs.grading.verifier is not None and not all(sample.is_right for sample in samples)
+    return len(groups) == 1 and None not in groups
 
 
 async def _count_further_samples(

@@ -11,10 +11,8 @@ from thinkroom.calls.database import Database
 from thinkroom.core.errors import InputError, ThinkroomError
 from thinkroom.core.plan import PlanData
 from thinkroom.core.question import Question
-from thinkroom.core.task import Task
 from thinkroom.grading.settling import settled
 from thinkroom.grading.steps import Grading
-from thinkroom.grading.verifier import FunctionVerifier
 from thinkroom.questions.passages import with_own_passage
 from thinkroom.runtime.answers import Answer, answer_question
 from thinkroom.runtime.deploy import departures, models_for, recommended, solver_for, variants_for
@@ -26,7 +24,7 @@ from thinkroom.runtime.origin import with_origin
 from thinkroom.runtime.placeholders import matched_columns, with_values
 from thinkroom.runtime.runtime import Runtime, spend_limit
 from thinkroom.runtime.scope import Scope, call_mode
-from thinkroom.runtime.tasks import AskedTask, asked_task
+from thinkroom.runtime.tasks import asked_task
 from thinkroom.strategies.context import Solver
 
 CLOSING_SECONDS = 5.0
@@ -58,7 +56,7 @@ class Deployment:
         database = None if options.ledger is None else Database(Path(options.ledger).absolute())
 
         self.runtime = Runtime(database, options.concurrency, options.spend)
-        self._solver = solver_for(plan, candidate, models, task, _grading(task, asked))
+        self._solver = solver_for(plan, candidate, models, task, Grading.of(task, asked.own, verifier=asked.verifier))
         self._plan = plan
         self._candidate = candidate
         self._asked = asked
@@ -117,17 +115,9 @@ class Deployment:
         solver = self._solver
         if task != asked.task:
             variants = variants_for(self._plan, self._candidate, solver.models, task)
-            solver = replace(solver, variants=variants, grading=_grading(task, asked))
+            solver = replace(solver, variants=variants, grading=Grading.of(task, asked.own, verifier=asked.verifier))
         return question, replace(solver, grading=replace(solver.grading, is_scored=False))
 
     def _keep_warning(self, warning: str) -> None:
         if warning not in self.warnings:
             self.warnings.append(warning)
-
-
-def _grading(task: Task, asked: AskedTask) -> Grading:
-    """Return the grading for an application, where one answer's verifier must not hold up the others."""
-    verifier = asked.verifier
-    if isinstance(verifier, FunctionVerifier):
-        verifier = replace(verifier, in_thread=True)
-    return Grading.of(task, asked.own, verifier=verifier)
