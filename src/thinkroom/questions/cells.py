@@ -20,12 +20,18 @@ _COUNT = re.compile(r"([0-9]{1,15})(?:[.,]0{1,2})?")
 """Matches a whole number below `COUNT_LIMIT`, even as a spreadsheet may save it: `12`, `12.0` or `12,00`."""
 _EXACT_FLOAT_LIMIT = 2**53
 """From here up, a float may be the rounded form of another whole number."""
+_ENCODER = json.JSONEncoder(ensure_ascii=False)
+"""`json.dumps` would make a new one for every cell."""
+_READY_TYPES = frozenset({list, int, bool, type(None)})
+"""Cells of these types need no work. A file of recorded samples has little else, so they are looked for first."""
 _PANDAS_MISSING_TYPES = ("NAType", "NaTType")
 """These are the types of `pandas.NA` and `pandas.NaT`. They are known by name, so that pandas need not be imported."""
 
 
 def cell_value(cell: object) -> object:
     """Return the cell in Python's own types, or None if it is blank or missing."""
+    if type(cell) in _READY_TYPES:
+        return cell
     if isinstance(cell, str):
         return None if not cell or cell.isspace() else cell
     if type(cell).__name__ in _PANDAS_MISSING_TYPES:
@@ -75,7 +81,7 @@ def as_text_or_json(cell: object, subject: str) -> str | None:
     """Return a cell as `as_text` does, but a list or an object as its JSON."""
     value = cell_value(cell)
     if isinstance(value, list | Mapping):
-        return json.dumps(plain_value(value), ensure_ascii=False)
+        return _ENCODER.encode(plain_value(value))
     return as_text(value, subject)
 
 

@@ -4,7 +4,6 @@ import math
 import re
 import unicodedata
 from collections.abc import Callable
-from contextlib import suppress
 from decimal import Decimal
 from numbers import Real
 
@@ -81,8 +80,8 @@ def as_number(cell: object, *, may_be_truth: bool = True) -> float | None:
         return _number_in_text(value.strip().lower(), may_be_truth)
     if isinstance(value, UnclearCell):  # How a measure is rounded for show does not matter.
         return math.nan if value.number is None else value.number
-    if isinstance(value, bool) and not may_be_truth:
-        return math.nan
+    if isinstance(value, bool):
+        return float(value) if may_be_truth else math.nan
     if not isinstance(value, Real | Decimal):
         return math.nan
     try:
@@ -94,8 +93,14 @@ def as_number(cell: object, *, may_be_truth: bool = True) -> float | None:
 def _number_in_text(text: str, may_be_truth: bool) -> float | None:
     if text in UNKNOWN_WORDS:
         return None
-    with suppress(ValueError):  # Nearly every number is plain, and a file can hold millions.
-        return float(text)
+    try:
+        return float(text)  # Nearly every number is plain, and a file can hold millions.
+    except ValueError:
+        return _number_in_other_form(text, may_be_truth)
+
+
+def _number_in_other_form(text: str, may_be_truth: bool) -> float:
+    """Read a word for true or false, a percentage, or a number as a spreadsheet shows it."""
     if may_be_truth and text in _TRUTH_WORDS:
         return _TRUTH_WORDS[text]
     divisor = 100 if text.endswith("%") else 1

@@ -103,7 +103,7 @@ def _looks_like_measure(role: str, value: object, row_is_sample: bool) -> bool:
 
 
 def _with_measure(question: Question, role: str, column: str, cell: object, decimal_commas: bool) -> Question:
-    """Return the question with one measure of its samples, which is then no value for a template."""
+    """Return the question with one measure of its samples."""
     assert question.recording is not None
     try:
         if not decimal_commas:
@@ -111,8 +111,7 @@ def _with_measure(question: Question, role: str, column: str, cell: object, deci
         values = _read_measures(role, column, cell, _samples(question))
     except CellError as error:
         raise InputError(f"{question.source}: {error} To ignore the column, pass --column {role}=.") from None
-    other_cells = {name: text for name, text in (question.columns or {}).items() if name != column}
-    return replace(question, recording=replace(question.recording, **{role: values}), columns=other_cells or None)
+    return replace(question, recording=replace(question.recording, **{role: values}))
 
 
 def _read_measures(role: str, column: str, cell: object, samples: int) -> list[float | None]:

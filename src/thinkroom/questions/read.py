@@ -21,7 +21,7 @@ from thinkroom.questions.parts import select_model
 from thinkroom.questions.reading import Reading, reading_of
 from thinkroom.questions.recorded import check_not_accepted_answers, read_sample_lists, read_single_sample
 from thinkroom.questions.rivals import with_best_columns
-from thinkroom.questions.rows import Layouts, any_row_fills, read_rows
+from thinkroom.questions.rows import Layouts, any_row_fills, read_rows, with_other_cells
 from thinkroom.questions.sample_rows import SampleRows, detect_sample_rows
 from thinkroom.questions.table import CellError, InputTable, Row, row_error
 
@@ -119,6 +119,7 @@ def _read_row_per_sample(
     rows = restore_whole_ids(rows)
     _check_not_totals(rows[-1])
     rows, measure_columns = with_measures(rows, table, matcher, row_is_sample=True)
+    rows = with_other_cells(rows, with_points, layouts, measure_columns.values())
     rows = letter_golds(
         rows, choices, gold_is_index=_gold_is_index(first_layout), one_is_enough=table.one_option_is_enough
     )
@@ -143,6 +144,7 @@ def _read_row_per_question(
     _check_not_totals(questions[-1])
     check_unique_ids(questions)
     questions, measure_columns = with_measures(questions, table, matcher, row_is_sample=False)
+    questions = with_other_cells(questions, with_points, layouts, measure_columns.values())
     if has_samples and "answers" not in matcher.given:
         check_not_accepted_answers(questions, first_layout.columns.get("answers", "answers"))
     questions = letter_golds(

@@ -1,7 +1,9 @@
 """Read each row of a table into a `Question`, once the roles of its columns are known."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
+
+from msgspec.structs import replace
 
 from thinkroom.core.question import Chat, Question, Recording
 from thinkroom.questions.cells import as_text, as_text_or_json, cell_value
@@ -59,13 +61,26 @@ def read_rows(
                 source=row_location(table.name, number),
                 accepted=gold.accepted,
                 chat=chat,
-                columns=_other_cells(row, layout),
             )
         except CellError as error:
             raise row_error(table.name, number, error) from None
         questions.append(question)
         all_choices.append(choices)
     return questions, all_choices
+
+
+def with_other_cells(
+    questions: list[Question], table: InputTable, layouts: Layouts, measures: Collection[str]
+) -> list[Question]:
+    """Return each row's question with the cells that a template may use. The columns of `measures` are not such."""
+    usable = {
+        shape: [column for column in layout.other_columns if column not in measures]
+        for shape, layout in layouts.items()
+    }
+    return [
+        replace(question, columns=_other_cells(row, usable[tuple(row)]))
+        for question, (_, row) in zip(questions, table.rows, strict=True)
+    ]
 
 
 def _id(row: Row, layout: RowLayout) -> str | int:
@@ -102,10 +117,10 @@ def _gold(row: Row, layout: RowLayout, is_solution: bool, lists_are_text: bool) 
     return read_gold(row[column], column, is_solution=is_solution, lists_are_text=lists_are_text)
 
 
-def _other_cells(row: Row, layout: RowLayout) -> dict[str, str] | None:
-    """Return the cells that a template may use. One that cannot be read is left out, as it may never be needed."""
+def _other_cells(row: Row, columns: list[str]) -> dict[str, str] | None:
+    """Return these cells as text. One that cannot be read is left out, as it may never be needed."""
     cells = {}
-    for column in layout.other_columns:
+    for column in columns:
         with suppress(CellError):
             cells[column] = as_text_or_json(row[column], column) or ""
     return cells or None
