@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -142,7 +143,8 @@ def most_have(samples: Ints) -> int:
 
 def padded(rows: Sequence[Sequence[float]], padding: float) -> NDArray[Any]:
     """Return rows of unequal length as one array, of the padding's type."""
-    array = np.full((len(rows), max(map(len, rows))), padding)
-    for index, row in enumerate(rows):
-        array[index, : len(row)] = row
+    lengths = np.array(list(map(len, rows)))
+    array = np.full((len(rows), lengths.max()), padding)
+    is_filled = np.arange(lengths.max()) < lengths[:, None]
+    array[is_filled] = list(chain.from_iterable(rows))
     return array

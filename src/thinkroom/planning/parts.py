@@ -17,15 +17,10 @@ FEWEST_PAIRS = 30
 
 def has_parts(questions: Sequence[SampledQuestion]) -> bool:
     """Say whether votes on these samples must be forecast from their parts."""
-    for sampled in questions:
-        samples = sampled.samples
-        graded = {(sample.group, sample.score) for sample in samples}
-        groups = {group for group, _ in graded}
-        if len(groups) < len(graded) or any(score not in (0, 1) for _, score in graded):
-            return True
-        if len(_vote_fields(sampled, samples)) > 1:
-            return True
-    return False
+    if any(sampled.has_partly_right_group for sampled in questions):
+        return True
+    are_objects = any(isinstance(sampled.grader.grading.kind, JsonAnswers) for sampled in questions)
+    return are_objects and any(len(_vote_fields(sampled, sampled.samples)) > 1 for sampled in questions)
 
 
 def parts_of(questions: Sequence[SampledQuestion], variant: int, scores: Sequence[Sequence[float]]) -> Parts:

@@ -2,13 +2,15 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import islice
 
 from msgspec import Struct
 
 from thinkroom.core.question import Question
 from thinkroom.forecast.probe import NO_ANSWER, RIGHT
 from thinkroom.grading.groups import AnswerGroups
-from thinkroom.grading.steps import Grading
+from thinkroom.grading.steps import PASS_MARK, Grading
 from thinkroom.models.variant import Variant
 from thinkroom.planning.problem import Problem
 from thinkroom.runtime.answers import Outcome, outcome_of, recorded_grade, score_answer
@@ -30,7 +32,7 @@ class Sample(Struct, frozen=True, gc=False):
     @property
     def is_right(self) -> bool:
         """Whether it counts as right, where only right and wrong are told apart."""
-        return outcome_of(self.score) == "right"
+        return self.score is not None and self.score >= PASS_MARK
 
     @property
     def code(self) -> int:
@@ -94,6 +96,13 @@ class SampledQuestion:
         """Those of all the variants."""
         return [sample for own in self.by_variant for sample in own]
 
+    @cached_property
+    def has_partly_right_group(self) -> bool:
+        """Whether some answers that vote together are neither all wholly right nor all wholly wrong."""
+        graded = {(sample.group, sample.score) for sample in self.samples}
+        groups = {group for group, _ in graded}
+        return len(groups) < len(graded) or any(score not in (0, 1) for _, score in graded)
+
 
 def unsampled(problem: Problem, questions: Sequence[Question]) -> list[SampledQuestion]:
     """Return the questions with no samples yet."""
@@ -123,9 +132,10 @@ async def draw_up_to(
         context = StrategyContext(solver, sampled.question, scope)
         graded = await sampled.grader.grade(await drafts_for_probe(problem, context, asked), scope)
         await mark_drafts(scope, context, [(sample.turn, sample.score) for sample in graded])
+        in_order = iter(graded)
         by_variant = []
-        for variant, have in zip(inputs.variants, sampled.by_variant, strict=True):
-            by_variant.append(have + [sample for sample in graded if sample.turn.variant is variant])
+        for have, total in zip(sampled.by_variant, totals[row], strict=True):
+            by_variant.append([*have, *islice(in_order, max(0, total - len(have)))])
         return row, replace(sampled, by_variant=by_variant)
 
     drawn = dict(await scope.each("Probing", list(totals), sample, inputs.models_and_judge))

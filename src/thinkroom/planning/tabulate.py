@@ -3,11 +3,13 @@
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from typing import cast
 
 import numpy as np
 from msgspec.structs import asdict
 
 from thinkroom.core.errors import InputError, ThinkroomError
+from thinkroom.core.mistakes import Breakdown
 from thinkroom.core.plan import ProbeSummary, TokensBasis
 from thinkroom.core.price import Price
 from thinkroom.core.room import MESSAGE
@@ -60,10 +62,10 @@ def probed_variant(
         label = rows[0][0].turn.variant.label
         warn(f"{unknown} samples of {label} have no token count; their question's mean stands in.")
     codes = [[sample.code for sample in row] for row in rows]
-    scores = _scores(rows)
     probe = Probe.of(codes, _filled(lengths), list(map(_right_groups, rows)))
     votes = VoteForecaster(probe, problem.max_calls, problem.seed)
     if has_parts(questions):
+        scores = _scores(rows)
         probe = replace(probe, scores=padded(scores, 0.0))
         votes = PartVoteForecaster(probe, parts_of(questions, index, scores), problem.max_calls, problem.seed)
 
@@ -130,6 +132,8 @@ def cap_of(rows: Rows, lengths_known: bool) -> int | None:
 
 def _filled(rows: Sequence[Sequence[float | None]]) -> list[list[float]]:
     """Return the counts, with each unknown one replaced by its question's mean, or by the mean of all."""
+    if not any(None in row for row in rows):
+        return cast(list[list[float]], rows)
     known = [[count for count in row if count is not None] for row in rows]
     overall = sum(map(sum, known)) / max(1, sum(map(len, known)))
     means = [sum(row) / len(row) if row else overall for row in known]
@@ -140,11 +144,8 @@ def summarise(questions: Sequence[SampledQuestion], index: int, variant: ProbedV
     """Return what one variant did on the probe."""
     probe = variant.probe
     rows = rows_of(questions, index)
-    tally = BreakdownTally(questions[0].grader.grading)
-    for sampled, row in zip(questions, rows, strict=True):
-        for sample in row[: probe.common_samples]:
-            tally.add(sampled.question, sample.turn.answer, sample.is_right)
-    shares = _outcome_shares([row[: probe.common_samples] for row in rows])
+    common = [row[: probe.common_samples] for row in rows]
+    shares = _outcome_shares(common)
     caps = []
     if variant.lengths_known:
         lengths = np.ceil(np.quantile(probe.common_tokens(), np.linspace(0, 1, CURVE_POINTS)))
@@ -167,8 +168,18 @@ def summarise(questions: Sequence[SampledQuestion], index: int, variant: ProbedV
         prompt_tokens=float(variant.prompt_tokens.mean()) or None,
         message_tokens=float(probe.cost(MESSAGE).mean()) if variant.lengths_known else None,
         scores=summarise_scores(variant.scored, fit_trust(variant.scored)) if variant.scored else None,
-        **asdict(tally.breakdown()),
+        **asdict(_breakdown(questions, common)),
     )
+
+
+def _breakdown(questions: Sequence[SampledQuestion], rows: Rows) -> Breakdown:
+    """Return the accuracy by label or by field."""
+    tally = BreakdownTally(questions[0].grader.grading)
+    if tally.applies:
+        for sampled, row in zip(questions, rows, strict=True):
+            for sample in row:
+                tally.add(sampled.question, sample.turn.answer, sample.is_right)
+    return tally.breakdown()
 
 
 def require_a_reply(problem: Problem, rows: Rows) -> None:

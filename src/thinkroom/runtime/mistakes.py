@@ -57,6 +57,11 @@ class BreakdownTally:
         self._right: Counter[str] = Counter()
         self._confusions: Counter[tuple[str, str | None]] = Counter()
 
+    @property
+    def applies(self) -> bool:
+        """Whether the answers have labels or fields. If not, there is nothing to count."""
+        return isinstance(self._kind, LabelAnswers | JsonAnswers)
+
     def add(self, question: Question, answer: str | None, is_right: bool) -> None:
         """Count one answer."""
         if question.gold is None:

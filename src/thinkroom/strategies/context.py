@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from thinkroom.core.calibration import Calibration
 from thinkroom.core.call import Reply, Request
 from thinkroom.core.errors import InputError
+from thinkroom.core.prompt import Prompt
 from thinkroom.core.question import Question
 from thinkroom.core.stopping import StopRule
 from thinkroom.core.template import fill
@@ -149,7 +150,8 @@ class StrategyContext:
         self._first_sample = repeat * solver.strategy.most_calls(len(self.variants)) if repeat else 0
         self._whole_question = question
         """With its gold answer, which the ledger files beside each draft. It is never sent."""
-        self._first_messages = {variant: variant.prompt.first_messages(self.question) for variant in self.variants}
+        self._draft_requests: dict[Prompt, Request] = {}
+        """One for each prompt, since drafts differ only in their sample numbers."""
 
     def variant_for(self, place: int) -> Variant:
         """Return the variant of an agent or a stage. These take the variants in turn."""
@@ -162,8 +164,12 @@ class StrategyContext:
 
     def draft_request(self, variant: Variant, sample: int) -> Request:
         """Return the request for a reply to the bare question. `sample` is as in its turn."""
-        request = variant.request(self.question, self._first_messages[variant], sample, self._cap)
-        return replace(request, question=self._whole_question, wants_score=self._wants_scores)
+        request = self._draft_requests.get(variant.prompt)
+        if request is None:
+            request = variant.request(self.question, variant.prompt.first_messages(self.question), sample, self._cap)
+            request = replace(request, question=self._whole_question, wants_score=self._wants_scores)
+            self._draft_requests[variant.prompt] = request
+        return replace(request, sample=sample)
 
     async def verified(self, turns: list[Turn], only: Collection[Variant] | None = None) -> list[Turn]:
         """Return the turns with the verifier's verdicts, if there is a verifier. `only` limits it to some variants."""
