@@ -91,3 +91,26 @@ def test_a_busy_worker_ends_without_its_parent():
     done = subprocess.run(command, input=json.dumps([ENDLESS]).encode() + b"\n", capture_output=True, timeout=120)
     assert done.stdout == b"true\n"
     assert b"Timeout" in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "are_equal"),
+    [
+        (r"\max(k^{2},1)", "k^{2}", False),
+        (r"|k^{2}-1|", "k^{2}-1", False),
+        (r"|k^{2}-1|", r"|1-k^{2}|", True),
+        (r"x\le36", "36", False),
+        (r"x\le3", r"(-\infty,3]", True),
+        (r"3<x\le4", "(3,4]", True),
+    ],
+)
+def test_formulas_that_agree_only_in_part_are_told_apart(first, second, are_equal):
+    assert symbolic.equal(first, second) is are_equal
+
+
+@pytest.mark.parametrize("space", [" ", "\\ ", r"\,", r"\;", r"\!", "~", r"\quad "])
+def test_spacing_in_a_list_loses_no_comma(space):
+    kind = PlainAnswers("math")
+    assert kind.same(rf"(-18,{space}-49,{space}96)", "(-18,-49,96)")
+    assert kind.same(rf"\{{-2,{space}2\}}", r"\{2,-2\}")
+    assert not kind.same(rf"\{{-2,{space}2\}}", r"\{-22\}")

@@ -110,16 +110,23 @@ def _have_other_values(first: Any, second: Any) -> bool:
 
 
 def _provably_differ(first: Any, second: Any) -> bool:
-    """Return whether two scalars differ, however little. Their difference must have digits that are no rounding."""
+    """Return whether two scalars differ, however little."""
     from sympy import Float, Rational
 
     if not _is_scalar(first) or not _is_scalar(second):
         return False
     difference = first - second
     exact = {number: Rational(str(number)) for number in difference.atoms(Float)}
-    exact |= {symbol: Rational(number_for_variable(str(symbol))) for symbol in difference.free_symbols}
+    above_one = {symbol: Rational(number_for_variable(str(symbol))) for symbol in difference.free_symbols}
+    below_one = {symbol: 1 / value for symbol, value in above_one.items()}  # max(x, 1) and x differ only there
+    points = [above_one, below_one] if above_one else [{}]
+    return any(_is_provably_nonzero(difference, exact | point) for point in points)
+
+
+def _is_provably_nonzero(scalar: Any, values: dict[Any, Any]) -> bool:
+    """Return whether a scalar, with these values put in, has digits that are no rounding."""
     try:
-        rough, fine = (difference.xreplace(exact).evalf(digits, strict=True) for digits in _PROOF_DIGITS)
+        rough, fine = (scalar.xreplace(values).evalf(digits, strict=True) for digits in _PROOF_DIGITS)
         return bool(fine.is_finite and fine != 0 and abs(rough / fine - 1) < _PROOF_TOLERANCE)
     except (ArithmeticError, TypeError, ValueError):  # A difference of zero runs out of precision.
         return False
@@ -129,12 +136,22 @@ def _is_scalar(parsed: Any) -> bool:
     return hasattr(parsed, "as_real_imag") and not getattr(parsed, "is_Matrix", False)
 
 
+def _is_scalar_against_inequality(scalar: Any, other: Any) -> bool:
+    """Return whether the first is one value, and the second is an inequality or lists one."""
+    from sympy import Ge, Gt, Le, Lt
+
+    return _is_scalar(scalar) and any(isinstance(member, Lt | Le | Gt | Ge) for member in _members(other))
+
+
 def _equal(first: str, second: str) -> bool:
     """Return whether math-verify finds two formulas equal, leaving out the cases where it is too lenient."""
     from math_verify import verify
 
     both = first + second
-    if _have_other_values(_parse(first), _parse(second)):
+    parsed = (_parse(first), _parse(second))
+    if _is_scalar_against_inequality(*parsed) or _is_scalar_against_inequality(*reversed(parsed)):
+        return False  # math-verify would find the same, but only after a long search.
+    if _have_other_values(*parsed):
         return False  # math-verify would take any two tiny values for equal.
     has_inequality = any(sign in both for sign in ("<", ">", r"\le", r"\ge"))
 
