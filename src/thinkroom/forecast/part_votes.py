@@ -5,64 +5,57 @@ in many orders, and on an urn's continuation where they run out. See "Fields and
 """
 
 import math
-from dataclasses import dataclass, replace
-from functools import cached_property, lru_cache
-from typing import NamedTuple
+from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 
 from thinkroom.core.stopping import StopRule
-from thinkroom.forecast.counting import RunningCounts, count_calls
 from thinkroom.forecast.model_error import ModelError, error_from_questions
-from thinkroom.forecast.parts import Parts, continued, draw_urns
+from thinkroom.forecast.part_plays import PartPlays
+from thinkroom.forecast.parts import Parts
 from thinkroom.forecast.posterior import TINY
-from thinkroom.forecast.probe import ABSENT, NO_ANSWER, RIGHT, Floats, Ints, Probe
-from thinkroom.forecast.vote_forecaster import SMALL_VOTE, DrawnVotes, Played, VoteForecast, VoteForecaster
+from thinkroom.forecast.probe import Floats, Probe
+from thinkroom.forecast.stand_ins import choose_stand_ins
+from thinkroom.forecast.vote_forecaster import DrawnVotes, Played, VoteForecast, VoteForecaster
 
-PLAYS = 6000
-"""The plays of all questions together."""
-MOST_CELLS = 3_000_000
-"""The most calls of all plays of all parts, which bounds the memory. A very large probe needs few orders anyway."""
 DOUBT_OF_URN = 0.5
 """The standard error of what the urn adds to the real samples' gain, as a share of that."""
 
 
-@dataclass(frozen=True)
-class _Plays:
-    """Every question's samples in several orders, each continued to the most calls."""
-
-    groups: Ints
-    """Calls by parts by orders."""
-    tokens: Floats
-    """Calls by questions by orders."""
-    credit: Floats
-    """Parts by orders by groups: the credit of the group's first answer in that order. The last is for no answer."""
-
-
-class _Counts(NamedTuple):
-    """The state of every vote after each call."""
-
-    by_question: RunningCounts
-    """Its lead is that of the question's closest part."""
-    leaders: Ints
-    """Calls by parts by orders."""
-
-
 class PartVoteForecaster(VoteForecaster):
-    """Forecasts for one model, from the parts of its samples. It fits no stopping tables."""
+    """Forecasts for one model, from the parts of its samples. It fits no stopping tables.
+
+    In a large probe every question is played as far as the real samples go, and only the stand-ins go further.
+    """
 
     def __init__(self, probe: Probe, parts: Parts, calls: int, seed: int = 0) -> None:
         super().__init__(probe, calls, seed)
         self.parts = parts
-        self._first_parts = np.searchsorted(parts.questions, np.arange(len(probe)))
-        self._cached_part_counts = lru_cache(2)(self._count_parts)
+        self._stand_ins = choose_stand_ins(probe)
+
+    @cached_property
+    def _long_plays(self) -> PartPlays:
+        """The stand-ins, played to the most calls."""
+        chosen = self._stand_ins.chosen
+        return PartPlays(self.probe.only(chosen), self.parts.only(chosen), self.calls, self.seed)
+
+    @cached_property
+    def _real_plays(self) -> PartPlays:
+        """All the questions, played at least as far as the real samples go."""
+        if len(self._stand_ins.chosen) == len(self.probe):
+            return self._long_plays
+        return PartPlays(self.probe, self.parts, min(self.calls, self.replay.depth), self.seed)
 
     def vote(self, rule: StopRule, cap: int | None) -> VoteForecast:
         if rule.calls == 1:
             return self.single(cap)
-        vote = self._played(rule, cap)
         shortened = self.replay.shortened(rule)
-        on_real_samples = self._played(shortened, cap) if shortened.calls > 1 else self.single(cap)
+        on_real_samples = self._real_plays.vote(shortened, cap) if shortened.calls > 1 else self.single(cap)
+        if rule.calls <= self._real_plays.calls:
+            vote = self._real_plays.vote(rule, cap)
+        else:
+            vote = self._continued_by_stand_ins(rule, cap, on_real_samples.right)
         from_urn = vote.right - on_real_samples.right
         error = math.hypot(DOUBT_OF_URN * from_urn.mean(), DOUBT_OF_URN * np.abs(from_urn).mean())
         gains = on_real_samples.right - self.probe.accuracy(cap)
@@ -73,120 +66,30 @@ class PartVoteForecaster(VoteForecaster):
             played=Played(shortened.calls, gains, 0.0, 0.0, 0.0) if shortened.calls > 1 else None,
         )
 
+    def _continued_by_stand_ins(self, rule: StopRule, cap: int | None, right_on_real_samples: Floats) -> VoteForecast:
+        """Give each question what its stand-in gains past the real samples, and its stand-in's calls."""
+        plays = self._long_plays
+        of_question = self._stand_ins.of_question
+        vote = plays.vote(rule, cap)
+        from_urn = vote.right - plays.vote(self.replay.shortened(rule), cap).right
+        right = right_on_real_samples + from_urn[of_question]
+        output_in_calls = vote.output / (plays.probe.cost(cap) + TINY)
+        return replace(
+            vote,
+            accuracy=float(np.clip(right.mean(), 0, 1)),
+            right=right,
+            calls=vote.calls[of_question],
+            output=self.probe.cost(cap) * output_in_calls[of_question],
+        )
+
     def unanimous(self, calls: int, cap: int | None) -> tuple[Floats, Floats]:
-        counts = self._counts_to(cap, calls)
-        agreed = (counts.by_question.lead[calls - 1] == calls).reshape(len(self.probe), -1)
-        return agreed.mean(1), (agreed * self._credit(counts.leaders[calls - 1])).mean(1)
+        if calls <= self._real_plays.calls:
+            return self._real_plays.unanimous(calls, cap)
+        agreed, right = self._long_plays.unanimous(calls, cap)
+        return agreed[self._stand_ins.of_question], right[self._stand_ins.of_question]
 
     def draw(self, draws: int, calls: int, cap: int | None, rng: np.random.Generator) -> DrawnVotes:
-        counts = self._counts_to(cap, calls)
-        questions, orders = len(self.probe), counts.leaders.shape[2]
-        chosen = (rng.integers(orders, size=(questions, 1)) + np.arange(draws)) % orders
-        rows = (chosen + orders * np.arange(questions)[:, None]).ravel()
-        credits = np.array([self._credit(leaders).ravel()[rows] for leaders in counts.leaders])
-        whole = counts.by_question
-        leader = whole.earliest_leader.take(rows, axis=1)
-        drawn = RunningCounts(whole.lead.take(rows, axis=1), leader, leader, whole.spent.take(rows, axis=1))
-        return DrawnVotes(drawn, lambda made, _: np.asarray(credits[made - 1, np.arange(len(rows))]))
+        return self._long_plays.draw(self._stand_ins.of_question, draws, calls, cap, rng)
 
     def fitted_rules(self, cap: int | None, overhead: Floats, prices: Floats) -> dict[StopRule, float]:
         return {}
-
-    def _played(self, rule: StopRule, cap: int | None) -> VoteForecast:
-        counts = self._counts_to(cap, rule.calls)
-        flat_calls, rounds = counts.by_question.play(rule)
-        calls = flat_calls.reshape(len(self.probe), -1)
-        winners = np.take_along_axis(counts.leaders, calls[self.parts.questions][None] - 1, axis=0)[0]
-        # Both are measured from one call in the same orders, so that a vote which changes nothing gains just nothing.
-        gain = (self._credit(winners) - self._credit(counts.leaders[0])).mean(1)
-        spent = counts.by_question.spent[flat_calls - 1, np.arange(calls.size)].reshape(calls.shape).mean(1)
-        first_call = counts.by_question.spent[0].reshape(calls.shape).mean(1)
-        right = self.probe.accuracy(cap) + gain
-        return VoteForecast(
-            accuracy=float(np.clip(right.mean(), 0, 1)),
-            right=right,
-            calls=calls.mean(1),
-            output=self.probe.cost(cap) * spent / (first_call + TINY),
-            rounds=float(rounds.mean()),
-            reach=float(calls.mean(1).max()),
-        )
-
-    def _credit(self, winners: Ints) -> Floats:
-        """Return what the answer is worth, questions by orders, from the group that wins each part in each order."""
-        of_parts = np.take_along_axis(self._plays.credit, winners[..., None], axis=2)[..., 0]
-        return np.asarray(np.multiply.reduceat(of_parts, self._first_parts, axis=0))
-
-    def _counts_to(self, cap: int | None, calls: int) -> _Counts:
-        return self._cached_part_counts(cap, min(self.calls, SMALL_VOTE) if calls <= SMALL_VOTE else self.calls)
-
-    def _count_parts(self, cap: int | None, calls: int) -> _Counts:
-        groups = self._plays.groups[:calls]
-        tokens = self._plays.tokens[:calls, self.parts.questions]
-        slots = self._plays.credit.shape[2]
-        counts = count_calls(groups.reshape(calls, -1), tokens.reshape(calls, -1), slots, cap)
-
-        def of_first_parts(values: Ints | Floats) -> Ints:
-            return np.asarray(values.reshape(groups.shape)[:, self._first_parts].reshape(calls, -1))
-
-        lead = np.minimum.reduceat(counts.lead.reshape(groups.shape), self._first_parts, axis=1).reshape(calls, -1)
-        leader = of_first_parts(counts.earliest_leader)  # this only tells whether any call has answered
-        spent = np.asarray(of_first_parts(counts.spent), float)
-        return _Counts(RunningCounts(lead, leader, leader, spent), counts.earliest_leader.reshape(groups.shape))
-
-    @cached_property
-    def _plays(self) -> _Plays:
-        rng = np.random.default_rng(self.seed)
-        parts = self.parts
-        samples, is_real = self._orders(rng)
-        of_parts = samples[:, parts.questions]
-        each_part = np.arange(len(parts.names))[:, None]
-        answers = parts.groups[each_part, of_parts]
-        real = np.where(is_real[:, parts.questions], answers, ABSENT)
-        calls, _, orders = real.shape
-
-        counts = parts.counts()
-        unseen_lure = counts.shape[1]
-        wrong = counts[:, RIGHT + 1 :]
-        lures = np.where(wrong.any(1), wrong.argmax(1) + RIGHT + 1, unseen_lure).repeat(orders)
-        urns = draw_urns(parts, orders, rng)
-        groups = continued(real.reshape(calls, -1), answers.reshape(calls, -1), urns, lures, unseen_lure + 1, rng)
-
-        credit = np.full((len(parts.names), orders, unseen_lure + calls + 2), _credit_of_a_new_answer(parts))
-        credit[..., RIGHT] = 1
-        credit[each_part, :, parts.groups] = parts.credit[..., None]  # for the groups that an order leaves out
-        for call in reversed(range(calls)):  # so that each group is left with its first answer's
-            slot = np.where(real[call] == ABSENT, NO_ANSWER, real[call])
-            credit[each_part, np.arange(orders), slot] = parts.credit[each_part, of_parts[call]]
-        credit[..., NO_ANSWER] = 0
-        tokens = self.probe.tokens[np.arange(len(self.probe))[:, None], samples]
-        return _Plays(groups.reshape(real.shape), tokens, credit)
-
-    def _orders(self, rng: np.random.Generator) -> tuple[Ints, Ints]:
-        """Return which sample each call is, and whether it is real. Both are calls by questions by orders.
-
-        The first samples stay first, as they decided whether more were drawn, and each of them opens equally many
-        orders. A call past the real ones takes its length, and whether it answers, from a random one of the first.
-        """
-        present = self.probe.present
-        first = self.probe.common_samples
-        affordable = max(1, MOST_CELLS // (len(self.parts.names) * self.calls))
-        orders = min(affordable, first * math.ceil(PLAYS / (first * len(present))))
-        shuffles = math.ceil(orders / first)
-
-        stage = np.where(present, np.arange(present.shape[1]) >= first, 2)
-        shuffled = (stage[:, None] + rng.random((len(present), shuffles, present.shape[1]))).argsort(2)
-        call = np.arange(self.calls)[:, None, None]
-        order = np.arange(orders)
-        have = present.sum(1)[:, None]
-        have_first = np.minimum(have, first)
-        place = np.where(call < have_first, (call + order) % have_first, call)
-        is_real = np.broadcast_to(call < have, place.shape)
-        place = np.where(is_real, place, (rng.random(place.shape) * have_first).astype(np.int64))
-        return shuffled[np.arange(len(present))[:, None], order // first, place], is_real
-
-
-def _credit_of_a_new_answer(parts: Parts) -> float:
-    """Return the mean credit of the answers, other than a field's right one, that came only once."""
-    votes = np.take_along_axis(parts.counts(), np.maximum(parts.groups, 0), axis=1)
-    once = parts.credit[(votes == 1) & (parts.groups > RIGHT)]
-    return float(once.mean()) if once.size else 0.0

@@ -56,6 +56,14 @@ class Parts:
             padded([part.credit for part in parts], 0.0),
         )
 
+    def only(self, questions: Ints) -> "Parts":
+        """Return the parts of the questions at these places, which are numbered afresh in that order."""
+        starts = np.searchsorted(self.questions, questions)
+        ends = np.searchsorted(self.questions, questions, side="right")
+        kept = np.concatenate([np.arange(start, end) for start, end in zip(starts, ends, strict=True)])
+        renumbered = np.arange(len(questions)).repeat(ends - starts)
+        return Parts(renumbered, [self.names[part] for part in kept], self.groups[kept], self.credit[kept])
+
     def counts(self) -> Ints:
         """Return the votes for each group, parts by groups. There is always a column besides RIGHT."""
         groups = range(max(2, int(self.groups.max()) + 1))
