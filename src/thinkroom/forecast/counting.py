@@ -34,10 +34,11 @@ class RunningCounts:
 
     def band(self, edges: tuple[int, ...]) -> SmallInts:
         """Return how many of the edges lie below the mean length of the replies so far, calls by rows."""
-        mean_tokens = self.spent / np.arange(1, len(self.spent) + 1)[:, None]
-        band = np.zeros(mean_tokens.shape, _COUNT_TYPE)
-        for edge in edges:
-            band += mean_tokens > edge
+        band = np.zeros(self.spent.shape, _COUNT_TYPE)
+        for call, spent in enumerate(self.spent):  # one call at a time fits the processor's cache
+            mean_tokens = spent / (call + 1)
+            for edge in edges:
+                band[call] += mean_tokens > edge
         return band
 
     def play(self, rule: StopRule) -> tuple[Ints, Ints]:

@@ -116,8 +116,9 @@ def most_within(likelihood: Floats, questions: Floats, objectives: Floats, allow
     above_least = objectives - objectives.min(1, keepdims=True)
     pulls = np.full(len(objectives), _FIRST_PULL)
     for _ in range(_SEARCH_STEPS // _ADJUST_EVERY):
+        bonus = pulls[:, None] * above_least
         for _ in range(_ADJUST_EVERY):
-            mixtures = step(mixtures, pulls[:, None] * above_least)
+            mixtures = step(mixtures, bonus)
         drops = np.maximum(top - log_likelihood(mixtures), EPSILON)
         # Near the best mixture, the drop grows with the square of the pull. Half of the full adjustment is made.
         pulls *= np.clip((allowed_drops / drops) ** (1 / 4), 1 / _LARGEST_ADJUSTMENT, _LARGEST_ADJUSTMENT)

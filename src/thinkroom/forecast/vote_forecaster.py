@@ -25,8 +25,10 @@ CUT_QUESTIONS = 12.0
 """When this many probe questions lose their answer, their own outcomes weigh as much as the simulation's."""
 PLAY_NOISE = 1.0
 """A play corrects the simulation only where they differ by more than this many of its standard errors."""
-_CACHED_COUNTS = 4
+_CACHED_COUNTS = 3
 """How many sets of running counts are kept. Each takes several megabytes, and a plan works through the caps in turn."""
+_CACHED_VOTES = 8
+"""How many uncapped votes are kept. Each has several values for every question, and is asked for again only soon."""
 
 
 @dataclass(frozen=True)
@@ -92,7 +94,7 @@ class VoteForecaster:
         self._cached_counts = lru_cache(_CACHED_COUNTS)(self._count_votes)
         self._cached_call_tokens = cache(self._call_tokens)
         self._cached_play = cache(self._play)
-        self._cached_uncapped = cache(partial(self._simulated_vote, cap=None))
+        self._cached_uncapped = lru_cache(_CACHED_VOTES)(partial(self._simulated_vote, cap=None))
         self._cached_offset = cache(self._calibration_offset)
 
     @cached_property
@@ -124,9 +126,9 @@ class VoteForecaster:
         vote = self._cached_uncapped(rule) if is_played_whole else self._simulated_vote(rule, cap)
         if shortened.calls == 1:
             return vote
-        played = self._cached_play(shortened)
+        played, uncapped_accuracy = self._cached_play(shortened)
         # A cap takes the correction away with the answers, and a vote that always makes every call needs none in cost.
-        kept = min(1.0, vote.accuracy / (self._cached_uncapped(shortened).accuracy + EPSILON))
+        kept = min(1.0, vote.accuracy / (uncapped_accuracy + EPSILON))
         stops_early = rule.next_batch(0, 0) < rule.calls
         more_calls = played.calls_correction if stops_early else 0.0
         more_output = played.output_correction if stops_early else 0.0
@@ -143,8 +145,8 @@ class VoteForecaster:
             played=played,
         )
 
-    def _play(self, rule: StopRule) -> Played:
-        """Play a rule on the real samples, and set what it did against what the simulation says that it would."""
+    def _play(self, rule: StopRule) -> tuple[Played, float]:
+        """Return how a rule did on the real samples, set against the simulation, and its simulated accuracy."""
         playable = self.replay.playable
         real = self.replay.play(rule)
         expected = self._cached_uncapped(rule)
@@ -155,13 +157,14 @@ class VoteForecaster:
         noise = PLAY_NOISE * error_from_questions(gains)
         believed = max(0.0, 1 - noise**2 / (surprise**2 + TINY))
         one_call = self.probe.cost()[playable].mean() + TINY
-        return Played(
+        played = Played(
             calls=rule.calls,
             gains=gains,
             accuracy_correction=believed * surprise,
             calls_correction=float((real.calls - expected.calls[playable]).mean()),
             output_correction=float((real.output - expected.output[playable]).mean() / one_call),
         )
+        return played, expected.accuracy
 
     def _simulated_vote(self, rule: StopRule, cap: int | None) -> VoteForecast:
         """Forecast a vote from the simulation, kept within what the probe allows."""
@@ -232,7 +235,9 @@ class VoteForecaster:
         """
         simulated = self.simulated
         counts = self._counts(cap, self.calls)
-        accuracy = chance_of(counts.leader(simulated.shorter_is_commoner), simulated.shrunk_chance_right)
+        accuracy = np.empty(counts.spent.shape)
+        for call, leader in enumerate(counts.leader(simulated.shorter_is_commoner)):
+            accuracy[call] = chance_of(leader, simulated.shrunk_chance_right)
         cost = counts.spent + simulated.by_row(overhead)
         cost[1:] -= counts.spent[:-1]
         return fit_rules(simulated, counts, accuracy, cost, prices)
