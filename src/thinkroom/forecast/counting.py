@@ -1,6 +1,7 @@
 """Counting the simulated votes call by call, and playing a stopping rule on the counts."""
 
 from dataclasses import dataclass, field
+from typing import cast
 
 import numpy as np
 
@@ -72,7 +73,9 @@ class RunningCounts:
         """Return all that a rule goes by after each call, calls by rows, as a flat index into `_next_ends_by_state`."""
         if edges not in self._state_cache:
             depth = len(self.lead)
-            call = np.arange(depth, dtype=np.int32)[:, None]
+            states = depth * (len(edges) + 1) * (depth + 2)
+            state_type = _COUNT_TYPE if states <= np.iinfo(_COUNT_TYPE).max else np.int32
+            call = cast(SmallInts, np.arange(depth, dtype=state_type)[:, None])
             lead = _replaced(self.lead, depth + 1, where=self.earliest_leader == NO_ANSWER)
             self._state_cache[edges] = (call * (len(edges) + 1) + self.band(edges)) * (depth + 2) + lead
         return self._state_cache[edges]
