@@ -242,6 +242,10 @@ class VoteForecaster:
         cost[1:] -= counts.spent[:-1]
         return fit_rules(simulated, counts, accuracy, cost, prices)
 
+    def forget_counts(self) -> None:
+        """Free the running counts, which are the largest arrays. They are counted again if a vote needs them."""
+        self._cached_counts.cache_clear()
+
     def _counts(self, cap: int | None, calls: int) -> RunningCounts:
         """Return running counts of at least `calls` calls. Only two depths are used, so that votes share them."""
         if calls <= SMALL_VOTE:

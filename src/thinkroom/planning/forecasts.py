@@ -41,6 +41,8 @@ def forecast_candidates(problem: Problem, measured: Measurements, report: Report
     steps = len(measured.variants) + 2  # the votes of each variant, then the teams, then waiting and confidence
     report(0, steps)
     listed = _listed(problem, measured, lambda done: report(done, steps))
+    for variant in measured.variants:
+        variant.votes.forget_counts()  # episodes have counts of their own
     report(steps - 1, steps)
     assessed = assess_each(problem, measured, listed)
     report(steps, steps)
