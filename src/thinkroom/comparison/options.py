@@ -6,14 +6,14 @@ from typing import TYPE_CHECKING
 
 from thinkroom.core.room import MOST_CALLS
 from thinkroom.runtime.declare import COUNT, PATH, POINTS, SHARE, SPEC, SWITCH, TEXT, File, option
-from thinkroom.runtime.options import QuestionsArgument, TaskOptions
+from thinkroom.runtime.options import LabelOptions, QuestionsArgument
 
 if TYPE_CHECKING:
     from thinkroom.core.plan import PlanData
 
 
 @dataclass(frozen=True)
-class CompareOptions(TaskOptions, QuestionsArgument):
+class CompareOptions(LabelOptions, QuestionsArgument):
     """What to compare, and what counts as proof."""
 
     without_flags = ("system", "prompt")  # their flags repeat here, and fill `systems` and `prompts`

@@ -4,9 +4,10 @@ from typing import Literal
 
 from msgspec import Struct
 
+from thinkroom.core.labelled import Labelled
 from thinkroom.core.mistakes import Breakdown
 from thinkroom.core.plan import TokensBasis
-from thinkroom.core.result import Graded, Interval
+from thinkroom.core.result import Interval
 from thinkroom.evidence.contest import Verdict
 
 Ending = Literal["winner", "equivalence", "gate", "spend", "questions"]
@@ -56,7 +57,7 @@ class Preference(Struct, kw_only=True):
     interval: Interval | None
 
 
-class CompareResult(Graded, kw_only=True):
+class CompareResult(Labelled, kw_only=True):
     """Which arm is better, if that was proven, and the evidence. Arms are known by their places in `arms`."""
 
     verdict: Verdict = "undecided"

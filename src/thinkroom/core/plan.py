@@ -9,8 +9,9 @@ from msgspec import Struct
 from thinkroom.core.amount import Amount
 from thinkroom.core.calibration import Calibration
 from thinkroom.core.errors import InputError
+from thinkroom.core.labelled import Labelled
 from thinkroom.core.mistakes import Breakdown, Example
-from thinkroom.core.result import Graded, Interval
+from thinkroom.core.result import Interval
 from thinkroom.core.shares import Share
 from thinkroom.core.stopping import StopRule
 from thinkroom.core.task import Task
@@ -188,7 +189,7 @@ class Confirmation(Struct, kw_only=True):
     """The candidate that was tested. If it lost, it is no longer the recommended one. Added in version 2."""
 
 
-class PlanData(Graded, kw_only=True, dict=True):
+class PlanData(Labelled, kw_only=True, dict=True):
     """All that a plan file holds. `thinkroom.Plan` adds the methods."""
 
     format: str = FORMAT

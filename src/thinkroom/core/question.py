@@ -3,11 +3,12 @@
 import json
 import zlib
 from collections.abc import Iterable
+from string import ascii_uppercase
 from typing import Any
 
 from msgspec import Struct
 
-from thinkroom.core.message import Message
+from thinkroom.core.message import Message, calls_as_text
 
 
 class Recording(Struct, frozen=True):
@@ -93,6 +94,18 @@ class Question(Struct, frozen=True):
     def shown_gold(self) -> str | list[str] | None:
         """The gold as results give it, which is a list where the file has one of several entries."""
         return list(self.accepted) if len(self.accepted) > 1 and self.gold in self.accepted else self.gold
+
+    @property
+    def transcript(self) -> str:
+        """All that is asked, for someone to read: its text and lettered options, or every turn of its chat."""
+        if self.chat is None:
+            options = [f"{letter}. {choice}" for letter, choice in zip(ascii_uppercase, self.choices, strict=False)]
+            return "\n".join([self.text, *options])
+        turns = []
+        for message in self.chat.messages:
+            calls = calls_as_text(message.tool_calls) if message.tool_calls else ""
+            turns.append(f"{message.role}: {message.content}{calls}")
+        return "\n\n".join(turns)
 
     def values(self, names: Iterable[str]) -> dict[str, str]:
         """Return the cells in the columns with these names. One that the row leaves out is empty."""

@@ -8,7 +8,7 @@ from msgspec import Struct
 from thinkroom.core.mistakes import Example
 
 Interval = tuple[float, float]
-Measure = Literal["accuracy", "score"]
+Measure = Literal["accuracy", "agreement", "score"]
 
 
 class Result(Struct, kw_only=True):
@@ -50,7 +50,7 @@ class Graded(Billed, kw_only=True):
     """The result of a command that grades answers to the user's questions."""
 
     measure: Measure = "accuracy"
-    """With `score`, every accuracy in the result is a mean score from 0 to 1."""
+    """With `score`, every accuracy in the result is a mean score from 0 to 1. With `agreement`, none is known."""
     how_read: list[str] = []
     """For each file, which columns were read and which left out, and the kind of answer."""
     failures: list[Example] = []

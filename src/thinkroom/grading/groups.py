@@ -37,3 +37,9 @@ class AnswerGroups:
                 return group
         self._firsts.append(key)
         return len(self._firsts) - 1
+
+
+async def are_same(grading: Grading, first: str, second: str, choices: Sequence[str] = ()) -> bool:
+    """Say whether two answers would vote together."""
+    groups = AnswerGroups(grading, choices)
+    return await groups.group_of(first) == await groups.group_of(second)

@@ -3,10 +3,9 @@
 import re
 from collections.abc import Callable
 from itertools import count
-from string import ascii_uppercase
 
 from thinkroom.core.call import Request
-from thinkroom.core.message import Message, calls_as_text
+from thinkroom.core.message import Message
 from thinkroom.core.question import Question
 from thinkroom.core.template import fill
 from thinkroom.grading.reasoning import visible
@@ -84,21 +83,10 @@ class Judge:
         golds = "\n\nor\n\n".join(question.golds)
         return fill(
             _CASE,
-            request=_as_material(_transcript(question)),
+            request=_as_material(question.transcript),
             reference=fill(_REFERENCE, gold=_as_material(golds)) if golds else "",
             rubric=fill(self._rubric, question.values(self._columns)),
         )
-
-
-def _transcript(question: Question) -> str:
-    if question.chat is None:
-        options = [f"{letter}. {choice}" for letter, choice in zip(ascii_uppercase, question.choices, strict=False)]
-        return "\n".join([question.text, *options])
-    turns = []
-    for message in question.chat.messages:
-        calls = calls_as_text(message.tool_calls) if message.tool_calls else ""
-        turns.append(f"{message.role}: {message.content}{calls}")
-    return "\n\n".join(turns)
 
 
 def _messages(question: Question, prompt: str) -> tuple[Message, ...]:

@@ -100,14 +100,14 @@ class FieldAnswers(AnswerKind):
 
     def __init__(self, name: str, inner: AnswerKind, schema: Schema | None) -> None:
         self.inner = inner
-        self._name = name
+        self.name = name
         self._schema = schema
 
     def find(self, text: str, question: Question) -> str | None:
         text = without_next_question(text, question.text)
-        for value in json_in(text) if self._name else _lone_value(text):
+        for value in json_in(text) if self.name else _lone_value(text):
             is_call = tool_calls_in(value) is not None
-            field = fields.named_field(_with_plain_call(value), self._name)
+            field = fields.named_field(_with_plain_call(value), self.name)
             if field is not fields.MISSING and (is_call or fits(value, schema_for(question, self._schema))):
                 return self.inner.recorded(field_as_text(field), question)
         return None

@@ -1,6 +1,7 @@
 """A file of recorded samples as a model."""
 
 from collections.abc import Iterable
+from copy import copy
 from statistics import fmean
 
 from thinkroom.core.call import NOTHING, Finish, Reply, Request, Usage
@@ -28,9 +29,17 @@ class Replay(Model):
     def __init__(self, name: str, questions: Iterable[Question]) -> None:
         super().__init__(PREFIX + name, Settings())
         self._questions = {str(question.id): question for question in questions}
+        self._held_out = 0
+
+    def holding_out_last(self) -> "Replay":
+        """Return this model without the last sample of each question."""
+        shorter = copy(self)
+        shorter._held_out = 1
+        return shorter
 
     def recorded_samples(self, question: Question) -> int:
-        return len(self._questions[str(question.id)].recording or ())
+        recorded = self._questions.get(str(question.id))
+        return max(0, len(recorded.recording or ()) - self._held_out) if recorded else 0
 
     def recorded_grade(self, question: Question, sample: int) -> float | None:
         recording = self._questions[str(question.id)].recording
@@ -68,9 +77,9 @@ class Replay(Model):
             )
         question = self._questions[str(request.question.id)]
         recording = question.recording or Recording()
-        if request.sample >= len(recording):
+        if request.sample >= (samples := self.recorded_samples(question)):
             raise InputError(
-                f"{question.source} has {len(recording)} samples, and the strategy needs more. "
+                f"{question.source} has {samples} samples, and the strategy needs more. "
                 "Record more, lower --max-calls or n, or add -m MODEL."
             )
         return recording

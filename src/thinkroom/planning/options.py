@@ -6,7 +6,7 @@ from pathlib import Path
 
 from thinkroom.core.room import MOST_CALLS
 from thinkroom.runtime.declare import AMOUNT, COUNT, NAMED_TEXT, POINTS, SHARE, SPEC, SWITCH, TOKENS, Kind, option
-from thinkroom.runtime.options import QuestionsArgument, TaskOptions
+from thinkroom.runtime.options import LabelOptions, QuestionsArgument
 
 MAX_CALLS = 40
 """The default limit on one question's calls. On the public banks, votes have levelled off by then."""
@@ -15,7 +15,7 @@ REVISED_QUESTIONS = 60
 
 
 @dataclass(frozen=True)
-class PlanOptions(TaskOptions, QuestionsArgument):
+class PlanOptions(LabelOptions, QuestionsArgument):
     """What to weigh, and how to probe it."""
 
     without_flags = ("system", "prompt")  # their flags repeat here, and fill `systems` and `prompts`

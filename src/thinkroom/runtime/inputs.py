@@ -71,6 +71,15 @@ class Inputs:
         if not self.variants:
             raise InputError("Name a model with -m, as in -m openai/gpt-6-luna, or give a file of recorded samples.")
 
+    def without_golds(self) -> "Inputs":
+        """Return these inputs as if the files had neither gold answers nor grades."""
+
+        def bare(questions: list[Question]) -> list[Question]:
+            return [structs.replace(question, gold=None, accepted=()) for question in questions]
+
+        grading = replace(self.grading, recorded_grades="ignored")
+        return replace(self, questions=bare(self.questions), unlimited=bare(self.unlimited), grading=grading)
+
     def require_gold(self, why: str) -> None:
         """Raise InputError for the first question that nothing can score, and say why it needs a gold answer."""
         for question in self.questions:

@@ -104,6 +104,17 @@ class TaskOptions(SharedOptions):
 
 
 @dataclass(frozen=True)
+class LabelOptions(TaskOptions):
+    """What the commands that choose among options take besides, for questions that have no gold answers."""
+
+    reference: str | Callable[..., Any] | None = option(
+        None, MODEL, "Without gold answers, measure agreement with this model, or with this file of its samples."
+    )
+    to_label: File | None = option(None, Kind("FILE.csv", Path), "Write the rows that are worth labelling.")
+    labels: Source | None = option(None, Kind("FILE", Path), "Read those rows back, as far as they are filled in.")
+
+
+@dataclass(frozen=True)
 class QuestionsArgument(Options):
     """The first argument of the commands that read questions. It is the last base of their options, to come first."""
 
