@@ -218,7 +218,7 @@ def test_the_event_loop_goes_on_while_formulas_are_compared(answer, monkeypatch)
     monkeypatch.setattr(symbolic, "equal", lambda first, second: comparing.set() or loop_went_on.wait(PATIENCE))
 
     async def main():
-        formulas = [r"\boxed{\pi/2}", r"\boxed{\frac{\pi}{2}+0x}"]
+        formulas = [r"\boxed{\sin(2x)}", r"\boxed{2\sin(x)\cos(x)}"]
         answering = asyncio.create_task(answer("Why?", lambda prompt, sample: formulas[sample], grader="math"))
         await until(comparing.is_set)
         loop_went_on.set()
@@ -232,7 +232,7 @@ def test_a_slow_formula_holds_up_no_other_answer(monkeypatch):
     monkeypatch.setattr(symbolic, "equal", lambda first, second: comparing.set() or other_is_done.wait(PATIENCE))
 
     def model(prompt, sample):
-        return [r"\boxed{\pi/2}", r"\boxed{\pi/2+0x}"][sample] if "Slow" in prompt else "7"
+        return [r"\boxed{\sin(2x)}", r"\boxed{2\sin(x)\cos(x)}"][sample] if "Slow" in prompt else "7"
 
     with thinkroom.Client(plan_of("vote:n=2"), model, grader="math") as client, ThreadPoolExecutor() as threads:
         slow = threads.submit(client.answer, "Slow?")
