@@ -171,3 +171,10 @@ def test_the_rows_of_a_run_have_no_grades_or_scores(cli):
     assert cli("run", "samples.jsonl", "--strategy", "vote:n=2", "-o", "rows.jsonl")[0] == 0
     recording = read_questions("rows.jsonl")[0].recording
     assert recording is None or (recording.right, recording.scores) == (None, None)
+
+
+def test_graded_sentences_with_no_gold_stay_answers():
+    sentence = "February in Amsterdam is generally milder and wetter than it is in Philadelphia, with more clouds."
+    rows = [{"id": row, "answers": [sentence], "right": [row < 7]} for row in range(10)]
+    result = thinkroom.run(rows, strategy="single")
+    assert (result.accuracy, result.outcomes.unparsed) == (0.7, 0)

@@ -65,7 +65,8 @@ def with_answers_as_replies(questions: list[Question]) -> list[Question] | None:
         if recording is None or any(recording.texts or ()):
             return None
         answers = islice(filter(None, recording.answers or ()), _LOOKED_AT_SAMPLES)
-        verdicts += [_is_reply(answer, question.golds) for answer in answers]
+        is_graded_as_it_is = recording.right is not None and not question.golds  # then a sentence may be the answer
+        verdicts += [_is_reply(answer, question.golds, by_length=not is_graded_as_it_is) for answer in answers]
     if not verdicts or sum(verdicts) < _SHARE_OF_REPLIES * len(verdicts):
         return None
 
@@ -78,11 +79,11 @@ def with_answers_as_replies(questions: list[Question]) -> list[Question] | None:
     return list(map(with_replies, questions))
 
 
-def _is_reply(answer: str, golds: Sequence[str]) -> bool:
+def _is_reply(answer: str, golds: Sequence[str], by_length: bool) -> bool:
     """Say whether a recorded answer is a whole reply: it marks its answer, holds reasoning, or has many more words."""
     if answer in golds:
         return False
     if visible(answer) != answer or any(statement.start for statement in find_statements(answer)):
         return True
     gold_words = max((len(gold.split()) for gold in golds), default=_WORDS_BEYOND_THE_GOLD)
-    return len(_WORD.findall(answer[:LONGEST])) >= 2 * gold_words + _WORDS_BEYOND_THE_GOLD
+    return by_length and len(_WORD.findall(answer[:LONGEST])) >= 2 * gold_words + _WORDS_BEYOND_THE_GOLD
