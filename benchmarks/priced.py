@@ -68,6 +68,7 @@ def measure(job):
     for label, target in {
         "--target at its accuracy": bar,
         "--target half a point lower": bar - 0.005,
+        "--target a point lower": bar - 0.01,
         "no target": None,
     }.items():
         plan = thinkroom.plan(probe, target=target, ledger=None)
@@ -87,7 +88,7 @@ def measure(job):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("tasks", nargs="*", default=["mmlu", "triviaqa", "truthfulqa"])
-    parser.add_argument("--probes", type=int, default=40)
+    parser.add_argument("--probes", type=int, default=30)
     parser.add_argument("--seed", type=int, default=1000, help="the first seed")
     args = parser.parse_args()
     for task in args.tasks:

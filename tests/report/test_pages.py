@@ -38,7 +38,7 @@ SOLVER = model(lambda prompt: f"Answer: {solution(prompt)}")
 RESULTS = {
     "plan": (5, lambda: thinkroom.plan(write_rows("<img src=x onerror=alert(1)>.jsonl", bank(40, 4)), max_calls=5)),
     "run": (0, lambda: thinkroom.run(QUESTIONS, SOLVER, strategy="single")),
-    "compare": (2, lambda: thinkroom.compare(QUESTIONS, [SOLVER, model(lambda _: "Answer: 0", "wrong")])),
+    "compare": (3, lambda: thinkroom.compare(QUESTIONS, [SOLVER, model(lambda _: "Answer: 0", "wrong")])),
     "steps": (2, lambda: thinkroom.check_steps(model(lambda _: "S3 = 0"), limit=20)),
     "referents": (1, lambda: thinkroom.check_referents(model(lambda _: '{"score": "correct"}'), limit=30)),
     "retention": (1, lambda: thinkroom.check_retention(model(lambda prompt: prompt[:200]), limit=21)),

@@ -4,6 +4,7 @@ import codecs
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Protocol
 
@@ -38,6 +39,8 @@ class Arm(Protocol):
     @property
     def grading(self) -> Grading: ...
 
+    def can_score(self, question: Question) -> bool: ...
+
     async def answer(self, scope: Scope, question: Question, repeat: int) -> Answer: ...
 
 
@@ -56,6 +59,9 @@ class SolverArm:
     def grading(self) -> Grading:
         return self.solver.grading
 
+    def can_score(self, question: Question) -> bool:
+        return self.grading.can_score(question)
+
     async def answer(self, scope: Scope, question: Question, repeat: int) -> Answer:
         return await answer_question(scope, self.solver, question, repeat)
 
@@ -70,6 +76,16 @@ class FileArm:
     grading: Grading
     models: Sequence[Model] = ()
 
+    def can_score(self, question: Question) -> bool:
+        answer = self.answers[str(question.id)]
+        if self.grading.can_score(question) or answer.score is not None or answer.outcome in ("right", "wrong"):
+            return True
+        return answer.answer is None and self._is_graded_throughout  # earlier releases wrote no score
+
+    @cached_property
+    def _is_graded_throughout(self) -> bool:
+        return all(answer.outcome != "ungraded" for answer in self.answers.values())
+
     async def answer(self, scope: Scope, question: Question, repeat: int) -> Answer:
         answer = self.answers[str(question.id)]
         if answer.answer is None:
@@ -78,7 +94,7 @@ class FileArm:
             was_right = float(answer.outcome == "right")  # earlier releases wrote no score
             return msgspec.structs.replace(answer, score=was_right if answer.score is None else answer.score)
         if not self.grading.can_score(question):
-            raise InputError(f"{self.name}: the answer to {question.id} is ungraded. Add the file of gold answers.")
+            return answer
         judges_whole_text = self.grading.judge and isinstance(self.grading.kind, WholeAnswers) and answer.text
         stated = visible(answer.text or "") if judges_whole_text else answer.answer
         score = await self.grading.score(question, stated, scope)

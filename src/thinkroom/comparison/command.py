@@ -1,17 +1,23 @@
 """Prove which arm is better, and stop paying once it is proven."""
 
 import math
+from collections.abc import Sequence
 
+from thinkroom.comparison.arms import Arm
 from thinkroom.comparison.conclusion import conclude
 from thinkroom.comparison.control import PILOT, control_arm
+from thinkroom.comparison.design import Design, design_of
+from thinkroom.comparison.judged import Judged
+from thinkroom.comparison.labelling import limit_by_answers, sheet_rows
 from thinkroom.comparison.line_up import line_up
 from thinkroom.comparison.options import CompareOptions
 from thinkroom.comparison.result import CompareResult
-from thinkroom.comparison.trial import Trial, roughly, units_of
+from thinkroom.comparison.trial import Trial, roughly
 from thinkroom.core.errors import InputError
 from thinkroom.evidence.contest import Contest
+from thinkroom.runtime.labelling import write_sheet
 from thinkroom.runtime.redaction import redact
-from thinkroom.runtime.scope import command_scope
+from thinkroom.runtime.scope import Scope, command_scope
 
 TYPICAL_DISCORD = 0.15
 """The share of questions on which two arms differ, for the estimate that is given before any is run."""
@@ -23,34 +29,74 @@ async def compare(options: CompareOptions) -> CompareResult:
     arms = lined_up.arms
     if options.gate and (len(arms) != 2 or options.control):
         raise InputError("--gate takes exactly two arms: the old one, then the new one.")
-    units = units_of(lined_up.questions, options.seed or 0, lined_up.columns)
-    warnings = list(lined_up.warnings)
-    if repeated := len(lined_up.questions) - len(units):
-        warnings.append(f"{repeated} rows repeat a question; each question counts once.")
-    units = units[: options.limit]
-    _give_notice_of_margin(options, len(units))
+    design = design_of(lined_up, options)
+    _give_notice_of_margin(options, len(design.units))
 
     async with command_scope(options) as scope:
         if options.control:
-            control = await control_arm(scope, arms, units[:PILOT])
-            units = units[PILOT:]
+            control = await control_arm(scope, arms, design.units[:PILOT])
+            design = design.without_first(PILOT)
             arms = [*arms, control] if control else arms
-        contest = Contest(len(arms), options.alpha, options.margin / 100, options.gate)
-        trial = Trial(scope, arms, contest, options.samples, lined_up.grading.judge)
-        await trial.run(units)
-    if trial.settled:
-        scope.stopped = None  # the result is whole, even if its last batch met the limit on spending
+        trial = _new_trial(scope, arms, design, options)
+        judged = None
+        if design.corrects_judge:
+            judged = await _run_with_judge_corrected(trial, design, options)
+        else:
+            await _run(scope, trial, design, options)
 
-    result = conclude(trial, len(units), options, stopped=scope.stopped is not None)
-    result.warnings = warnings + result.warnings
+    result = conclude(trial, design, judged, options, stopped=scope.stopped is not None)
+    if options.to_label is not None and any(trial.tally.asked):
+        rows = sheet_rows(trial, with_graded=design.judge is not None)
+        write_sheet(options.to_label, rows, design.labels, lined_up.known_questions, lined_up.columns)
+        result.to_label = len(rows)
+    result.warnings = [*lined_up.warnings, *design.warnings, *result.warnings]
     result.how_read = lined_up.how_read
     result = scope.billed(result)
     return redact(result) if options.redact else result
 
 
+def _new_trial(scope: Scope, arms: Sequence[Arm], design: Design, options: CompareOptions) -> Trial:
+    contest = Contest(len(arms), options.alpha, options.margin / 100, options.gate, lambda *_: design.test())
+    side_by_side = None if design.corrects_judge else design.judge  # labels could not correct its preferences
+    return Trial(scope, arms, contest, options.samples, side_by_side, design.scorer)
+
+
+async def _run(scope: Scope, trial: Trial, design: Design, options: CompareOptions) -> None:
+    """Gather the evidence, and then whatever the sheet needs, or costs nothing to know."""
+    units = design.units
+    if options.fixed:
+        await trial.run_to_the_end(units)
+    else:
+        await trial.run(units)
+    if trial.settled:
+        scope.stopped = None  # the result is whole, even if its last batch met the limit on spending
+    if not design.takes_labels:
+        return
+
+    needs_sheet = options.to_label is not None and (not trial.settled or design.judge is not None)
+    if not scope.stopped and (needs_sheet or trial.is_free):
+        if design.judge:  # labels may yet overturn the judge, so no arm is out
+            trial.contenders = list(range(len(trial.arms)))
+        await trial.ask([*units, *design.left_aside], len(units) + len(design.left_aside))
+    is_cut_short = options.fixed and scope.stopped
+    if trial.needs_labels and not is_cut_short:
+        limit_by_answers(trial, design.test)
+        trial.look()
+
+
+async def _run_with_judge_corrected(trial: Trial, design: Design, options: CompareOptions) -> Judged:
+    """Have the judge score every question, and take all the labels. No early stop would save anything."""
+    await trial.ask(design.units, len(design.units))
+    judged = Judged(trial.ahead)
+    trial.contest = Contest(len(trial.arms), options.alpha, options.margin / 100, options.gate, judged.test_for)
+    trial.take_answered()
+    trial.look()
+    return judged
+
+
 def _give_notice_of_margin(options: CompareOptions, available: int) -> None:
     """Say, before anything is paid for, if there are too few questions to show that two arms are equivalent."""
-    if not options.margin or not options.notice:
+    if not options.margin or not options.notice or options.fixed:
         return
     margin = options.margin / 100
     # A rule of thumb in the form of Bernstein's bound. The 8 allows for both sides, and for looking again and again.

@@ -1,69 +1,138 @@
 """What a finished trial has shown, as the result of `compare`."""
 
-from collections.abc import Iterator, Sequence
+from statistics import fmean
 
 from msgspec.structs import asdict, replace
 
-from thinkroom.comparison.arms import Arm, SolverArm
+from thinkroom.comparison.cautions import cautions
+from thinkroom.comparison.costs import cheapest_left, samples_available, saved
+from thinkroom.comparison.design import Design
+from thinkroom.comparison.judged import Judged
+from thinkroom.comparison.labelling import differing, more_labels
 from thinkroom.comparison.options import CompareOptions
 from thinkroom.comparison.result import ArmResult, CompareResult, Ending, GateVerdict
+from thinkroom.comparison.scoring import ByReference
 from thinkroom.comparison.trial import Trial
 from thinkroom.core.errors import ThinkroomError
-from thinkroom.core.unknowns import total
+from thinkroom.core.result import Measure
+from thinkroom.core.shares import Share, wilson
+from thinkroom.evidence.one_look import OneLook
+from thinkroom.evidence.power import detectable, noise_in
 
-UNEQUAL = 2.0
-"""An arm that spends this many times what another does may win by its spending alone."""
 OLD, NEW = 0, 1
 """The places of a gate's two arms."""
 
 
-def conclude(trial: Trial, available: int, options: CompareOptions, stopped: bool) -> CompareResult:
-    """Return the result of a trial that had so many questions to use. `stopped` says that --spend ended it."""
-    contest = trial.contest
+def conclude(
+    trial: Trial, design: Design, judged: Judged | None, options: CompareOptions, stopped: bool
+) -> CompareResult:
+    """Return the result of a trial. `stopped` says that --spend ended it, and `judged` that labels correct a judge."""
+    contest, tally = trial.contest, trial.tally
+    reference = design.scorer.reference if isinstance(design.scorer, ByReference) else None
     empty = CompareResult(
-        questions_available=available,
+        questions_available=len(design.units),
         threshold=1 / contest.pair_alpha,
         alpha=options.alpha,
         margin=options.margin,
+        fixed=options.fixed,
         ended=_ending(trial, options, stopped),
+        measure=_measure(trial, design),
+        reference=reference.name if reference else None,
     )
-    judge = trial.arms[0].grading.judge
-    if judge and trial.unscored and not trial.used and not options.dry_run:
-        raise ThinkroomError(f"The judge {judge.model.label} scored no question: {judge.last_failure}.")
-    if not trial.used or options.dry_run:
+    if not tally.totals[0].answers:
+        if tally.left_out and design.judge:
+            raise ThinkroomError(
+                f"The judge {design.judge.model.label} scored no question: {design.judge.last_failure}."
+            )
+        if tally.left_out and reference:
+            raise ThinkroomError(f"The reference {reference.name} answered no question. Try it with thinkroom run.")
         return empty
-    arms = [_arm_result(trial, index) for index in range(len(trial.arms))]
-    pair = (NEW, OLD) if options.gate else _leading_pair(trial, arms)
-    history = trial.history(*pair)
-    return replace(
+
+    arms = [_arm_result(trial, index, judged, empty.measure) for index in range(len(trial.arms))]
+    pair = (NEW, OLD) if options.gate else _leading_pair(trial)
+    result = replace(
         empty,
         verdict=contest.verdict,
         winner=contest.winner,
         questions_used=trial.used,
         pair=pair,
-        e_value=history[-1].e_value,
-        difference=history[-1].difference,
-        interval=(history[-1].low, history[-1].high),
-        history=history,
         gate=_gate_verdict(trial) if options.gate else None,
-        more_questions=trial.more_questions(),
-        saved_tokens=_saved(trial, available, [arm.tokens for arm in arms]),
-        saved_usd=_saved(trial, available, [arm.usd for arm in arms]),
+        saved_tokens=saved(trial, len(design.units), [arm.tokens for arm in arms]),
+        saved_usd=saved(trial, len(design.units), [arm.usd for arm in arms]),
         arms=arms,
-        measure="score" if judge or any(totals.has_partial_scores for totals in trial.totals) else "accuracy",
-        failures=trial.examples.listed(),
-        judge_failures=trial.unscored,
-        preferences=trial.preferences.results(contest.pair_alpha),
-        warnings=list(_warnings(trial, arms, options)),
+        changed=tally.changed(*pair),
+        failures=tally.examples.listed(),
+        judge_failures=0 if reference else tally.left_out,
+        preferences=tally.preferences.results(contest.pair_alpha),
+    )
+    result = _with_evidence(result, trial, pair, is_sequential=not options.fixed and not judged)
+    if design.takes_labels:
+        result = _with_labels(result, trial, design, pair, judged)
+    if not trial.settled:
+        result = _with_next_steps(result, trial, design, pair)
+    if not options.gate and result.winner is None and (trial.settled or result.difference is not None):
+        result.cheapest = cheapest_left(arms)
+    result.warnings = list(cautions(result, trial, design, options))
+    return result
+
+
+def _with_evidence(result: CompareResult, trial: Trial, pair: tuple[int, int], is_sequential: bool) -> CompareResult:
+    """Enter the gap within the leading pair. Before the first label, only its bounds are known."""
+    difference, interval = trial.contest.gap(*pair)
+    if not trial.used or (trial.needs_labels and not trial.has_scores):
+        return replace(result, interval=interval)
+    history = trial.history(*pair) if is_sequential else []
+    test = trial.contest.test_of(*pair)
+    return replace(
+        result,
+        difference=difference,
+        interval=interval,
+        history=history,
+        e_value=history[-1].e_value if history else None,
+        p_value=test.p_value if isinstance(test, OneLook) else None,
     )
 
 
+def _with_labels(
+    result: CompareResult, trial: Trial, design: Design, pair: tuple[int, int], judged: Judged | None
+) -> CompareResult:
+    result = replace(result, labels_used=trial.labels_used, differing=differing(trial.tally.seen, *pair))
+    if judged:
+        result.judge_agreement = judged.agreement()
+        result.judged_difference = judged.gap(*pair)
+        result.judge_failures = judged.failures
+    if not design.left_aside and (judged or not design.judge):
+        result.more_labels = more_labels(trial, must_finish=result.fixed and not judged)
+    return result
+
+
+def _with_next_steps(result: CompareResult, trial: Trial, design: Design, pair: tuple[int, int]) -> CompareResult:
+    """Enter what would settle an undecided trial, and what it could have shown."""
+    if result.ended == "labels" or not trial.used:
+        return result
+    result = replace(result, more_questions=trial.more_questions(), samples_available=samples_available(trial, design))
+    if not design.corrects_judge:
+        contest, gaps = trial.contest, trial.gaps(*pair)
+        bound = contest.margin if contest.gating else 0
+        result.detectable = detectable(design.test, len(gaps), noise_in(gaps), bound, contest.pair_alpha)
+    return result
+
+
+def _measure(trial: Trial, design: Design) -> Measure:
+    if isinstance(design.scorer, ByReference):
+        return "agreement"
+    is_judged = design.judge is not None and not design.corrects_judge
+    return "score" if is_judged or trial.tally.has_partial_scores else "accuracy"
+
+
 def _ending(trial: Trial, options: CompareOptions, stopped: bool) -> Ending:
-    if not trial.settled:
-        return "spend" if stopped else "questions"
-    if options.gate:
+    if trial.settled and options.gate:
         return "gate"
-    return "winner" if trial.contest.verdict == "better" else "equivalence"
+    if trial.settled:
+        return "winner" if trial.contest.verdict == "better" else "equivalence"
+    if stopped:
+        return "spend"
+    return "labels" if trial.needs_labels else "questions"
 
 
 def _gate_verdict(trial: Trial) -> GateVerdict:
@@ -73,10 +142,11 @@ def _gate_verdict(trial: Trial) -> GateVerdict:
     return "failed" if regressed else "passed"
 
 
-def _arm_result(trial: Trial, index: int) -> ArmResult:
+def _arm_result(trial: Trial, index: int, judged: Judged | None, measure: Measure) -> ArmResult:
     arm = trial.arms[index]
-    totals = trial.totals[index]
-    accuracy = trial.accuracy(index)
+    totals = trial.tally.totals[index]
+    mean = _mean_score(trial, index, judged)
+    accuracy = mean.value if mean and measure != "agreement" else None
 
     def per_right(cost: float | None) -> float | None:
         return cost / accuracy if cost is not None and accuracy else None
@@ -86,6 +156,8 @@ def _arm_result(trial: Trial, index: int) -> ArmResult:
         models=[model.label for model in arm.models],
         questions=len(trial.scores(index)),
         accuracy=accuracy,
+        agreement=mean.value if mean and measure == "agreement" else None,
+        interval=mean.interval if mean else None,
         tokens=totals.mean_tokens,
         tokens_basis=totals.tokens_basis,
         usd=totals.mean_usd,
@@ -95,49 +167,27 @@ def _arm_result(trial: Trial, index: int) -> ArmResult:
         unparsed=totals.outcomes["unparsed"],
         failed=totals.outcomes["failed"],
         beaten_by=trial.contest.beaten_by.get(index),
-        **asdict(trial.breakdowns[index].breakdown()),
+        **asdict(trial.tally.breakdowns[index].breakdown()),
     )
 
 
-def _leading_pair(trial: Trial, arms: list[ArmResult]) -> tuple[int, int]:
-    """Return the two arms that stayed in longest, the more accurate first."""
+def _mean_score(trial: Trial, arm: int, judged: Judged | None) -> Share | None:
+    scores = trial.tally.fair_scores(arm)
+    if not scores:
+        return None
+    if judged:
+        return judged.mean_score(arm, scores)
+    return Share(fmean(scores), wilson(fmean(scores), len(scores)))
+
+
+def _leading_pair(trial: Trial) -> tuple[int, int]:
+    """Return the two arms that stayed in longest, the one that is ahead first."""
+    contest = trial.contest
 
     def rank(index: int) -> tuple[bool, int, float]:
-        return index not in trial.contest.active, -arms[index].questions, -arms[index].accuracy
+        scores = trial.scores(index)
+        return index not in contest.active, -len(scores), -sum(scores)
 
-    leader, rival, *_ = sorted(range(len(arms)), key=rank)
-    return leader, rival
-
-
-def _saved(trial: Trial, available: int, mean_costs: list[float | None]) -> float | None:
-    """Return what the questions that a settled trial did not need would have cost."""
-    if not trial.settled:
-        return None
-    savings = []
-    for index, (arm, cost) in enumerate(zip(trial.arms, mean_costs, strict=True)):
-        unused = available - len(trial.scores(index)) if arm.models else 0  # a file of answers is paid for already
-        savings.append(None if cost is None else float(cost * (unused * trial.repeats)))
-    return total(savings)
-
-
-def _warnings(trial: Trial, arms: list[ArmResult], options: CompareOptions) -> Iterator[str]:
-    for place, misreading in enumerate(trial.misreadings):
-        yield from misreading.warnings(f"arm {place}")
-    all_priced = all(arm.usd for arm in arms)
-    costs = [cost for arm in arms if (cost := arm.usd if all_priced else arm.tokens)]
-    is_controlled = options.control or _are_votes_of_one_model(trial.arms)
-    if costs and max(costs) > UNEQUAL * min(costs) and not is_controlled:
-        ratio = max(costs) / min(costs)
-        yield f"One arm spends {ratio:.1f} times what another does. --control adds a vote of equal spend."
-    if trial.unscored:
-        asked = trial.used + trial.unscored
-        yield f"The judge failed on {trial.unscored:,} of {asked:,} questions, which are left out for every arm."
-    for arm in arms:
-        if arm.failed:
-            yield f"{arm.name} failed on {arm.failed} questions, which count against it."
-
-
-def _are_votes_of_one_model(arms: Sequence[Arm]) -> bool:
-    """Say whether the arms are already what a control would be."""
-    are_votes = all(isinstance(arm, SolverArm) and arm.solver.strategy.is_plain_vote for arm in arms)
-    return are_votes and len({tuple(model.label for model in arm.models) for arm in arms}) == 1
+    leader, rival, *_ = sorted(range(len(trial.arms)), key=rank)
+    is_behind = rival in contest.active and contest.gap(leader, rival)[0] < 0  # a judge's scores count there too
+    return (rival, leader) if is_behind else (leader, rival)

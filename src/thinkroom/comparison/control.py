@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from thinkroom.comparison.arms import Arm, SolverArm
-from thinkroom.comparison.trial import Unit, ask_arms
+from thinkroom.comparison.asking import ask_arms
+from thinkroom.comparison.scoring import ByGrades, Unit
 from thinkroom.core.errors import InputError
 from thinkroom.core.room import MOST_CALLS
 from thinkroom.runtime.answers import AnswerTotals
@@ -46,5 +47,5 @@ async def control_arm(scope: Scope, arms: Sequence[Arm], pilot: Sequence[Unit]) 
 
 
 async def _totals(scope: Scope, arms: Sequence[Arm], units: Sequence[Unit]) -> list[AnswerTotals]:
-    by_unit = await ask_arms(scope, dict(enumerate(arms)), units)
+    by_unit = await ask_arms(scope, dict(enumerate(arms)), units, ByGrades())
     return [AnswerTotals.of(answer for each in by_unit for answer in each.answers[arm]) for arm in range(len(arms))]

@@ -1,7 +1,7 @@
 """From the options of `compare` to its arms, and the questions that all of them can answer."""
 
 import asyncio
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import product
 
@@ -9,19 +9,20 @@ from msgspec import structs
 
 from thinkroom.comparison.arms import Arm, FileArm, SolverArm, read_answers
 from thinkroom.comparison.options import CompareOptions
+from thinkroom.comparison.referring import apart_from_files, apart_from_reference
+from thinkroom.comparison.run_files import inputs_from_answers
 from thinkroom.core.errors import InputError
-from thinkroom.core.message import Message
 from thinkroom.core.plan import PlanData
-from thinkroom.core.question import Chat, Question
+from thinkroom.core.question import Question
 from thinkroom.grading.steps import Grading
 from thinkroom.grading.verifier import CUSTOM
 from thinkroom.models import Model
 from thinkroom.models.variant import variants_of
-from thinkroom.runtime.answers import Answer
 from thinkroom.runtime.deploy import models_for, read_plan, recommended, solver_for
 from thinkroom.runtime.inputs import Inputs, load, split
 from thinkroom.runtime.options import Source
 from thinkroom.runtime.origin import with_origin
+from thinkroom.runtime.reference import Reference, open_reference
 from thinkroom.runtime.scope import call_mode
 from thinkroom.strategies import Strategy, parse_spec
 
@@ -35,43 +36,90 @@ class LineUp:
     questions: list[Question]
     warnings: list[str]
     grading: Grading
+    """It says which answers are equal, and scores them by a label."""
     columns: list[str]
     """Those that some arm's prompt names."""
     how_read: list[str]
+    known_questions: list[Question]
+    """With those that some arm lacks, which a sheet of labels may still name."""
+    fingerprints: dict[str, str | None]
+    """By id, where the questions are known only from files of answers."""
+    reference: Reference | None
 
 
 async def line_up(options: CompareOptions) -> LineUp:
     """Read the files and make the arms. Anything wrong with them raises InputError."""
+    if options.reference is not None and (options.labels is not None or options.to_label is not None):
+        raise InputError("--reference stands in for labels, so it does not go with --labels or --to-label. Keep one.")
     options = replace(options, limit=None)  # the trial takes its --limit questions at random, from all of them
     sources = split(options.questions)
     answers = [await asyncio.to_thread(read_answers, source) for source in sources]
     question_files = [source for source, rows in zip(sources, answers, strict=True) if rows is None]
+    runs = [(str(source), rows) for source, rows in zip(sources, answers, strict=True) if rows]
     plans = [read_plan(given) for given in options.plans]
-    inputs = None
     if question_files:
         inputs = await _load_for_all(question_files, options, plans)
-    elif options.judge:  # it needs the questions, which the rows of a run carry
-        inputs = await load(
-            _as_question_rows(next(rows for rows in answers if rows)), replace(options, model=None, notice=None)
-        )
+    else:
+        inputs = await inputs_from_answers(runs[0][1], options)
 
-    grading = inputs.grading if inputs else Grading()
-    files = [FileArm(str(source), rows, grading) for source, rows in zip(sources, answers, strict=True) if rows]
-    solvers = await _solver_arms(question_files, inputs, options, plans) if inputs and question_files else []
-    arms: list[Arm] = [*files, *solvers]
-    if len(arms) < 2:
-        raise InputError(
-            "A comparison needs two arms or more. Repeat -m, --strategy, --plan or --prompt, or give more files."
-        )
-
-    questions = inputs.questions if inputs else list(map(_as_question, files[0].answers.values()))
-    shared = _in_every_file(questions, files, check_wording=bool(question_files))
-    warnings = list(inputs.warnings) if inputs else []
-    if missing := len(questions) - len(shared):
+    files = [FileArm(name, rows, inputs.grading) for name, rows in runs]
+    questions = _in_every_file(inputs.questions, files, check_wording=bool(question_files))
+    warnings = list(inputs.warnings)
+    if missing := len(inputs.questions) - len(questions):
         warnings.append(f"{missing} questions are missing from a file of answers, and were left out.")
+
+    solvers = await _plan_arms(question_files, options, plans) if question_files else []
+    reference = None
+    if options.reference is not None:
+        if any(question.gold is not None for question in questions):
+            warnings.append("The gold answers are ignored, as --reference measures agreement with a model.")
+        reference, inputs = await _open_reference(inputs, question_files, options, solvers)
+        reference = apart_from_files(reference, files)
+        files = [replace(file, grading=inputs.grading) for file in files]
+        solvers = [apart_from_reference(arm, reference) for arm in solvers]
+        questions = _in_every_file(inputs.questions, files, check_wording=False)
+    asked_for_more = options.strategies or options.prompts or options.systems
+    if question_files and (asked_for_more or (inputs.variants and not plans)):
+        solvers += _crossed_arms(inputs, options)
+
+    if len(files) + len(solvers) < 2:
+        besides = " besides the reference" if reference else ""
+        raise InputError(
+            f"A comparison needs two arms or more{besides}. "
+            "Repeat -m, --strategy, --plan or --prompt, or give more files."
+        )
+    if reference and not reference.model.is_recorded and len({arm.solver.variants[0].prompt for arm in solvers}) > 1:
+        warnings.append("The reference is asked with the first arm's prompt, which may favour the arms that share it.")
     return LineUp(
-        arms, shared, warnings, grading, inputs.task.columns if inputs else [], inputs.how_read if inputs else []
+        arms=[*files, *solvers],
+        questions=questions,
+        warnings=warnings,
+        grading=solvers[0].grading if solvers else inputs.grading,
+        columns=inputs.task.columns,
+        how_read=inputs.how_read,
+        known_questions=inputs.questions,
+        fingerprints={} if question_files else {name: row.fingerprint for name, row in runs[0][1].items()},
+        reference=reference,
     )
+
+
+async def _open_reference(
+    inputs: Inputs, sources: list[Source], options: CompareOptions, plan_arms: list[SolverArm]
+) -> tuple[Reference, Inputs]:
+    """Return the reference, which gets the first arm's prompt, and the inputs without golds or its samples."""
+    prompt = structs.replace(
+        inputs.task.first_prompt,
+        system=options.systems[0] if options.systems else inputs.task.system,
+        template=options.prompts[0] if options.prompts else inputs.task.prompt,
+    )
+    bare = inputs.without_golds()
+    rivals = [model for arm in plan_arms for model in arm.models]
+    if plan_arms:
+        prompt = plan_arms[0].solver.variants[0].prompt
+    reference, bare = await open_reference(bare, sources, options, prompt, rivals)
+    if not sources and not reference.model.is_recorded:
+        raise InputError("The reference must be asked what the arms were. Add the file of questions.")
+    return replace(reference, grading=plan_arms[0].grading) if plan_arms else reference, bare
 
 
 async def _load_for_all(sources: list[Source], options: CompareOptions, plans: list[PlanData]) -> Inputs:
@@ -82,32 +130,6 @@ async def _load_for_all(sources: list[Source], options: CompareOptions, plans: l
     if options.field is None and fields:
         options = replace(options, field=fields.pop())
     return await load(sources, options, also=[name for plan in plans for name in plan.task.columns])
-
-
-def _as_question(answer: Answer) -> Question:
-    """Return what a row of a run tells of its question, to show beside a failure."""
-    golds = [answer.gold] if isinstance(answer.gold, str) else answer.gold or []
-    asked = answer.question or ""
-    text = asked if isinstance(asked, str) else Chat(tuple(map(Message.from_dict, asked))).asked
-    return Question(answer.id, text, golds[0] if golds else None, accepted=tuple(golds))
-
-
-def _as_question_rows(answers: dict[str, Answer]) -> list[Mapping[str, object]]:
-    if not all(answer.question for answer in answers.values()):
-        raise InputError("The judge needs the questions, which these files of answers lack. Add the file of questions.")
-    return [{"id": answer.id, "question": answer.question, "gold": answer.gold} for answer in answers.values()]
-
-
-async def _solver_arms(
-    sources: list[Source], inputs: Inputs, options: CompareOptions, plans: list[PlanData]
-) -> list[SolverArm]:
-    arms = await _plan_arms(sources, options, plans)
-    asked_for_more = options.strategies or options.prompts or options.systems
-    if asked_for_more or (inputs.variants and not plans):
-        arms += _crossed_arms(inputs, options)
-    if arms:
-        inputs.require_gold("a comparison needs answers to grade by")
-    return arms
 
 
 async def _plan_arms(sources: list[Source], options: CompareOptions, plans: list[PlanData]) -> list[SolverArm]:

@@ -33,6 +33,7 @@ class CompareOptions(LabelOptions, QuestionsArgument):
     samples: int = option(1, COUNT, "Runs of each arm on each question.", between=(1, MOST_CALLS))
     control: bool = option(False, SWITCH, "Add a vote that spends as much as the dearest arm.")
     gate: bool = option(False, SWITCH, "Fail if the second arm is worse by more than the margin.")
+    fixed: bool = option(False, SWITCH, "Look once, after all the questions, with an exact test.")
 
     @property
     def prompt_texts(self) -> list[str | None]:

@@ -3,92 +3,121 @@
 from collections.abc import Iterator
 
 from thinkroom.comparison.result import CompareResult
-from thinkroom.core.words import money, number, percent, span
+from thinkroom.comparison.sentences import decision, lines
+from thinkroom.core.mistakes import SHOWN_END, Change
+from thinkroom.core.words import UNKNOWN, money, number, percent, span
 from thinkroom.report.mistakes import breakdown_tables
-from thinkroom.report.page import Page, Table, origin, spent, unmeasured
+from thinkroom.report.page import BRIEF, Page, Table, in_one_line, origin, spent, unmeasured
 
-_GATE_CLAIMS = {"passed": "is not", "failed": "is", "undecided": "may or may not be"}
+CHANGES_SHOWN = 10
+CHANGES_FOLDED = 500
+"""The terminal shows the first few changes, and the report folds so many more away. The JSON has them all."""
 
 
 def page(result: CompareResult) -> Page:
     """Return the verdict, the evidence for it, and how each arm did."""
-    if not result.pair or result.difference is None:
+    if not result.pair:
         return unmeasured("Comparison", result)
-    leader, rival = (result.arms[index].name for index in result.pair)
-    evidence = (
-        f"{leader} minus {rival}: {100 * result.difference:+.1f} points ({span(result.interval, signed=True)}). "
-        f"The evidence of a difference (an e-value) is {result.e_value:.3g}; {result.threshold:.3g} is proof."
-    )
     models = [model for arm in result.arms for model in arm.models]
+    source = f"Figures are {origin(models)}."
+    if result.history:
+        source += " A stop at the first proof tends to overstate a gap; its interval holds."
     return Page(
         title="Comparison",
-        decision=_decision(result, leader, rival),
-        lines=[evidence, *_preference(result), *_about_stopping(result)],
-        tables=[_arms(result), *breakdown_tables({str(place): arm for place, arm in enumerate(result.arms)})],
+        decision=decision(result, result.pair),
+        lines=list(lines(result, result.pair)),
+        tables=[
+            _arms(result),
+            *breakdown_tables({str(place): arm for place, arm in enumerate(result.arms)}),
+            *_changes(result, result.pair),
+        ],
         failures=result.failures,
-        notes=[
-            f"Figures are {origin(models)}. A stop at the first proof tends to overstate a gap; its interval holds.",
-            *spent(result),
-        ],
-        method=[
-            "All arms answer the same questions in random order. The interval is a confidence sequence by betting, "
-            f"so it holds however often one looks: the chance of any false claim is at most {result.alpha:.1%}."
-        ],
+        notes=[source, *spent(result)],
+        method=list(_method(result)),
+        next_command=_next_step(result),
     )
 
 
-def _decision(result: CompareResult, leader: str, rival: str) -> str:
-    used = f"{result.questions_used:,} of {result.questions_available:,} questions"
-    margin = "1 point" if result.margin == 1 else f"{result.margin:g} points"
-    if result.gate:
-        claim = _GATE_CLAIMS[result.gate]
-        return f"Gate {result.gate}: {leader} {claim} worse than {rival} by more than {margin}, after {used}."
-    if result.verdict == "better":
-        return f"{leader} is better, proven on {used}."
-    if result.verdict == "equivalent":
-        left = " and ".join(arm.name for arm in result.arms if arm.beaten_by is None)
-        return f"{left} are within {margin} of each other, proven on {used}."
-    cause = "--spend was reached" if result.ended == "spend" else "the questions ran out"
-    return f"Undecided after {used}: {cause}."
-
-
-def _preference(result: CompareResult) -> Iterator[str]:
-    """Say what the judge made of the leading pair side by side."""
-    for seen in result.preferences:
-        if set(seen.pair) != set(result.pair or ()) or seen.interval is None:
-            continue
-        first, second = (result.arms[index].name for index in seen.pair)
-        low, high = seen.interval
-        proof = "That proves no preference"
-        if low > 0 or high < 0:
-            proof = f"Its preference for {first if low > 0 else second} is proven"
+def _method(result: CompareResult) -> Iterator[str]:
+    false_claim = f"the chance of any false claim is at most {result.alpha:.1%}"
+    if result.judged_difference is not None:
         yield (
-            f"Side by side and in both orders, the judge preferred {first} on {seen.wins:,} questions and {second} on "
-            f"{seen.losses:,}; {seen.ties:,} were ties, and on {seen.flips:,} it went by the order. {proof}."
+            "The judge scores every question, and the labels on a random part of them correct it. The interval holds "
+            f"for any judge and any number of labels: {false_claim}."
         )
+    elif result.fixed:
+        yield f"All arms answer all the questions, and an exact paired test looks once: {false_claim}."
+    else:
+        yield (
+            "All arms answer the same questions in random order. The interval is a confidence sequence by betting, "
+            f"so it holds however often one looks: {false_claim}."
+        )
+    if result.labels_used is not None:
+        yield "A question to which the arms give the same answer adds nothing to the gap, so it needs no label."
+    yield "Each arm's own interval is a 95% one. Two that overlap do not show that the arms are alike."
 
 
-def _about_stopping(result: CompareResult) -> Iterator[str]:
-    if result.saved_tokens:
-        price = f" ({money(result.saved_usd)})" if result.saved_usd else ""
-        yield f"Stopping early saved about {number(result.saved_tokens)} tokens{price}."
-    if result.ended in ("spend", "questions"):
-        more = "No likely number of questions"
-        if result.more_questions:
-            more = f"About {result.more_questions:,} more questions"
-        yield f"{more} would settle it, if the gap stays as it is."
+def _next_step(result: CompareResult) -> str:
+    if result.samples_available:
+        return f"add --samples {result.samples_available}, which costs nothing"
+    if result.to_label and (result.ended == "labels" or result.measure == "score"):
+        return "fill in the sheet's column answer from the top, and run this again with --labels and the sheet's name"
+    if result.ended == "labels":
+        return "fill in more of the sheet, or add --to-label FILE.csv to write it"
+    return ""
 
 
 def _arms(result: CompareResult) -> Table:
     all_priced = all(arm.usd is not None for arm in result.arms)
-    rows = []
-    for index, arm in enumerate(result.arms):
-        if all_priced:
-            costs = [money(arm.usd), money(arm.usd_per_right)]
-        else:
-            costs = [number(arm.tokens), number(arm.tokens_per_right)]
-        without_answer = map(number, (arm.cut_off, arm.unparsed, arm.failed))
-        rows.append([f"{index} {arm.name}", number(arm.questions), percent(arm.accuracy), *costs, *without_answer])
-    unit = "cost" if all_priced else "tokens"
-    header = ["arm", "questions", result.measure, unit, "per right", "cut off", "unparsed", "failed"]
-    return Table(header, rows, marked=result.winner)
+    cost = money if all_priced else number
+    means = [arm.accuracy if arm.agreement is None else arm.agreement for arm in result.arms]
+    columns = {
+        "arm": [f"{place} {arm.name}" for place, arm in enumerate(result.arms)],
+        "questions": [number(arm.questions) for arm in result.arms],
+        result.measure: list(map(percent, means)),
+        "interval": [span(arm.interval) for arm in result.arms],
+        "cost" if all_priced else "tokens": [cost(arm.usd if all_priced else arm.tokens) for arm in result.arms],
+        "per right": [cost(arm.usd_per_right if all_priced else arm.tokens_per_right) for arm in result.arms],
+        "cut off": [number(arm.cut_off) for arm in result.arms],
+        "unparsed": [number(arm.unparsed) for arm in result.arms],
+        "failed": [number(arm.failed) for arm in result.arms],
+    }
+    for name in ("interval", "per right"):
+        if set(columns[name]) == {UNKNOWN}:
+            del columns[name]
+    return Table(list(columns), [list(row) for row in zip(*columns.values(), strict=True)], marked=result.winner)
+
+
+def _changes(result: CompareResult, pair: tuple[int, int]) -> Iterator[Table]:
+    """Return the questions that changed, those that the later arm lost first. Redacted ones are not listed."""
+    first, second = sorted(pair)
+    shown = [change for change in result.changed if any(change.answers)]
+    shown.sort(key=lambda change: (change.scores[second] or 0) - (change.scores[first] or 0))
+
+    def table(changes: list[Change], title: str, each_end: int, detail: bool) -> Table:
+        columns = {
+            "id": [in_one_line(str(change.id), each_end) for change in changes],
+            "question": [in_one_line(change.question, each_end) for change in changes],
+            f"arm {first}": [_answer(result, change, first, each_end) for change in changes],
+            f"arm {second}": [_answer(result, change, second, each_end) for change in changes],
+            "gold": [in_one_line(change.gold or "", each_end) for change in changes],
+        }
+        filled = {name: cells for name, cells in columns.items() if any(cells)}
+        rows = [list(row) for row in zip(*filled.values(), strict=True)]
+        return Table(list(filled), rows, title, text_columns=len(filled), detail=detail)
+
+    if len(shown) <= CHANGES_SHOWN:
+        yield table(shown, "The questions that changed", BRIEF, detail=False)
+        return
+    title = f"{CHANGES_SHOWN} of the {len(shown):,} questions that changed (--json has all)"
+    yield table(shown[:CHANGES_SHOWN], title, BRIEF, detail=False)
+    rest = shown[CHANGES_SHOWN:][:CHANGES_FOLDED]
+    yield table(rest, f"{len(rest):,} more that changed", SHOWN_END, detail=True)
+
+
+def _answer(result: CompareResult, change: Change, arm: int, each_end: int) -> str:
+    """Write an arm's answer with its verdict: `B (right)`."""
+    score = change.scores[arm] or 0
+    verdicts = {"accuracy": ("wrong", "right"), "agreement": ("disagrees", "agrees")}.get(result.measure)
+    verdict = verdicts[int(score)] if verdicts and score in (0, 1) else f"{score:.0%}"
+    return f"{in_one_line(change.answers[arm] or 'no answer', each_end)} ({verdict})"

@@ -5,12 +5,13 @@ from typing import Literal
 from msgspec import Struct
 
 from thinkroom.core.labelled import Labelled
-from thinkroom.core.mistakes import Breakdown
+from thinkroom.core.mistakes import Breakdown, Change
 from thinkroom.core.plan import TokensBasis
 from thinkroom.core.result import Interval
+from thinkroom.core.shares import Share
 from thinkroom.evidence.contest import Verdict
 
-Ending = Literal["winner", "equivalence", "gate", "spend", "questions"]
+Ending = Literal["winner", "equivalence", "gate", "spend", "questions", "labels"]
 GateVerdict = Literal["passed", "failed", "undecided"]
 
 
@@ -30,7 +31,12 @@ class ArmResult(Breakdown, kw_only=True):
     name: str
     models: list[str]
     questions: int
-    accuracy: float
+    accuracy: float | None
+    """None under a reference, and where the questions on which the arms agree have no labels."""
+    agreement: float | None = None
+    """With the reference."""
+    interval: Interval | None = None
+    """A 95% interval on whichever of those two is known. It does not allow for the early stop."""
     tokens: float | None
     tokens_basis: TokensBasis | None
     usd: float | None
@@ -66,8 +72,10 @@ class CompareResult(Labelled, kw_only=True):
     questions_available: int
     ended: Ending = "questions"
     pair: tuple[int, int] | None = None
-    """The leading arm and its closest rival, which the next five fields are about."""
+    """The leading arm and its closest rival, which the next six fields are about."""
     e_value: float | None = None
+    p_value: float | None = None
+    """Under `fixed`, it takes the e-value's place. It is two-sided, against there being no difference."""
     threshold: float
     difference: float | None = None
     interval: Interval | None = None
@@ -75,8 +83,21 @@ class CompareResult(Labelled, kw_only=True):
     alpha: float
     margin: float
     """In points."""
+    fixed: bool = False
     gate: GateVerdict | None = None
+    changed: list[Change] = []
+    """The questions used on which the leading pair scored differently."""
+    differing: Share | None = None
+    """Where gold answers are missing, the share of questions to which the leading pair gave different answers."""
+    judged_difference: float | None = None
+    """Where labels correct a judge, the difference that the judge alone sees."""
     more_questions: int | None = None
+    detectable: float | None = None
+    """If undecided, the least gap or regression that so many questions would prove four times in five."""
+    samples_available: int | None = None
+    """If undecided, a higher `samples` that the recorded files allow."""
+    cheapest: int | None = None
+    """The cheapest of the arms that could not be told apart."""
     saved_tokens: float | None = None
     saved_usd: float | None = None
     arms: list[ArmResult] = []

@@ -1,27 +1,19 @@
 """Put arms through the same questions in random order, look after every batch, and stop when the contest says so."""
 
 import math
-from collections import defaultdict
+from collections import deque
 from collections.abc import Sequence
 from statistics import fmean
-from typing import NamedTuple
 
 from thinkroom.comparison.arms import Arm
-from thinkroom.comparison.preferences import BothOrders, Pair, Preferences, judge_pairs
+from thinkroom.comparison.asking import Answered, ask_arms, models_called
 from thinkroom.comparison.result import Look
-from thinkroom.core.question import Question
-from thinkroom.core.unknowns import mean_known
+from thinkroom.comparison.scoring import Basis, ByGrades, Scorer, Unit
+from thinkroom.comparison.tally import Tally
 from thinkroom.evidence.contest import Contest
 from thinkroom.evidence.difference import Difference
 from thinkroom.grading.judge import Judge
-from thinkroom.runtime.answers import Answer, AnswerTotals
-from thinkroom.runtime.inputs import shuffled
-from thinkroom.runtime.misreading import MisreadingTally
-from thinkroom.runtime.mistakes import BreakdownTally, Examples
-from thinkroom.runtime.scope import Scope, together
-
-Unit = list[Question]
-"""The rows that hold one question. Repeats of a question are not new questions."""
+from thinkroom.runtime.scope import Scope
 
 # A batch grows with the questions used so far, so that a late stop wastes only a small share of them.
 REPLAYED_GROWTH = 50
@@ -34,99 +26,128 @@ LOOKS_KEPT = 100
 """The points of a history, which are enough to plot."""
 
 
-class Answered(NamedTuple):
-    """What the arms made of one unit."""
+class Trial:
+    """One comparison. Each arm answers each question `repeats` times, until it is beaten.
 
-    unit: Unit
-    answers: dict[int, list[Answer]]
-    """By arm: each row's answers, one after another."""
-    preferences: dict[Pair, BothOrders]
-
-
-def units_of(questions: Sequence[Question], seed: int, columns: Sequence[str] = ()) -> list[Unit]:
-    """Return the distinct questions in random order, each with all its rows. `columns` are those that prompts name."""
-    units: dict[object, Unit] = defaultdict(list)
-    for question in questions:
-        identity = (question.wording(columns), question.gold) if question.can_be_asked else question.id
-        units[identity].append(question)
-    return shuffled(units.values(), seed)
-
-
-async def ask_arms(
-    scope: Scope,
-    arms: dict[int, Arm],
-    units: Sequence[Unit],
-    repeats: int = 1,
-    of: tuple[int, int] | None = None,
-    judge: Judge | None = None,
-) -> list[Answered]:
-    """Return each arm's answers to each unit. A judge also sets the arms' first answers side by side.
-
-    Where the limit on spending stops some, only the unbroken run of units from the start is returned, since those
-    that finish first are the easy ones.
+    Questions enter the evidence strictly in order. So the first that needs a label and lacks one ends the trial: to
+    pass over it would count all the questions on which arms agree, and only some of the others.
     """
 
-    async def ask_one(arm: Arm, unit: Unit) -> list[Answer]:
-        return await together(arm.answer(scope, row, repeat) for row in unit for repeat in range(repeats))
-
-    async def ask_all(index: int) -> tuple[int, Answered]:
-        unit = units[index]
-        answers = dict(zip(arms, await together(ask_one(arm, unit) for arm in arms.values()), strict=True))
-        firsts = {arm: own[0] for arm, own in answers.items()}
-        return index, Answered(unit, answers, await judge_pairs(scope, judge, unit[0], firsts) if judge else {})
-
-    models = [model for arm in arms.values() for model in [*arm.models, *arm.grading.models]]
-    done = await scope.each("Comparing", range(len(units)), ask_all, list(dict.fromkeys(models)), of)
-    return [answered for place, (index, answered) in enumerate(done) if place == index]
-
-
-class Trial:
-    """One sequential comparison. Each arm answers each question `repeats` times, until it is beaten."""
-
     def __init__(
-        self, scope: Scope, arms: Sequence[Arm], contest: Contest, repeats: int = 1, judge: Judge | None = None
+        self,
+        scope: Scope,
+        arms: Sequence[Arm],
+        contest: Contest,
+        repeats: int = 1,
+        judge: Judge | None = None,
+        scorer: Scorer | None = None,
     ) -> None:
         self.arms = arms
         self.contest = contest
         self.repeats = repeats
+        self.scorer = scorer or ByGrades()
+        self.tally = Tally(arms, repeats)
         self.settled = False
-        self.totals = [AnswerTotals() for _ in arms]
-        self.breakdowns = [BreakdownTally(arm.grading) for arm in arms]
-        self.misreadings = [MisreadingTally(arm.grading) for arm in arms]
-        self.examples = Examples()
-        self.preferences = Preferences()
-        self.unscored = 0
-        """The questions that are left out, as the judge failed on some arm's answer."""
+        self.ahead: deque[Answered] = deque()
+        """The questions that are answered, and not yet in the evidence."""
+        self.contenders = list(contest.active)
+        """The arms that would still be in at the next question, if the trial were run again with more labels."""
+        self.needs_labels = False
+        """Whether a lack of labels has kept questions out of the evidence."""
         self._judge = judge
         self._scope = scope
+        self._asked = 0
         self._scores: list[dict[int, float]] = []
-        """For each question, the score of each arm that was still in."""
+        """For each question, the score of each arm that was still in. Where they agree, unscored, all have 0."""
+        self._bases: list[Basis] = []
 
     @property
     def used(self) -> int:
         """The questions that are in the evidence so far."""
         return len(self._scores)
 
+    @property
+    def labels_used(self) -> int:
+        """Those of them that needed a label."""
+        return self._bases.count("label")
+
+    @property
+    def unlabelled(self) -> list[Unit]:
+        """The answered questions that need a label and lack one."""
+        return [answered.unit for answered in self.ahead if answered.scored.basis == "waiting"]
+
+    @property
+    def has_scores(self) -> bool:
+        """Whether any question in the evidence was scored, and not just agreed on."""
+        return any(basis != "agreed" for basis in self._bases)
+
+    @property
+    def is_free(self) -> bool:
+        """Whether all answers and scores are replayed."""
+        return all(model.is_recorded for model in models_called(self.arms, self.scorer))
+
     async def run(self, units: Sequence[Unit]) -> None:
-        """Go on until the contest is settled, the questions run out, or the limit on spending is reached."""
-        while (asked := self.used + self.unscored) < len(units) and not self.settled and not self._scope.stopped:
-            batch = units[asked : asked + self._batch_size()]
-            active = {index: self.arms[index] for index in self.contest.active}
-            for answered in await ask_arms(self._scope, active, batch, self.repeats, (asked, len(units)), self._judge):
-                self._record(answered)
-            self.settled = not self._scope.dry_run and self.contest.look()
+        """Go on until the contest is settled, or the questions, the labels or the money run out."""
+        while self._asked < len(units) and not (self.settled or self.needs_labels or self._scope.stopped):
+            await self.ask(units, len(units) if self._scope.dry_run else self._batch_size())
+            self.take_answered()
+            self.look()
+
+    async def run_to_the_end(self, units: Sequence[Unit]) -> None:
+        """Ask all the questions, and look once. Without all their answers and labels, do not look at all."""
+        await self.ask(units, len(units))
+        self.needs_labels = bool(self.unlabelled)
+        if not self.needs_labels and not self._scope.stopped:
+            self.take_answered()
+            self.look()
+
+    async def ask(self, units: Sequence[Unit], count: int) -> None:
+        """Put so many more of the units to the contenders. A dry run keeps none of its imagined answers."""
+        batch = units[self._asked : self._asked + count]
+        arms = {index: self.arms[index] for index in self.contenders}
+        progress = (self._asked, len(units))
+        answered = await ask_arms(self._scope, arms, batch, self.scorer, self.repeats, progress, self._judge)
+        self._asked += len(answered)
+        if not self._scope.dry_run:
+            self.ahead += answered
+            for each in answered:
+                self.tally.add_answers(each)
+
+    def take_answered(self) -> None:
+        """Add the answered questions to the evidence, as far as they have the labels that they need."""
+        while self.ahead and self.ahead[0].scored.basis != "waiting":
+            answered = self.ahead.popleft()
+            scored = answered.scored
+            if scored.basis == "left_out":
+                continue
+            scores = {arm: fmean(scored.scores.get(arm, [0])) for arm in answered.answers}
+            self._scores.append(scores)
+            self._bases.append(scored.basis)
+            self.contest.add(scores)
+            self.tally.add_scores(answered)
+        self.needs_labels = bool(self.ahead)
+
+    def look(self) -> None:
+        """Drop the arms that are beaten, and see whether the contest is settled."""
+        self.settled = not self._scope.dry_run and self.contest.look()
+        if not self.needs_labels:  # else the look came within a batch, where a run with more labels will take none
+            self.contenders = list(self.contest.active)
 
     def scores(self, arm: int) -> list[float]:
         """Return the arm's score, from 0 to 1, on each question that it was in for."""
         return [scores[arm] for scores in self._scores if arm in scores]
 
+    def gaps(self, arm: int, other: int) -> list[float]:
+        """Return one arm's score less the other's, on each question that both were in for."""
+        return [scores[arm] - scores[other] for scores in self._scores if arm in scores and other in scores]
+
     def accuracy(self, arm: int) -> float:
-        """Return the arm's mean score."""
+        """Return the arm's mean score, where every question was scored."""
         return fmean(self.scores(arm))
 
     def history(self, arm: int, other: int) -> list[Look]:
         """Return the evidence that one arm differs from another, as it grew. The last look has all of it."""
-        gaps = [scores[arm] - scores[other] for scores in self._scores if arm in scores and other in scores]
+        gaps = self.gaps(arm, other)
         every = len(gaps) // LOOKS_KEPT + 1
         difference = Difference()
         looks = []
@@ -139,32 +160,15 @@ class Trial:
 
     def more_questions(self) -> int | None:
         """Return about how many more questions would settle it, or None if it is settled or no likely number would."""
-        growth = None if self.settled else self.contest.growth_needed()
+        growth = None if self.settled or not self.used else self.contest.growth_needed()
         return roughly(self.used * (growth - 1)) if growth else None
 
     def _batch_size(self) -> int:
-        if all(model.is_recorded for arm in self.arms for model in [*arm.models, *arm.grading.models]):
+        if self.is_free:
             return max(1, self.used // REPLAYED_GROWTH)
         if self._scope.mode.batch:
             return max(FEWEST_IN_BATCH_API, self.used)
         return max(self._scope.runtime.concurrency or FEWEST_LIVE, self.used // LIVE_GROWTH)
-
-    def _record(self, answered: Answered) -> None:
-        self.preferences.add(answered.preferences)
-        means = {arm: mean_known(answer.score for answer in own) for arm, own in answered.answers.items()}
-        scores = {arm: mean for arm, mean in means.items() if mean is not None}
-        if len(scores) < len(means):
-            self.unscored += 1
-            return
-        self._scores.append(scores)
-        self.contest.add(scores)
-        rows = [row for row in answered.unit for _ in range(self.repeats)]
-        for arm, own in answered.answers.items():
-            for row, answer in zip(rows, own, strict=True):
-                self.totals[arm].add(answer)
-                self.breakdowns[arm].add(row, answer.answer, answer.outcome == "right")
-                self.misreadings[arm].add(row, answer.text or "", answer.answer, answer.outcome, answer.score)
-                self.examples.add(row, answer.text or "", answer.answer, answer.outcome, answer.score, by=f"arm {arm}")
 
 
 def roughly(count: float) -> int:

@@ -22,6 +22,18 @@ class Example(Struct, kw_only=True):
     """The model or the arm that gave it, where there are several."""
 
 
+class Change(Struct, frozen=True):
+    """A question on which two arms of a comparison scored differently. Long texts are shortened."""
+
+    id: str | int
+    question: str
+    gold: str | None
+    """The gold answer, or the label."""
+    answers: list[str | None]
+    scores: list[float | None]
+    """These two have a place for each arm. One that had dropped out has None in both."""
+
+
 class Confusion(Struct, frozen=True):
     """How often one label was given for another."""
 

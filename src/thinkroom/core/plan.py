@@ -33,7 +33,8 @@ class Candidate(Struct, kw_only=True):
 
     strategy: str
     models: list[str]
-    accuracy: float
+    accuracy: float | None
+    """None where the plan measures agreement. All the figures below are then of that."""
     interval: Interval
     """95%, for new questions of the probe's kind."""
     gain: float
@@ -72,7 +73,14 @@ class Candidate(Struct, kw_only=True):
     """The share of the kept answers that is right."""
     precision_interval: Interval | None = None
     weighing: Weighing | None = None
-    """What `rule=` names in a weighted vote or a cascade. Added in version 4."""
+    """What `rule=` names in a weighted vote or a cascade. This and the next were added in version 4."""
+    agreement: float | None = None
+    """The share of its answers that match the reference's, where there are no gold answers."""
+
+    @property
+    def measured(self) -> float:
+        """Its accuracy or its agreement, whichever the plan measures."""
+        return (self.agreement if self.accuracy is None else self.accuracy) or 0.0
 
 
 class PlannedVariant(Struct, frozen=True):
@@ -112,7 +120,7 @@ class ProbeSummary(Breakdown, kw_only=True):
     samples: int
     cap: int | None
     longest: int | None
-    accuracy: float
+    accuracy: float | None
     wrong: float
     cut_off: float
     unparsed: float
@@ -132,7 +140,14 @@ class ProbeSummary(Breakdown, kw_only=True):
     dropped_after: int | None = None
     """The questions after which the probe gave up on it, if it did."""
     scores: ScoreSummary | None = None
-    """None where its samples have no scores. Added in version 4."""
+    """None where its samples have no scores. This and the next were added in version 4."""
+    agreement: float | None = None
+    """It takes the place of `accuracy` where there are no gold answers. `wrong` answers are then those that differ."""
+
+    @property
+    def measured(self) -> float:
+        """Its accuracy or its agreement, whichever the plan measures."""
+        return (self.agreement if self.accuracy is None else self.accuracy) or 0.0
 
 
 class PlayedVote(Struct, kw_only=True):
@@ -235,6 +250,8 @@ class PlanData(Labelled, kw_only=True, dict=True):
     """The candidate that adds the most accuracy for what it adds to the cost."""
     precision_curve: list[Cut] = []
     """The recommendation at several thresholds."""
+    reference_cost: float | None = None
+    """What a call of a reference model costs, in the unit of `cost`. Added in version 4."""
 
     def probes_cap(self, candidate: Candidate) -> int:
         """Return the highest cap under which a candidate's models were probed, or 0 if they had none."""

@@ -40,7 +40,9 @@ def percent(share: float | None) -> str:
 
 
 def achieved(share: float, measure: str, digits: int = 1) -> str:
-    """Write an accuracy or a mean score: `87.5% right`, or `a mean score of 87.5%`."""
+    """Write a result by its measure: `87.5% right`, `87.5% agreement`, or `a mean score of 87.5%`."""
+    if measure == "agreement":
+        return f"{share:.{digits}%} agreement"
     return f"a mean score of {share:.{digits}%}" if measure == "score" else f"{share:.{digits}%} right"
 
 

@@ -44,8 +44,8 @@ class _Ranking(NamedTuple):
 class Calibrated:
     """A candidate's confidence, fitted to its episodes. On average it equals `accuracy`, the candidate's forecast."""
 
-    def __init__(self, episodes: Episodes, stages: int, accuracy: float) -> None:
-        self._questions = len(episodes.credit)
+    def __init__(self, episodes: Episodes, stages: int, accuracy: float, labels: int | None = None) -> None:
+        self._questions = labels or len(episodes.credit)  # guessed grades add nothing to what is known of precision
         self._episodes = episodes.credit.size
         answered = episodes.answered
         settled_by = [answered & (episodes.stage == stage) for stage in range(stages)]

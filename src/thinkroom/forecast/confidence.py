@@ -103,6 +103,12 @@ def draw_by_confidence(
     )
 
 
+def draw_ungraded_shares(counts: Ints, tracked: Ints, length: Floats, draws: int, rng: np.random.Generator) -> Floats:
+    """Return draws of the true shares of each question's answers, which need no grades. See `Urns.draw_shares`."""
+    urn_posterior, _ = _fit_urns(counts, length)
+    return _URNS.draw_shares(draw_columns(urn_posterior, draws, rng), counts, tracked, rng)
+
+
 def _fit_urns(counts: Ints, length: Floats) -> tuple[Floats, float]:
     """Fit the prior over urns by EM. Return the posterior, questions by urns, and the log likelihood of the counts.
 

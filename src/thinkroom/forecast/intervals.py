@@ -34,7 +34,7 @@ def accuracy_interval(forecast: Forecast) -> Interval:
     One outcome per question is the most that questions can vary, so this holds however the samples fall.
     """
     accuracy = forecast.accuracy
-    low, high = wilson(accuracy, len(forecast.right))
+    low, high = wilson(accuracy, forecast.graded_questions)
     below, above = np.hypot([accuracy - low, high - accuracy], Z * np.array(forecast.model_error))
     return max(0.0, accuracy - float(below)), min(1.0, accuracy + float(above))
 
@@ -47,7 +47,7 @@ def gap_errors(forecast: Forecast, other: Forecast) -> GapErrors:
         return GapErrors(0.0, NO_ERROR)
     if "pooled" in (forecast.basis, other.basis):
         gaps = gaps * UNSHRINK
-    questions = error_from_questions(gaps)
+    questions = error_from_questions(gaps, forecast.outcomes)
     ours = forecast.model_error
     theirs = other.model_error
     if same_team and forecast.basis == other.basis == "pooled":  # they share a model, and so err the same way
@@ -61,7 +61,7 @@ def gap_interval(forecast: Forecast, other: Forecast) -> Interval:
     """Return Student's interval on one forecast's accuracy less another's."""
     gap = forecast.accuracy - other.accuracy
     errors = gap_errors(forecast, other)
-    freedom = max(1, len(forecast.right) - 1)
+    freedom = max(1, forecast.graded_questions - 1)
     below, above = stdtrit(freedom, UPPER_QUANTILE) * np.hypot(errors.questions, errors.samples)
     return max(-1.0, gap - float(below)), min(1.0, gap + float(above))
 
@@ -84,6 +84,7 @@ def chance_of_reaching(forecast: Forecast, target: float, optimism: float) -> fl
     spread = max(accuracy * (1 - accuracy), TINY)
     questions = len(forecast.right)
     seen = float(np.clip(spread / from_questions**2, questions / MOST_OUTCOMES, questions * MOST_OUTCOMES))
+    seen = forecast.outcomes or seen
     outcomes = 1 / (1 / seen + model_error**2 / spread)  # as many independent ones as would give both errors
     chance = float(betaincc(accuracy * outcomes + 0.5, (1 - accuracy) * outcomes + 0.5, target))
     low, high = accuracy_interval(forecast)

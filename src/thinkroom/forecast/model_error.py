@@ -38,9 +38,13 @@ class ModelError(NamedTuple):
 NO_ERROR = ModelError(0.0, 0.0)
 
 
-def error_from_questions(gaps: Floats) -> float:
-    """Return the standard error of the mean of these gaps, one for each question, from which questions they are."""
-    return float(np.sqrt(((gaps - gaps.mean()) ** 2).sum() + MISSED_QUESTION) / max(1, len(gaps) - 1))
+def error_from_questions(gaps: Floats, graded: float | None = None) -> float:
+    """Return the standard error of the mean of these gaps, one for each question, from which questions they are.
+
+    Where only so many questions are `graded`, a missed one stands for several.
+    """
+    missed = MISSED_QUESTION * (len(gaps) / graded) ** 2 if graded else MISSED_QUESTION
+    return float(np.sqrt(((gaps - gaps.mean()) ** 2).sum() + missed) / max(1, len(gaps) - 1))
 
 
 def relative_error(costs: Floats) -> float:

@@ -121,6 +121,8 @@ class Forecast:
     """For a vote, the part of its accuracy that could be taken away, and the probe would have nothing against it."""
     played: Played | None = None
     """For a vote, how it did on the probe's real samples."""
+    outcomes: float | None = None
+    """Where only some questions have labels, how many random labels its accuracy is worth."""
     cost_error: float = 0.0
     """The standard error of the mean cost, as a share of it."""
     shares: tuple[float, ...] = ()
@@ -139,3 +141,8 @@ class Forecast:
     calibrated: Calibrated | None = None
     cut: Cut | None = None
     """Its threshold for the plan's precision, if the plan has one."""
+
+    @property
+    def graded_questions(self) -> float:
+        """How many questions its accuracy in effect rests on."""
+        return self.outcomes or len(self.right)

@@ -50,7 +50,9 @@ def reason(problem: Problem, measured: Measurements, decision: Decision) -> str:
         _what_it_gains(problem, decision, pick),
         _what_the_cap_drops(measured, pick),
     ]
-    if measured.never_repeat and not pick.strategy.goes_by_scores:
+    if measured.never_repeat and measured.is_agreement:
+        sentences.append("The answers never repeat, so agreement says little. Have a model score them with --judge.")
+    elif measured.never_repeat and not pick.strategy.goes_by_scores:
         sentences.append(_NO_REPEATS)
     elif problem.target or not coverage(forecast):
         sentences.append(_why_not_more(problem, measured, decision, pick))
@@ -86,7 +88,11 @@ def _why_nothing_fits(problem: Problem, measured: Measurements, decision: Decisi
 
 def _why_nothing_is_right(measured: Measurements) -> str:
     outcomes: list[str] = [sample.outcome for each in measured.questions for sample in each.samples]
-    cure = _CURES[max(_CURES, key=outcomes.count)]
+    commonest = max(_CURES, key=outcomes.count)
+    cure = _CURES[commonest]
+    if measured.is_agreement:
+        cure = "For answers that can be worded in many ways, use --judge" if commonest == "wrong" else cure
+        return f"No sample agrees with the reference, of {counted(len(outcomes), 'sample')}. {cure}."
     return f"No sample was right, of {counted(len(outcomes), 'sample')}, so nothing can be weighed. {cure}."
 
 
@@ -157,7 +163,9 @@ def _why_not_more(problem: Problem, measured: Measurements, decision: Decision, 
         return "No dearer candidate was considered."
     more = forecasts[most_accurate_setup].accuracy - picked.accuracy
     next_tenth_of_a_point = math.floor(more * 1000 + 1) / 1000
-    cause = _why_votes_level_off(measured.variants[pick.team[-1]].probe, picked.accuracy)
+    cause = "Votes level off"
+    if not measured.regraded:  # else it is not known which answers are errors
+        cause = _why_votes_level_off(measured.variants[pick.team[-1]].probe, picked.accuracy)
     if goes_by_scores and picked.accuracy <= NEARLY_PERFECT:
         return f"No candidate that was tried is forecast to gain {points(next_tenth_of_a_point)} on it."
     return f"{cause}, so spending more is forecast to buy under {points(next_tenth_of_a_point)}."

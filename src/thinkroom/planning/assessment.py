@@ -32,13 +32,16 @@ def assess_each(problem: Problem, measured: Measurements, forecasts: Mapping[Set
         if forecasts[setup].calibrated is None:
             episodes = forecasts[setup].episodes or _episodes(problem, measured, setup)
             has_stages = isinstance(setup.strategy, Cascade) and not setup.strategy.needs_weighing
-            assessed[setup] = assess(problem, forecasts[setup], episodes, len(setup.team) if has_stages else 1)
+            stages = len(setup.team) if has_stages else 1
+            assessed[setup] = assess(problem, forecasts[setup], episodes, stages, measured.labels)
     return assessed
 
 
-def assess(problem: Problem, forecast: Forecast, episodes: Episodes, stages: int = 1) -> Forecast:
-    """Return one forecast with what its episodes show."""
-    calibrated = Calibrated(episodes, stages, forecast.accuracy)
+def assess(
+    problem: Problem, forecast: Forecast, episodes: Episodes, stages: int = 1, labels: int | None = None
+) -> Forecast:
+    """Return one forecast with what its episodes show. `labels` is their number, where not all questions have one."""
+    calibrated = Calibrated(episodes, stages, forecast.accuracy, labels)
     cut = calibrated.cut_for(problem.precision) if problem.precision else None
     late = episodes.share_slower_than(WELL_PAST_LIMIT * problem.max_seconds) if problem.max_seconds else 0.0
     return replace(forecast, seconds=episodes.waiting(), share_late=late, calibrated=calibrated, cut=cut, episodes=None)

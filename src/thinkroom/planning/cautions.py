@@ -133,6 +133,8 @@ def _against_best_rival(problem: Problem, measured: Measurements, decision: Deci
 
 def _what_would_settle(problem: Problem, measured: Measurements, ours: Forecast, rival: Forecast, slack: float) -> str:
     """Say what would show that one forecast falls short of another by no more than the slack."""
+    if measured.correction:
+        return "More labels would help most."
     errors = gap_errors(ours, rival)
     from_samples = errors.samples.below
     if "revisions" in (ours.basis, rival.basis) and from_samples > errors.questions:

@@ -12,7 +12,6 @@ from thinkroom.planning.shortlist import cost_of, names_of
 from thinkroom.report.chart import Axis, Chart, Series, Style
 from thinkroom.strategies import STRATEGIES, parse_spec
 
-ACCURACY = Axis("accuracy", "share")
 LARGEST_GROUP = 12
 """The map of debate sizes ends here, half as far again as the largest group that a plan lists."""
 MAP_ROWS, MAP_COLUMNS = 34, 90
@@ -46,7 +45,7 @@ def _series(
     ordered = sorted(candidates, key=lambda candidate: cost_of(plan, candidate))
     costs = [cost_of(plan, candidate) for candidate in ordered]
     intervals = [candidate.interval for candidate in ordered] if with_intervals else []
-    return Series(label, costs, [candidate.accuracy for candidate in ordered], style, intervals)
+    return Series(label, costs, [candidate.measured for candidate in ordered], style, intervals)
 
 
 def _accuracy_against_cost(plan: PlanData) -> Chart:
@@ -61,11 +60,15 @@ def _accuracy_against_cost(plan: PlanData) -> Chart:
     ]
     caption = "Forecast. The band is the 95% interval on new questions."
     drawn = [each for each in series if each.x]
-    return Chart("Accuracy against cost", caption, _cost_axis(plan), _accuracy_axis(plan), drawn)
+    return Chart(_title(plan, "cost"), caption, _cost_axis(plan), _accuracy_axis(plan), drawn)
 
 
 def _accuracy_axis(plan: PlanData) -> Axis:
-    return Axis("accuracy", "share", {"target": plan.target} if plan.target else {})
+    return Axis(plan.measure, "share", {"target": plan.target} if plan.target else {})
+
+
+def _title(plan: PlanData, against: str) -> str:
+    return f"{plan.measure.capitalize()} against {against}"
 
 
 def _precision_against_coverage(plan: PlanData) -> Iterator[Chart]:
@@ -76,11 +79,12 @@ def _precision_against_coverage(plan: PlanData) -> Iterator[Chart]:
     series = [Series.of_shares("the recommendation, at each threshold", shares, "line")]
     if pick.coverage and pick.precision:
         series.append(Series("its threshold", [pick.coverage], [pick.precision], "choice"))
+    good = "in agreement" if plan.reference else "right"
     yield Chart(
         "Precision against coverage",
-        "Forecast. Keeping only the surest answers makes those more often right. The band is the 95% interval.",
+        f"Forecast. Keeping only the surest answers makes those more often {good}. The band is the 95% interval.",
         Axis("answers kept", "share"),
-        Axis("right among those", "share", {"asked for": plan.precision} if plan.precision else {}),
+        Axis(f"{good} among those", "share", {"asked for": plan.precision} if plan.precision else {}),
         series,
     )
 
@@ -90,14 +94,14 @@ def _accuracy_against_waiting(plan: PlanData) -> Iterator[Chart]:
         return
 
     def timed(label: str, candidates: Sequence[Candidate], style: Style) -> Series:
-        points = [(each.seconds.p95, each.accuracy) for each in candidates if each.seconds]
+        points = [(each.seconds.p95, each.measured) for each in candidates if each.seconds]
         return Series(label, [wait for wait, _ in points], [accuracy for _, accuracy in points], style)
 
     series = [timed("candidates", plan.candidates, "cloud")]
     if plan.recommended:
         series.append(timed("recommended", [plan.recommended], "choice"))
     waiting = Axis("seconds within which 95% of answers come", rules={"limit": plan.max_seconds})
-    yield Chart("Accuracy against waiting", "Forecast, with no queueing.", waiting, _accuracy_axis(plan), series)
+    yield Chart(_title(plan, "waiting"), "Forecast, with no queueing.", waiting, _accuracy_axis(plan), series)
 
 
 def _accuracy_against_cap(plan: PlanData) -> Iterator[Chart]:
@@ -107,8 +111,8 @@ def _accuracy_against_cap(plan: PlanData) -> Iterator[Chart]:
             caps, accuracies = zip(*probe.by_cap, strict=True)
             series.append(Series(probe.variant or probe.model, caps, accuracies, "line"))
     if series:
-        caption = "One call, on the probe's samples. A reply that is cut off counts as not right."
-        yield Chart("Accuracy against the cap", caption, Axis("cap on output tokens"), ACCURACY, series)
+        caption = "One call, on the probe's samples. A reply that is cut off counts against it."
+        yield Chart(_title(plan, "the cap"), caption, Axis("cap on output tokens"), Axis(plan.measure, "share"), series)
 
 
 def _debate_against_vote(plan: PlanData) -> Iterator[Chart]:
@@ -117,7 +121,7 @@ def _debate_against_vote(plan: PlanData) -> Iterator[Chart]:
     readers = [(strategy, candidate) for strategy, candidate in listed if strategy.reads_replies]
     if not readers:
         return
-    best_strategy, best = max(readers, key=lambda pair: pair[1].accuracy)
+    best_strategy, best = max(readers, key=lambda pair: pair[1].measured)
     alike = [
         (strategy, candidate)
         for strategy, candidate in listed
@@ -133,7 +137,7 @@ def _debate_against_vote(plan: PlanData) -> Iterator[Chart]:
             series.append(_series(plan, name, own, "points", with_intervals=True))
     basis = "by theory alone" if best.basis == "theory" else "from measured revisions"
     caption = f"Reading pays where it stands above the vote. It is forecast {basis}, with 95% intervals."
-    yield Chart("Debate against vote", caption, _cost_axis(plan), ACCURACY, series)
+    yield Chart("Debate against vote", caption, _cost_axis(plan), Axis(plan.measure, "share"), series)
 
 
 def _window_map(plan: PlanData) -> Iterator[Chart]:

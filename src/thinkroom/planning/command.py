@@ -12,7 +12,8 @@ from thinkroom.planning.probe import probe
 from thinkroom.planning.problem import Problem, read_problem
 from thinkroom.planning.reading_trial import awaits_trial, reading_objection, try_out_reading
 from thinkroom.planning.result import Plan
-from thinkroom.planning.write_up import empty_plan, write_up
+from thinkroom.planning.unlabelled.regrading import with_reference_answers
+from thinkroom.planning.write_up import unmeasured_plan, write_up
 from thinkroom.runtime.origin import remember_origin
 from thinkroom.runtime.redaction import redact
 from thinkroom.runtime.scope import Scope, command_scope
@@ -32,14 +33,17 @@ async def plan(options: PlanOptions) -> Plan:
 
 
 async def _make_plan(scope: Scope, problem: Problem) -> Plan:
+    problem = await with_reference_answers(scope, problem)
+
     # Draw a few samples of each question from each variant, and drop the hopeless variants on the way.
     first = await first_round(scope, problem)
     problem = first.problem
 
-    # Draw more where the replies disagree, and try a few revisions.
+    # Draw more where the replies disagree, and try a few revisions. With too few golds, something else grades them.
     measured = await probe(scope, first)
     if isinstance(measured, Unmeasured):
-        return empty_plan(problem, measured.tokens_basis, scope.dry_run)
+        return unmeasured_plan(problem, measured, scope.dry_run)
+    problem = measured.regraded.problem if measured.regraded else problem
 
     # Forecast every candidate from those, and pick one. This makes no call.
     decision = await _forecast_and_decide(scope, problem, measured)

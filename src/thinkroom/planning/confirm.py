@@ -5,7 +5,8 @@ from dataclasses import replace
 from msgspec import structs
 
 from thinkroom.comparison.arms import SolverArm
-from thinkroom.comparison.trial import Trial, units_of
+from thinkroom.comparison.asking import units_of
+from thinkroom.comparison.trial import Trial
 from thinkroom.core.plan import Confirmation
 from thinkroom.evidence.contest import Contest
 from thinkroom.planning.decision import Decision
@@ -48,7 +49,7 @@ async def confirm(scope: Scope, problem: Problem, measured: Measurements, decisi
         questions_used=trial.used,
         e_value=last_look.e_value,
         accuracy=trial.accuracy(PICK),
-        tokens=trial.totals[PICK].mean_tokens,
+        tokens=trial.tally.totals[PICK].mean_tokens,
         gain=last_look.difference,
         gain_interval=(last_look.low, last_look.high),
         strategy=str(pick.strategy),

@@ -52,7 +52,7 @@ async def first_round(scope: Scope, problem: Problem) -> FirstRound:
     questions = await pilot_samples(scope, problem, questions)
     if not is_worth_going_on(problem, questions):
         return FirstRound(problem, _sampled_by_all(questions))
-    if len(problem.inputs.variants) < FEWEST_TO_RACE or not all(each.takes_one_model for each in problem.strategies):
+    if not may_race(problem):
         return FirstRound(problem, await even_samples(scope, problem, questions, call))
 
     raced = await _race(scope, FirstRound(problem, questions))
@@ -60,6 +60,12 @@ async def first_round(scope: Scope, problem: Problem) -> FirstRound:
     if scope.stopped:  # the race has spread its calls over many questions, and few of them may be finished
         return replace(raced, questions=_sampled_by_all(_updated(raced.questions, finished)))
     return replace(raced, questions=finished, dropped=await _with_whole_baseline(scope, raced))
+
+
+def may_race(problem: Problem) -> bool:
+    """Say whether there are variants to spare, and grades to drop them by."""
+    are_rivals = all(strategy.takes_one_model for strategy in problem.strategies)
+    return len(problem.inputs.variants) >= FEWEST_TO_RACE and are_rivals and not problem.unlabelled
 
 
 async def _require_prices_for_budget(scope: Scope, problem: Problem) -> None:

@@ -72,7 +72,12 @@ def forecast_each(problem: Problem, measured: Measurements, setups: Iterable[Set
 
 
 def _without_luck(measured: Measurements, forecasts: Forecasts) -> Forecasts:
-    """Shrink the variants towards one another, and take off what they owe to having outlasted the dropped ones."""
+    """Shrink the variants towards one another, and take off what they owe to having outlasted the dropped ones.
+
+    Where some grades were guessed, the labels first correct each forecast.
+    """
+    if correction := measured.correction:
+        forecasts = {setup: correction.corrected(each, measured.variants) for setup, each in forecasts.items()}
     shrunk = choice.shrink_variants(forecasts, measured.variants)
     luck = measured.luck_of_survivors
     return {setup: replace(forecast, accuracy=max(0.0, forecast.accuracy - luck)) for setup, forecast in shrunk.items()}

@@ -24,7 +24,9 @@ def headline(plan: PlanData) -> str:
         return f"No candidate fits {' and '.join(limits)}."
     sentences = [shortfall_of(plan), f"{_instruction(pick)}: {_outcome(plan, pick)}{_caveat(plan, pick)}."]
     today = plan.baseline
-    if today and (today.strategy, today.variants) == (pick.strategy, pick.variants):
+    if plan.reference_cost is not None:
+        sentences.append(f"The reference takes {per_thousand(plan.reference_cost, plan.cost)} per 1,000 questions.")
+    elif today and (today.strategy, today.variants) == (pick.strategy, pick.variants):
         sentences.append("That is what you do today.")
     elif today:
         sentences.append(f"Today, one call of {today.variants[0]}: {_outcome(plan, today)}.")
@@ -45,7 +47,7 @@ def shortfall(asked: Asked, accuracy: float, coverage: float | None) -> str:
 def shortfall_of(plan: PlanData) -> str:
     """Return the same for a plan's recommendation."""
     pick = plan.recommended
-    return shortfall(plan, pick.accuracy, pick.coverage) if pick else ""
+    return shortfall(plan, pick.measured, pick.coverage) if pick else ""
 
 
 def answers_to_what_was_asked(plan: PlanData) -> Iterator[str]:
@@ -80,7 +82,7 @@ def _alternative(plan: PlanData, candidate: Candidate) -> str:
 
 def _outcome(plan: PlanData, candidate: Candidate) -> str:
     words = [
-        achieved(candidate.accuracy, plan.measure, 1 if plan.target or candidate.accuracy > NEARLY_ALL else 0),
+        achieved(candidate.measured, plan.measure, 1 if plan.target or candidate.measured > NEARLY_ALL else 0),
         f"{per_thousand(cost_of(plan, candidate), plan.cost)} per 1,000 questions",
     ]
     if candidate.seconds:

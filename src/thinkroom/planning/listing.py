@@ -60,6 +60,8 @@ def _listed(
     variants = [problem.inputs.variants[index] for index in setup.team]
     single = decision.baseline(setup)
     candidate = _figures(problem, setup.strategy, variants, forecast, decision.optimism)
+    if measured.is_agreement:
+        candidate = replace(candidate, accuracy=None, agreement=forecast.accuracy)
     low, high = candidate.interval
     if setup == decision.pick and decision.optimism >= NOTICEABLE_OPTIMISM:
         low = max(0.0, low - decision.optimism)

@@ -7,6 +7,7 @@ import numpy as np
 
 from thinkroom.core.plan import CostUnit, ProbeSummary, TokensBasis
 from thinkroom.forecast.choice import optimism
+from thinkroom.forecast.label_correction import LabelCorrection
 from thinkroom.forecast.probe import Ints
 from thinkroom.forecast.race import accuracy_on_all
 from thinkroom.forecast.result import ProbedVariant
@@ -17,6 +18,7 @@ from thinkroom.planning.parts import answers_never_repeat
 from thinkroom.planning.revisions import MeasuredReading, ReadingKind
 from thinkroom.planning.samples import SampledQuestion
 from thinkroom.planning.sampling import shows_any_success
+from thinkroom.planning.unlabelled.regraded import Regraded
 from thinkroom.strategies import Strategy
 
 OwnProbe = tuple[int | None, int | None]
@@ -56,6 +58,30 @@ class Measurements:
     """The variants again, for the calls that cutting the probe's samples short cannot stand for."""
     readings: dict[ReadingKind, MeasuredReading]
     dropped: list[Dropped]
+    regraded: Regraded | None = None
+    """Set where something stood in for gold answers."""
+    to_label: int | None = None
+    """The rows of the sheet, if one was written."""
+
+    @property
+    def is_agreement(self) -> bool:
+        """Whether "right" means only that an answer matches a reference's, so that no text may speak of accuracy."""
+        return self.regraded is not None and self.regraded.reference is not None
+
+    @property
+    def correction(self) -> LabelCorrection | None:
+        """What holds the forecasts to the labels, where some grades are guessed."""
+        return self.regraded.correction if self.regraded else None
+
+    @property
+    def labels(self) -> int | None:
+        """How many questions have real grades, where not all do."""
+        return self.correction.sample.labels if self.correction else None
+
+    @property
+    def as_known(self) -> list[SampledQuestion]:
+        """The questions, with only those grades that are real."""
+        return self.regraded.as_known if self.regraded else self.questions
 
     @cached_property
     def luck_of_survivors(self) -> float:
@@ -97,6 +123,10 @@ class Measurements:
 
 @dataclass(frozen=True)
 class Unmeasured:
-    """What is left of a dry run, or of a probe that the limit on spending stopped before any question was done."""
+    """What is left of a dry run, or of a probe that the limit on spending stopped before any question was done.
+
+    It is also what is left where there is a sheet to label, and nothing to forecast until that is done.
+    """
 
     tokens_basis: TokensBasis | None = None
+    to_label: int | None = None

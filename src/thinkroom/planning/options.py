@@ -10,6 +10,10 @@ from thinkroom.runtime.options import LabelOptions, QuestionsArgument
 
 MAX_CALLS = 40
 """The default limit on one question's calls. On the public banks, votes have levelled off by then."""
+PROBED_QUESTIONS = 200
+"""The default probe. More questions narrow the intervals far faster than more samples do."""
+TOLERANCE = 0.5
+"""The default, in points. Agreement with a large vote has its own: see `tolerance_of_agreement`."""
 REVISED_QUESTIONS = 60
 """The default. It shows a large effect of reading, for about a fifth more calls than the probe's."""
 
@@ -36,7 +40,12 @@ class PlanOptions(LabelOptions, QuestionsArgument):
         (), NAMED_TEXT, "A system prompt. Repeat it to choose among them.", flags="--system", repeats=True
     )
     budget: str | float | None = option(None, AMOUNT, "The most to spend on a mean question.")
-    tolerance: float = option(0.5, POINTS, "Accuracy to give up for a lower cost.", between=(0, 100))
+    tolerance: float | None = option(
+        None,
+        POINTS,
+        f"Accuracy to give up for a lower cost; more with no golds.  [default: {TOLERANCE}]",
+        between=(0, 100),
+    )
     max_calls: int | None = option(
         None, COUNT, f"The most calls a question.  [default: {MAX_CALLS}]", between=(1, MOST_CALLS)
     )

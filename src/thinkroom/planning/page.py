@@ -17,12 +17,15 @@ from thinkroom.core.words import (
 )
 from thinkroom.planning.headline import answers_to_what_was_asked, headline, shortfall_of
 from thinkroom.planning.shortlist import asks_about_reading, names_of, shortlist
+from thinkroom.planning.unlabelled import wording
 from thinkroom.report.mistakes import breakdown_tables
 from thinkroom.report.page import Page, Table, origin, spent, unmeasured
 from thinkroom.strategies import parse_spec
 
 MOST_REVISION_NOTES = 2
 """More lines than this on what revisions did are left to the report."""
+_ANSWERED = {"accuracy": ("right", "wrong"), "agreement": ("agree", "differ"), "score": ("score", "under half")}
+"""The two kinds of sample that gave an answer, under each measure."""
 _VERDICTS = {
     "better": "proven better than a single call",
     "worse": "proven worse than a single call",
@@ -34,14 +37,19 @@ _VERDICTS = {
 def page(plan: PlanData) -> Page:
     """Return the recommendation, its reasons and the candidates."""
     if not plan.candidates:
+        if plan.to_label is not None:
+            decision = "Nothing can be forecast until some rows are labelled."
+            return Page("Plan", decision, list(wording.about_the_sheet(plan)), notes=spent(plan))
         nothing = unmeasured("Plan", plan)
         return replace(nothing, lines=nothing.lines + plan.advice)
     reason = plan.reason.removeprefix(shortfall_of(plan)).strip()  # the headline has said that
     reading = [] if _is_reading_left_to_the_report(plan) else _reading(plan)
+    lines = [*wording.what_it_rests_on(plan), *answers_to_what_was_asked(plan), reason, *_confirmation(plan)]
+    notes = [*_played(plan), *plan.advice, *reading, *_dropped(plan), _source(plan), *wording.about_the_sheet(plan)]
     return Page(
         title="Plan",
         decision=headline(plan),
-        lines=list(filter(None, [*answers_to_what_was_asked(plan), reason, *_confirmation(plan)])),
+        lines=list(filter(None, lines)),
         tables=[
             _candidates(plan, shortlist(plan)),
             _probes(plan),
@@ -49,7 +57,7 @@ def page(plan: PlanData) -> Page:
             _candidates(plan, plan.candidates, "All candidates"),
         ],
         failures=plan.failures,
-        notes=[*_played(plan), *plan.advice, *reading, *_dropped(plan), _source(plan), *spent(plan)],
+        notes=[*notes, *spent(plan)],
         method=list(_method(plan)),
     )
 
@@ -60,11 +68,17 @@ def _method(plan: PlanData) -> Iterator[str]:
         "samples, and on simulated continuations from a model that is pooled over all questions. Each interval "
         "allows for how far its vote goes past the samples."
     )
+    yield from wording.method(plan)
     if any(candidate.weighing for candidate in plan.candidates):
+        better = (
+            "an answer that agrees scores above one that differs"
+            if plan.reference
+            else "a right answer scores above a wrong one"
+        )
         yield (
             "Weighted votes, and cascades with a rule, weigh each reply by how far the probe showed that its model, "
             "its score and its length can be trusted. Each is the best of many, less the luck that held-out questions "
-            "show. A score's AUC is the chance that a right answer scores above a wrong one."
+            f"show. A score's AUC is the chance that {better}."
         )
     aim = f"is within {plan.tolerance:g} points of the best"
     if plan.target:
@@ -126,7 +140,7 @@ def _confirmation(plan: PlanData) -> Iterator[str]:
         refuted = (each for each in plan.candidates if each.strategy == seen.strategy and each.objection)
         tested = next(each for each in refuted if names_of(each)[-1:] == names_of(tested))
         subject = f"{tested.strategy}, which the probe favoured,"
-    accuracy = f"{achieved(seen.accuracy, plan.measure)} (forecast {percent(tested.accuracy)})"
+    accuracy = f"{achieved(seen.accuracy, plan.measure)} (forecast {percent(tested.measured)})"
     tokens = f"for {number(seen.tokens)} tokens (forecast {number(tested.tokens)})"
     if seen.gain_interval == (0, 0):  # the pick is itself the single call
         yield f"On {seen.questions_used:,} new questions it got {accuracy}, {tokens}."
@@ -175,10 +189,11 @@ def _cells(plan: PlanData, candidate: Candidate) -> dict[str, str]:
     cells = {"strategy": _short_spec(plan, candidate) + (" *" if candidate.basis == "theory" else "")}
     if len(plan.probes) > 1:
         cells["on"] = ", ".join(names_of(candidate))
-    cells[plan.measure] = percent(candidate.accuracy)
+    cells[plan.measure] = percent(candidate.measured)
     cells["95% interval"] = span(candidate.interval)
     today = plan.baseline or plan.probes[0]
-    cells["vs today"] = f"{100 * (candidate.accuracy - today.accuracy):+z.1f}"
+    if plan.reference_cost is None:  # else the reference is what runs today
+        cells["vs today"] = f"{100 * (candidate.measured - today.measured):+z.1f}"
     if plan.target:
         cells["chance"] = chance_in_words(candidate.chance or 0)
     if plan.precision:
@@ -212,12 +227,11 @@ def _details(candidate: Candidate) -> dict[str, str]:
 
 
 def _probes(plan: PlanData) -> Table:
-    header = ["samples of", *(["score", "under half"] if plan.measure == "score" else ["right", "wrong"])]
-    header += ["cut off", "unparsed", "failed"]
+    header = ["samples of", *_ANSWERED[plan.measure], "cut off", "unparsed", "failed"]
     rows = []
     for probe in plan.probes:
         name = (probe.variant or probe.model) if len(plan.probes) > 1 else probe.model
-        rows.append([name, *map(percent, (probe.accuracy, probe.wrong, probe.cut_off, probe.unparsed, probe.failed))])
+        rows.append([name, *map(percent, (probe.measured, probe.wrong, probe.cut_off, probe.unparsed, probe.failed))])
     if any(probe.scores for probe in plan.probes):
         header.append("AUC of scores")
         for row, probe in zip(rows, plan.probes, strict=True):

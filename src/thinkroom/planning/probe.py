@@ -31,6 +31,7 @@ from thinkroom.planning.tabulate import (
     summarise,
     tokens_basis,
 )
+from thinkroom.planning.unlabelled.regrading import regrade
 from thinkroom.runtime.costs import verifiers_price
 from thinkroom.runtime.scope import Scope, together
 from thinkroom.strategies import Single
@@ -45,7 +46,8 @@ async def probe(scope: Scope, first: FirstRound) -> Measurements | Unmeasured:
     if not scope.dry_run:  # these may find that no plan can be made, so they come before anything more is paid for
         for index in range(len(problem.inputs.variants)):
             require_a_reply(problem, rows_of(questions, index))
-        require_a_score(questions)
+        if problem.inputs.grading.can_score(questions[0].question):
+            require_a_score(questions)
         if problem.max_seconds:
             _require_durations(problem, questions)
     unit = await _cost_unit(scope, problem, questions, basis)
@@ -54,11 +56,20 @@ async def probe(scope: Scope, first: FirstRound) -> Measurements | Unmeasured:
     readings: dict[ReadingKind, MeasuredReading] = {}
     own_probes: dict[OwnProbe, list[ProbedVariant]] = {}
     if scope.dry_run or is_worth_going_on(problem, questions):
-        setups = setups or _own_setups(problem, questions, basis)
+        if not setups and not problem.unlabelled:
+            setups = _own_setups(problem, questions, basis)
         questions, readings, own_probes = await _second_round(scope, problem, questions, basis, setups)
     if scope.dry_run:
         await count_reading_trials(scope, problem, questions, setups)
         return Unmeasured(basis)
+
+    regraded = to_label = None
+    if problem.unlabelled:
+        regraded, to_label = await regrade(scope, problem, questions)
+        if regraded is None:
+            return Unmeasured(basis, to_label)
+        problem, questions = regraded.problem, regraded.questions
+        setups = named_setups(problem)
 
     variants = await _tabulated(scope, problem, questions, basis)
     return Measurements(
@@ -71,6 +82,8 @@ async def probe(scope: Scope, first: FirstRound) -> Measurements | Unmeasured:
         readings=readings,
         own_probes=own_probes,
         dropped=await _dropped(scope, first, questions, basis),
+        regraded=regraded,
+        to_label=to_label,
     )
 
 
@@ -185,6 +198,8 @@ async def _own_probes(
     """Sample the questions again for each candidate's call that needs it. One that --spend cuts short is left out."""
     questions = [each.question for each in sampled]
     calls = [(setup.strategy.cap, setup.strategy.finish) for setup in setups if needs_own_probe(problem, setup)]
+    if calls and problem.unlabelled:
+        raise InputError("A cap of its own changes how this model thinks, and that needs gold answers. Use --cap.")
     own_probes = {}
     for cap, finish in dict.fromkeys(calls):
         again = await even_samples(scope, problem, unsampled(problem, questions), Single(cap=cap, finish=finish))

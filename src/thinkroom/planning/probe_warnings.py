@@ -46,7 +46,7 @@ def probe_warnings(problem: Problem, measured: Measurements, decision: Decision)
         if probe.cut_off and any(cap > limit for cap in caps):
             yield (
                 f"Candidates with a cap above {limit:,} reach past the probe of {probe.model}. "
-                "Their accuracy and tokens are lower bounds."
+                "Their forecasts and tokens are lower bounds."
             )
 
 
@@ -60,7 +60,7 @@ def _about_samples(probe: ProbeSummary) -> Iterator[str]:
     if probe.unparsed >= OFTEN:
         yield f"{probe.unparsed:.0%} of the samples of {probe.model} state no answer. Check --prompt and --grader."
     if probe.failed:
-        yield f"{probe.failed:.1%} of the calls to {probe.model} failed, and count against its accuracy."
+        yield f"{probe.failed:.1%} of the calls to {probe.model} failed, and count against it."
 
 
 def _about_scores(problem: Problem, probe: ProbeSummary) -> Iterator[str]:
@@ -76,7 +76,7 @@ def _about_scores(problem: Problem, probe: ProbeSummary) -> Iterator[str]:
         cure = "" if has_verifier or problem.inputs.are_recorded else " If they were stored so, name a new --ledger."
         yield f"{scores.missing:.0%} of the answers of {probe.model} have no score.{cure}"
     if has_verifier and not scores.used:
-        yield f"On {probe.model}, the verifier does not clearly tell right answers from wrong, so it is not relied on."
+        yield f"On {probe.model}, the verifier does not clearly tell the better answers, so it is not relied on."
     is_from_file = problem.inputs.are_recorded and not has_verifier
     if is_from_file and scores.used and scores.auc == 1:
         yield f"The scores of {probe.model} match the grades exactly. If they used the gold, forecasts are too high."

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from thinkroom.core.amount import Amount, parse_amount, parse_tokens
 from thinkroom.core.errors import InputError
@@ -10,14 +10,14 @@ from thinkroom.core.plan import PlannedVariant
 from thinkroom.core.question import Question
 from thinkroom.models import Model
 from thinkroom.models.variant import Variant
-from thinkroom.planning.options import MAX_CALLS, REVISED_QUESTIONS, PlanOptions
+from thinkroom.planning.options import MAX_CALLS, PROBED_QUESTIONS, REVISED_QUESTIONS, TOLERANCE, PlanOptions
+from thinkroom.planning.unlabelled.setup import Unlabelled, read_unlabelled
 from thinkroom.planning.variants import load_variants
-from thinkroom.runtime.inputs import Inputs, select
+from thinkroom.runtime.inputs import Inputs, shuffled
 from thinkroom.runtime.scope import call_mode
 from thinkroom.strategies import Strategy, parse_spec
+from thinkroom.strategies.context import Turn
 
-PROBED_QUESTIONS = 200
-"""The default probe. More questions narrow the intervals far faster than more samples do."""
 PROBE_SHARE = 0.4
 """With --confirm, the most of the questions that the probe takes. It is the split of the paper on token budgets."""
 
@@ -50,6 +50,15 @@ class Problem:
     """The probe's cap. None leaves each model its own."""
     revised_questions: int
     seed: int
+    unlabelled: Unlabelled | None = None
+    """Set where the probe is drawn without gold answers. It then races no variants, and tries no reading."""
+    reference_turns: dict[str, Turn] = field(default_factory=dict)
+    """Its reply to each question, by id, once the reference has been asked."""
+
+    def reference_answer(self, question: Question) -> str | None:
+        """Return what the reference answered, if there is one and it did."""
+        turn = self.reference_turns.get(str(question.id))
+        return turn.answer if turn else None
 
     @property
     def may_use_scores(self) -> bool:
@@ -69,13 +78,14 @@ class Problem:
 
 async def read_problem(options: PlanOptions) -> Problem:
     """Read the files and the options. Anything wrong with them raises InputError."""
-    crossed = await load_variants(options)
+    crossed, unlabelled = await read_unlabelled(await load_variants(options), options)
     inputs = crossed.inputs
     if options.max_seconds and options.batch:
         raise InputError("A batch does not show how long a call takes. Leave out --batch or --max-seconds.")
-    inputs.require_gold("a plan needs answers to grade its probe")
     strategies = _named_strategies(options, len(inputs.variants))
-    questions = _probe_questions(inputs, options)
+    if unlabelled and (needy := next((each for each in strategies if each.reads_replies or each.finish), None)):
+        raise InputError(f"A forecast of {needy} needs gold answers. Without them, measure it with compare.")
+    questions = _probe_questions(inputs, options, unlabelled)
     held_back = _held_back(inputs, questions) if options.confirm else []
     return Problem(
         inputs=inputs,
@@ -87,13 +97,14 @@ async def read_problem(options: PlanOptions) -> Problem:
         target=None if options.target is None else float(options.target),
         precision=None if options.precision is None else float(options.precision),
         max_seconds=options.max_seconds,
-        tolerance=options.tolerance,
+        tolerance=TOLERANCE if options.tolerance is None else options.tolerance,
         max_calls=_max_calls(inputs, options, strategies, held_back),
         window=call_mode(options).window,
         samples=options.samples,
         cap=_probe_cap(inputs, options, strategies),
         revised_questions=REVISED_QUESTIONS if options.revisions is None else options.revisions,
         seed=options.seed or 0,
+        unlabelled=unlabelled,
     )
 
 
@@ -111,14 +122,20 @@ def _named_strategies(options: PlanOptions, models: int) -> list[Strategy]:
     return kept
 
 
-def _probe_questions(inputs: Inputs, options: PlanOptions) -> list[Question]:
-    """Return those of --limit, or all of a recorded file, which cost nothing, or else a random draw."""
+def _probe_questions(inputs: Inputs, options: PlanOptions, unlabelled: Unlabelled | None) -> list[Question]:
+    """Return those of --limit, or all of a recorded file, which cost nothing, or else a random draw.
+
+    Where few questions have gold answers, the draw takes those first.
+    """
     if options.limit or (inputs.are_recorded and not options.confirm):
         return inputs.questions
     available = len(inputs.questions)
     if options.confirm:
         available = math.ceil(available * PROBE_SHARE)
-    return select(inputs.questions, min(PROBED_QUESTIONS, available), options.seed or 0)
+    order = shuffled(range(len(inputs.questions)), options.seed or 0)
+    if unlabelled:
+        order.sort(key=lambda index: not unlabelled.must_be_probed(inputs.questions[index]))
+    return [inputs.questions[index] for index in sorted(order[: min(PROBED_QUESTIONS, available)])]
 
 
 def _held_back(inputs: Inputs, probed: list[Question]) -> list[Question]:

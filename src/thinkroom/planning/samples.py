@@ -73,6 +73,10 @@ class QuestionGrader:
                 samples.append(Sample(turn, await self._groups.group_of(turn.answer), score))
         return samples
 
+    async def group_of(self, answer: str) -> int:
+        """Return the group with which an answer from elsewhere would vote."""
+        return await self._groups.group_of(answer)
+
     async def score(self, answer: str | None, text: str, scope: Scope) -> float | None:
         """Return an answer's score, which is worked out once."""
         if answer is None:

@@ -40,7 +40,12 @@ async def pilot_samples(scope: Scope, problem: Problem, questions: list[SampledQ
 
 
 def is_worth_going_on(problem: Problem, questions: list[SampledQuestion]) -> bool:
-    """Say whether any sample is right, or the user asks to force answers, which may yet make some right."""
+    """Say whether any sample is right, or the user asks to force answers, which may yet make some right.
+
+    With nothing to grade by, it is enough that some sample gives an answer.
+    """
+    if problem.unlabelled:
+        return any(sample.group is not None for sampled in questions for sample in sampled.samples)
     if any(strategy.finish for strategy in problem.strategies):
         return True
     return shows_any_success(questions)

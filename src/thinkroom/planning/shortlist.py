@@ -56,7 +56,7 @@ def shortlist(plan: PlanData) -> list[Candidate]:
 
 def _others(plan: PlanData) -> Iterator[Candidate]:
     """Return further candidates, those that a user is likeliest to ask about first."""
-    best_first = sorted(plan.candidates, key=lambda each: (-each.accuracy, cost_of(plan, each)))
+    best_first = sorted(plan.candidates, key=lambda each: (-each.measured, cost_of(plan, each)))
     sound = [each for each in best_first if not each.objection]
     strategies = {each.strategy: parse_spec(each.strategy) for each in plan.candidates}
     readers = [each for each in best_first if strategies[each.strategy].reads_replies]
@@ -68,8 +68,8 @@ def _others(plan: PlanData) -> Iterator[Candidate]:
     yield from [each for each in own if each.calls == 1][-1:]
     yield from [each for each in sound if names_of(each)[-1:] != picked][:1]
     yield from [each for each in own if strategies[each.strategy].but(cap=None) == Vote(n=5)][-1:]
-    half_way = ((plan.baseline or best_first[-1]).accuracy + best_first[0].accuracy) / 2
-    yield from [each for each in sound if each.frontier and each.accuracy >= half_way][-1:]
+    half_way = ((plan.baseline or best_first[-1]).measured + best_first[0].measured) / 2
+    yield from [each for each in sound if each.frontier and each.measured >= half_way][-1:]
 
 
 def _usable(plan: PlanData) -> list[Candidate]:
@@ -84,4 +84,4 @@ def _usable(plan: PlanData) -> list[Candidate]:
 
 def _differ(plan: PlanData, ours: Candidate, theirs: Candidate) -> bool:
     cheaper, dearer = sorted((cost_of(plan, ours), cost_of(plan, theirs)))
-    return abs(ours.accuracy - theirs.accuracy) >= DIFFERENT_ACCURACY or dearer > DIFFERENT_COST * cheaper
+    return abs(ours.measured - theirs.measured) >= DIFFERENT_ACCURACY or dearer > DIFFERENT_COST * cheaper

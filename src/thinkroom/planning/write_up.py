@@ -4,7 +4,7 @@ from collections import Counter
 
 from msgspec.structs import replace
 
-from thinkroom.core.mistakes import Example
+from thinkroom.core.mistakes import Example, shortened
 from thinkroom.core.plan import Candidate, Confirmation, Cut, PlayedVote, ProbeSummary, TokensBasis
 from thinkroom.core.room import MESSAGE
 from thinkroom.forecast.intervals import mean_interval
@@ -15,15 +15,16 @@ from thinkroom.planning.alternatives import knee, next_step
 from thinkroom.planning.candidates import Setup
 from thinkroom.planning.cautions import cautions
 from thinkroom.planning.decision import Decision
-from thinkroom.planning.first_round import FEWEST_TO_RACE
+from thinkroom.planning.first_round import may_race
 from thinkroom.planning.forecasts import Forecasts
 from thinkroom.planning.listing import first_variants_call, listed_candidates, single_calls_of_dropped
-from thinkroom.planning.measurements import Measurements
+from thinkroom.planning.measurements import Measurements, Unmeasured
 from thinkroom.planning.probe_warnings import probe_warnings
 from thinkroom.planning.problem import Problem
 from thinkroom.planning.reading_advice import reading_advice
 from thinkroom.planning.result import Plan
 from thinkroom.planning.sampling import MEAN_SAMPLES, is_adaptive
+from thinkroom.planning.unlabelled.write_up import as_it_was_graded
 from thinkroom.runtime.misreading import MisreadingTally
 from thinkroom.runtime.mistakes import Examples, judge_warnings
 from thinkroom.strategies import Single
@@ -32,7 +33,12 @@ CURVE_POINTS = 25
 """The thresholds at which precision is set against coverage: enough for a smooth plot."""
 
 
-def empty_plan(problem: Problem, basis: TokensBasis | None, dry_run: bool = False) -> Plan:
+def unmeasured_plan(problem: Problem, unmeasured: Unmeasured, dry_run: bool) -> Plan:
+    """Return the plan of a probe that gave nothing to forecast from."""
+    return replace(_empty_plan(problem, unmeasured.tokens_basis, dry_run), to_label=unmeasured.to_label)
+
+
+def _empty_plan(problem: Problem, basis: TokensBasis | None, dry_run: bool = False) -> Plan:
     """Return a plan that holds what was asked for, and no finding."""
     inputs = problem.inputs
     warnings = list(inputs.warnings)
@@ -42,7 +48,7 @@ def empty_plan(problem: Problem, basis: TokensBasis | None, dry_run: bool = Fals
             f"The probe draws {FIRST_SAMPLES} samples of each question, and then more where the replies disagree: "
             f"at most {MEAN_SAMPLES} a question on average. --samples fixes the number."
         )
-    if dry_run and len(problem.planned) >= FEWEST_TO_RACE:
+    if dry_run and may_race(problem):
         notes.append("The bound counts every variant to the end. A live probe drops those that fall behind.")
     if dry_run and problem.held_back:
         warnings.append("The bound leaves out --confirm, whose cost depends on the plan.")
@@ -67,7 +73,7 @@ def empty_plan(problem: Problem, basis: TokensBasis | None, dry_run: bool = Fals
 def write_up(problem: Problem, measured: Measurements, decision: Decision, confirmation: Confirmation | None) -> Plan:
     """Return the whole plan: the candidates, the recommendation, and the reasons for it."""
     if not decision.forecasts:  # the limit on spending stopped the probe that every candidate needed
-        return empty_plan(problem, measured.tokens_basis)
+        return _empty_plan(problem, measured.tokens_basis)
     candidates = listed_candidates(problem, measured, decision)
     dropped = single_calls_of_dropped(problem, measured)
     first_variant = next(iter(problem.planned))
@@ -80,8 +86,8 @@ def write_up(problem: Problem, measured: Measurements, decision: Decision, confi
     failures = _failures(problem, measured)
     scores = [sample.score for each in measured.questions for sample in each.samples if sample.group is not None]
     about_judge = judge_warnings(grading, scores.count(None), len(scores))
-    return replace(
-        empty_plan(problem, measured.tokens_basis),
+    plan = replace(
+        _empty_plan(problem, measured.tokens_basis),
         measure="score" if grading.judge or set(scores) - {0, 1, None} else "accuracy",
         failures=failures,
         judge_failures=scores.count(None) if grading.judge else 0,
@@ -105,11 +111,12 @@ def write_up(problem: Problem, measured: Measurements, decision: Decision, confi
         revisions=[reading.summary for reading in measured.readings.values() if reading.summary],
         reading=reading_advice(problem, measured, _readers_and_rivals(decision)) if measured.has_right_sample else None,
         played=_played(decision),
-        example=None if measured.has_right_sample else failures[0],
+        example=None if measured.has_right_sample else next(iter(failures), _first_sample(measured)),
         theory=_theory(problem, measured),
         candidates=[*candidates.values(), *(dropped.values() if lists_single_calls else ())],
         probed=sorted(sampled.question.fingerprint(problem.inputs.task.columns) for sampled in measured.questions),
     )
+    return as_it_was_graded(plan, problem, measured, decision)
 
 
 def _probes(problem: Problem, measured: Measurements) -> list[ProbeSummary]:
@@ -147,7 +154,7 @@ def _played(decision: Decision) -> PlayedVote | None:
 
 def _failures(problem: Problem, measured: Measurements) -> list[Example]:
     """Return some samples that were not right, those with the commonest outcome first."""
-    samples = [(each.question, sample) for each in measured.questions for sample in each.samples if not sample.is_right]
+    samples = [(each.question, sample) for each in measured.as_known for sample in each.samples if not sample.is_right]
     outcomes = Counter(sample.outcome for _, sample in samples)
     examples = Examples()
     for question, sample in sorted(samples, key=lambda pair: -outcomes[pair[1].outcome]):
@@ -157,11 +164,19 @@ def _failures(problem: Problem, measured: Measurements) -> list[Example]:
     return examples.listed()
 
 
+def _first_sample(measured: Measurements) -> Example:
+    """Return a sample to show where none is known to be wrong, and none agrees with the reference."""
+    sampled = measured.questions[0]
+    turn = sampled.samples[0].turn
+    text, answer = shortened(turn.text), turn.answer and shortened(turn.answer)
+    return Example(id=sampled.question.id, reply=text, answer=answer, gold=None, outcome="ungraded")
+
+
 def _misreadings(problem: Problem, measured: Measurements) -> list[str]:
     """Return the warnings about each variant whose samples seem to have been misread."""
     variants = problem.inputs.variants
     tallies = [MisreadingTally(problem.inputs.grading) for _ in variants]
-    for each in measured.questions:
+    for each in measured.as_known:
         for tally, samples in zip(tallies, each.by_variant, strict=True):
             for sample in samples:
                 tally.add(each.question, sample.turn.text, sample.turn.answer, sample.outcome, sample.score)
@@ -172,7 +187,8 @@ def _misreadings(problem: Problem, measured: Measurements) -> list[str]:
 def _theory(problem: Problem, measured: Measurements) -> dict[str, float | None] | None:
     """Return the paper's closed form for the first variant, which needs a window and the lengths of replies."""
     is_first = problem.inputs.variants[0] == next(iter(problem.planned))
-    if not problem.window or not is_first or not measured.tokens_basis or measured.variants[0].has_parts:
+    has_plain_grades = not measured.variants[0].has_parts and not measured.regraded
+    if not problem.window or not is_first or not measured.tokens_basis or not has_plain_grades:
         return None
     variant = measured.variants[0]
     message_tokens = float(variant.probe.cost(MESSAGE).mean())

@@ -9,6 +9,8 @@ from thinkroom.core.mistakes import Example, shortened
 from thinkroom.core.result import Billed
 from thinkroom.core.words import money, number
 
+BRIEF = 30
+"""The characters shown at each end of a text in a terminal's table."""
 _SHOWN_OF_REQUEST = 1500
 """The characters shown at each end of a message. The JSON has it whole."""
 
@@ -50,6 +52,11 @@ class Page:
     """Replies that were not right. The terminal shows only the first few, and briefly."""
     request: Sequence[tuple[str, str]] = ()
     """The parts of a dry run's first request, each with its name."""
+
+
+def in_one_line(text: str, each_end: int) -> str:
+    """Return a text as a table's cell."""
+    return shortened(" ".join(text.split()), each_end)
 
 
 def failure_heading(example: Example) -> str:

@@ -62,7 +62,7 @@ async def run(options: RunOptions, take: Callable[[Answer], None] | None = None)
         def record(answered: tuple[Question, Answer]) -> None:
             if not scope.dry_run:
                 question, answer = answered
-                tally.add(question, answer, voters=len(answer.calls) if is_bare_vote else 1)
+                tally.add(question, answer, is_bare_vote)
                 take(answer)
 
         await scope.stream("Answering", job.inputs.questions, answer, [*solver.models, *solver.grading.models], record)

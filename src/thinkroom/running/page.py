@@ -6,8 +6,10 @@ import msgspec
 
 from thinkroom.core.words import achieved, money, number, percent, span, waiting_in_words
 from thinkroom.report.mistakes import breakdown_tables
-from thinkroom.report.page import Page, Table, origin, spent, unmeasured
+from thinkroom.report.page import BRIEF, Page, Table, in_one_line, origin, spent, unmeasured
 from thinkroom.running.result import Outcomes, RunResult
+
+_METHOD = "Cut-off, unparsed and failed questions count against accuracy. The interval is Wilson's."
 
 
 def page(run: RunResult) -> Page:
@@ -18,10 +20,10 @@ def page(run: RunResult) -> Page:
         title="Run",
         decision=_decision(run),
         lines=list(_remarks(run)),
-        tables=[_outcomes(run.outcomes), *breakdown_tables({"": run})],
+        tables=[_outcomes(run.outcomes), *breakdown_tables({"": run}), *_least_sure(run)],
         failures=run.failures,
         notes=[_source(run), *spent(run)],
-        method=["Cut-off, unparsed and failed questions count against accuracy. The interval is Wilson's."],
+        method=[] if run.accuracy is None else [_METHOD],
     )
 
 
@@ -40,6 +42,8 @@ def _decision(run: RunResult) -> str:
 def _remarks(run: RunResult) -> Iterator[str]:
     if run.coverage is not None:
         yield _what_was_kept(run)
+    if run.agreement is not None:
+        yield _how_samples_agree(run)
     if run.seconds:
         forecast_wait = run.forecast and run.forecast.seconds
         against = f"; the forecast was {waiting_in_words(forecast_wait)}" if forecast_wait else ""
@@ -49,8 +53,9 @@ def _remarks(run: RunResult) -> Iterator[str]:
     if run.measure == "score":
         yield "Below, an answer counts as right if it scores at least a half."
     if forecast := run.forecast:
+        of_what = " agreement with the plan's reference, which a run does not ask," if forecast.accuracy is None else ""
         yield (
-            f"The forecast was {percent(forecast.accuracy)} ({span(forecast.interval)}) "
+            f"The forecast was {percent(forecast.measured)} ({span(forecast.interval)}){of_what} "
             f"for {number(forecast.tokens)} tokens."
         )
     if run.probed_questions and run.fresh_accuracy is not None:
@@ -61,7 +66,34 @@ def _what_was_kept(run: RunResult) -> str:
     sentence = f"It kept {percent(run.coverage)} of the answers ({span(run.coverage_interval)})"
     if run.precision is not None:
         sentence += f", with {achieved(run.precision, run.measure)} ({span(run.precision_interval)})"
-    return f"{sentence}. The rest are marked as abstained, and their best guesses count in the accuracy."
+    counted_in = "" if run.accuracy is None else ", and their best guesses count in the accuracy"
+    return f"{sentence}. The rest are marked as abstained{counted_in}."
+
+
+def _how_samples_agree(run: RunResult) -> str:
+    where = "" if run.voted_questions == run.questions else f" that had several samples ({run.voted_questions:,})"
+    caution = " Samples may agree on an error." if run.accuracy is None else ""
+    return (
+        f"On average {percent(run.agreement)} of the samples gave the chosen answer, and all of them did on "
+        f"{percent(run.unanimous)} of the questions{where}.{caution}"
+    )
+
+
+def _least_sure(run: RunResult) -> Iterator[Table]:
+    """Return the least sure answers. Beside an accuracy and its failures, they are left to the report."""
+    doubts = run.least_sure
+    columns = {
+        "id": [in_one_line(str(doubt.id), BRIEF) for doubt in doubts],
+        "question": [in_one_line(doubt.question, BRIEF) for doubt in doubts],
+        "answer": [in_one_line(doubt.answer, BRIEF) for doubt in doubts],
+    }
+    columns = {name: cells for name, cells in columns.items() if any(cells)}
+    text_columns = len(columns)
+    columns["given by"] = [f"{round((each.agreement or 0) * (each.voters or 1))} of {each.voters}" for each in doubts]
+    if any(doubt.confidence is not None for doubt in doubts):
+        columns["confidence"] = [percent(doubt.confidence) for doubt in doubts]
+    rows = list(zip(*columns.values(), strict=True))
+    yield Table(list(columns), rows, "The least sure answers", text_columns, detail=run.accuracy is not None)
 
 
 def _outcomes(outcomes: Outcomes) -> Table:

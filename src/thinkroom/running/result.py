@@ -23,6 +23,17 @@ class Outcomes(Struct, frozen=True):
     ungraded: int = 0
 
 
+class Doubt(Struct, frozen=True):
+    """A question whose answer is among the least sure. Long texts are shortened."""
+
+    id: str | int
+    question: str
+    answer: str
+    agreement: float | None
+    voters: int | None
+    confidence: float | None
+
+
 class RunResult(Graded, kw_only=True):
     """How a strategy did on a file of questions. Tokens, dollars and calls are means per question."""
 
@@ -56,6 +67,13 @@ class RunResult(Graded, kw_only=True):
     precision: float | None = None
     """The accuracy of those."""
     precision_interval: Interval | None = None
+    voted_questions: int = 0
+    """The questions that two samples or more decided, which the next two are about."""
+    agreement: float | None = None
+    """The mean share of those samples that gave the chosen answer."""
+    unanimous: float | None = None
+    """The share of those questions on which all did."""
+    least_sure: list[Doubt] = []
     answers: list[Answer] = []
     """A row for each question. They are not part of the JSON."""
 

@@ -13,6 +13,7 @@ from thinkroom.core.shares import share_of, wilson
 from thinkroom.core.waiting import waiting_of
 from thinkroom.core.words import counted
 from thinkroom.running.result import Outcomes, RunResult
+from thinkroom.running.sureness import Sureness
 from thinkroom.runtime.answers import Answer, AnswerTotals
 from thinkroom.runtime.inputs import Inputs
 from thinkroom.runtime.misreading import MisreadingTally
@@ -75,11 +76,13 @@ class RunTally:
         self._examples = Examples()
         self._breakdown = BreakdownTally(inputs.grading)
         self._misreading = MisreadingTally(inputs.grading)
+        self._sureness = Sureness()
         self._votes = 0
         self._votes_with_agreement = 0
 
-    def add(self, question: Question, answer: Answer, voters: int) -> None:
-        """Count one answer, which so many replies voted on."""
+    def add(self, question: Question, answer: Answer, is_bare_vote: bool) -> None:
+        """Count one answer."""
+        self._sureness.add(question, answer)
         self._totals.add(answer)
         self._examples.add(question, answer.text or "", answer.answer, answer.outcome, answer.score, by=None)
         self._misreading.add(question, answer.text or "", answer.answer, answer.outcome, answer.score)
@@ -88,7 +91,8 @@ class RunTally:
             self._seconds.append(answer.seconds)
         if answer.error:
             self._errors[answer.error] += 1
-        if voters > 1 and answer.agreement:
+        voters = answer.voters or 1
+        if is_bare_vote and voters > 1 and answer.agreement:
             self._votes += 1
             self._votes_with_agreement += round(answer.agreement * voters) > 1
         if not self._inputs.grading.can_score(question):
@@ -122,6 +126,10 @@ class RunTally:
             silent_calls=dict(silent_calls),
             probed_questions=graded.questions - self._fresh.questions,
             fresh_accuracy=self._fresh.mean if self._probed else None,
+            agreement=self._sureness.agreement,
+            unanimous=self._sureness.unanimous,
+            voted_questions=self._sureness.voted,
+            least_sure=self._sureness.least_sure(),
             failures=self._examples.listed(),
             judge_failures=graded.unscored if self._inputs.grading.judge else 0,
             warnings=list(self._warnings()),

@@ -61,11 +61,13 @@ class Answer(Struct, frozen=True, gc=False):
     score: float | None = None
     """From 0 to 1. None where there is nothing to score by, or the judge failed."""
     confidence: float | None = None
-    """The chance that it is right, by the plan's probe. None without a plan that has one."""
+    """The chance that it is right, or agrees with the reference, by the plan's probe. None without such a plan."""
     abstained: bool = False
     """Whether its confidence is too low for the plan's precision. `answer` is then only a best guess."""
     seconds: float | None = None
     """How long the models took, without our own queueing."""
+    voters: int | None = None
+    """How many calls decided it. The `agreement` of one alone says nothing."""
 
 
 async def answer_question(
@@ -109,6 +111,7 @@ async def answer_question(
         confidence=confidence,
         abstained=solver.threshold is not None and (winner is None or (confidence or 0) < solver.threshold),
         seconds=context.seconds,
+        voters=len(votes.turns),
     )
 
 

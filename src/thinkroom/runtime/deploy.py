@@ -50,7 +50,7 @@ def recommended(plan: PlanData) -> Candidate:
 
 
 def _figures(candidate: Candidate) -> tuple[object, ...]:
-    return candidate.accuracy, candidate.calls, candidate.tokens, candidate.calibration
+    return candidate.measured, candidate.calls, candidate.tokens, candidate.calibration
 
 
 def departures(plan: PlanData, candidate: Candidate, solver: Solver, task: Task, window: int | None) -> list[str]:
@@ -98,7 +98,7 @@ def candidate_named(plan: PlanData, spec: str) -> Candidate:
             at_probes_cap.append(candidate)
     if not exact and not at_probes_cap:
         raise InputError(f"The plan has no candidate {asked}. Pick one of its own, or leave out --plan.")
-    return max(exact or at_probes_cap, key=lambda candidate: (candidate.accuracy, candidate.strategy == str(asked)))
+    return max(exact or at_probes_cap, key=lambda candidate: (candidate.measured, candidate.strategy == str(asked)))
 
 
 def models_for(plan: PlanData, candidate: Candidate, given: Sequence[Model], options: SharedOptions) -> list[Model]:

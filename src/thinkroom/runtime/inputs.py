@@ -80,15 +80,6 @@ class Inputs:
         grading = replace(self.grading, recorded_grades="ignored")
         return replace(self, questions=bare(self.questions), unlimited=bare(self.unlimited), grading=grading)
 
-    def require_gold(self, why: str) -> None:
-        """Raise InputError for the first question that nothing can score, and say why it needs a gold answer."""
-        for question in self.questions:
-            if not self.grading.can_score(question):
-                raise InputError(
-                    f"{question.source} has no answer, and {why}. Add it, name it with --column answer=NAME, or "
-                    "have a model score the replies with --judge."
-                )
-
 
 async def load(sources: Sources, options: TaskOptions, planned: Task | None = None, also: Sequence[str] = ()) -> Inputs:
     """Read the files, off the event loop.
