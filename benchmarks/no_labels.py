@@ -18,6 +18,7 @@ from plays import answers_of, is_right
 
 import thinkroom
 
+SIMULATED = families.FAMILIES | families.HELD_OUT
 PROBE, VOTE, ORDERS = 200, 40, 20
 
 
@@ -27,8 +28,8 @@ def loaded():
 
 
 def bank_of(name, rng):
-    if name in families.FAMILIES:
-        return families.FAMILIES[name](PROBE, 10 * VOTE, rng)
+    if name in SIMULATED:
+        return SIMULATED[name](PROBE, 10 * VOTE, rng)
     answers, tokens = loaded()[name]
     questions = rng.permutation(len(answers))[:PROBE]
     return answers[questions], tokens[questions]
@@ -67,6 +68,7 @@ def measure(job):
         "forecast too high by": 100 * (pick.agreement - agreement),
         "forecast off by": 100 * abs(pick.agreement - agreement),
         "one call's off by": 100 * abs(plan.baseline.agreement - played(plan.baseline)[0]),
+        "warned, %": 100 * any("foretell" in warning for warning in plan.warnings),
         "interval held, %": 100 * (pick.interval[0] <= agreement <= pick.interval[1]),
     }
 
@@ -79,7 +81,7 @@ def main():
     parser.add_argument("--probes", type=int, default=3)
     parser.add_argument("--seed", type=int, default=1000, help="the first seed")
     args = parser.parse_args()
-    names = list(families.FAMILIES if args.families else loaded())
+    names = list(SIMULATED if args.families else loaded())
     seeds = range(args.seed, args.seed + args.probes)
     with Pool() as pool:
         for samples in args.samples:

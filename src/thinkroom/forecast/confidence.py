@@ -12,32 +12,10 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import expit
 
-from thinkroom.forecast.posterior import EPSILON, PosteriorDraws, draw_columns
+from thinkroom.forecast.posterior import EPSILON, PosteriorDraws
 from thinkroom.forecast.probe import RIGHT, Floats, Ints
-from thinkroom.forecast.urns import UNSEEN, Urns
-
-_DISAGREEMENT_LOGITS = np.arange(-7.0, 3.1, 0.5)
-"""The grid for the logit of the chance that two samples of a question disagree: from 0.1% to 95%."""
-_FINITE_ANSWERS = (2, 4)
-"""The possible answers in the two finite families of urns, as for yes-or-no and multiple-choice questions."""
-_OPEN_DISCOUNTS = (0.0, 0.5)
-"""The discounts of the two families with no limit on answers. The higher one gives more answers that occur once."""
-_FAMILIES = len(_FINITE_ANSWERS) + len(_OPEN_DISCOUNTS)
-_FINITE_MARGIN = 0.01
-"""A finite urn must agree this much more often than uniform guesses do, where its strength would be infinite."""
-
-_EM_ROUNDS = 25
-"""The rounds of EM for the prior over urns. A fixed number bounds the time."""
-_START_LOGIT = -1.5
-"""The mean logit of disagreement from which EM starts, which is a chance of 18%."""
-_START_DEVIATION = 1.5
-"""The standard deviation of that logit between questions, from which EM starts and towards which it is shrunk."""
-_PRIOR_QUESTIONS = 4.0
-"""The weight, in questions, of the starting deviation and of equal families. It steadies the fit to a small probe."""
-_SLOPE_RIDGE = 2.0
-"""The ridge penalty on the slope of disagreement in reply length, for the same purpose."""
-_DENSITY_FLOOR = 1e-4
-"""Added to the normal density, whose peak is 1, so that an outlying question can still reach any urn."""
+from thinkroom.forecast.urn_prior import fit_urns
+from thinkroom.forecast.urns import UNSEEN
 
 _PRIOR_CENTRE = np.array([1.0, -2.0, 0.0, 0.0])
 """The prior centre of the four parameters of `_Correctness`: a calibrated model that never solves 12% of questions."""
@@ -57,24 +35,6 @@ _PARAMETERS = 10
 """What Akaike's penalty counts: the line (2), its deviation (1), the family weights (3) and `_Correctness` (4)."""
 
 
-def _urn_grid() -> tuple[Urns, Ints, Ints]:
-    """Return an urn for each grid point and each family that can reach it, with each urn's grid point and family."""
-    rows: list[tuple[float, float, int, int]] = []
-    for point, agreement in enumerate(expit(-_DISAGREEMENT_LOGITS).tolist()):
-        # Two samples agree with chance (1 - discount) / (1 + strength). Both loops solve that for the strength.
-        for family, answers in enumerate(_FINITE_ANSWERS):
-            if agreement > 1 / answers + _FINITE_MARGIN:
-                concentration = (1 - agreement) / (agreement * answers - 1)
-                rows.append((-concentration, concentration * answers, point, family))
-        for family, discount in enumerate(_OPEN_DISCOUNTS, start=len(_FINITE_ANSWERS)):
-            rows.append((discount, (1 - discount) / agreement - 1, point, family))
-    discounts, strengths, points, families = map(np.array, zip(*rows, strict=True))
-    return Urns(discounts, strengths), points, families
-
-
-_URNS, _URN_POINT, _URN_FAMILY = _urn_grid()
-
-
 def draw_by_confidence(
     counts: Ints, tracked: Ints, length: Floats, draws: int, rng: np.random.Generator
 ) -> PosteriorDraws:
@@ -87,12 +47,12 @@ def draw_by_confidence(
         draws: How many draws to make for each question.
         rng: The source of the draws.
     """
-    urn_posterior, log_evidence = _fit_urns(counts, length)
-    shares = _URNS.draw_shares(draw_columns(urn_posterior, draws, rng), counts, tracked, rng)
+    urns = fit_urns(counts, length, np.ones(len(counts)))
+    shares = urns.draw_shares(counts, tracked, draws, rng)
 
     correctness = _Correctness(shares, tracked, length)
     chances = correctness.chances(correctness.fit())
-    log_evidence += _log_likelihood(chances.likelihood) - _PARAMETERS
+    log_evidence = float(urns.log_chance.sum()) + _log_likelihood(chances.likelihood) - _PARAMETERS
     # The shares were drawn without the grades, so each draw is weighted by how well it explains them.
     return PosteriorDraws(
         shares=shares,
@@ -101,41 +61,6 @@ def draw_by_confidence(
         weight=chances.likelihood / chances.likelihood.sum(1, keepdims=True),
         log_evidence=log_evidence,
     )
-
-
-def draw_ungraded_shares(counts: Ints, tracked: Ints, length: Floats, draws: int, rng: np.random.Generator) -> Floats:
-    """Return draws of the true shares of each question's answers, which need no grades. See `Urns.draw_shares`."""
-    urn_posterior, _ = _fit_urns(counts, length)
-    return _URNS.draw_shares(draw_columns(urn_posterior, draws, rng), counts, tracked, rng)
-
-
-def _fit_urns(counts: Ints, length: Floats) -> tuple[Floats, float]:
-    """Fit the prior over urns by EM. Return the posterior, questions by urns, and the log likelihood of the counts.
-
-    Under the prior, a question's logit of disagreement is normal around a line in its reply length.
-    """
-    log_likelihood = _URNS.log_likelihood(counts)
-    likelihood = np.exp(log_likelihood - log_likelihood.max(1, keepdims=True))
-    logit = _DISAGREEMENT_LOGITS[_URN_POINT]
-    design = np.column_stack([np.ones(len(counts)), length])
-
-    line = np.array([_START_LOGIT, 0.0])
-    deviation = _START_DEVIATION
-    family_weights = np.full(_FAMILIES, 1 / _FAMILIES)
-    for _ in range(_EM_ROUNDS):
-        # The E step. The urns at a grid point divide its density by the weights of their families.
-        density = np.exp(-0.5 * ((logit - (design @ line)[:, None]) / deviation) ** 2) + _DENSITY_FLOOR
-        urn_weights = family_weights[_URN_FAMILY]
-        prior = density * urn_weights / np.bincount(_URN_POINT, urn_weights)[_URN_POINT]
-        joint = likelihood * prior / prior.sum(1, keepdims=True)
-        posterior = joint / joint.sum(1, keepdims=True)
-
-        # The M step: a ridge regression of the expected logits on length, and then their variance around it.
-        line = np.linalg.solve(design.T @ design + np.diag([0, _SLOPE_RIDGE]), design.T @ (posterior @ logit))
-        squares = (posterior * (logit - (design @ line)[:, None]) ** 2).sum()
-        deviation = np.sqrt((squares + _PRIOR_QUESTIONS * _START_DEVIATION**2) / (len(counts) + _PRIOR_QUESTIONS))
-        family_weights = np.bincount(_URN_FAMILY, posterior.sum(0)) + _PRIOR_QUESTIONS / _FAMILIES
-    return posterior, float(np.log(joint.sum(1)).sum() + log_likelihood.max(1).sum())
 
 
 @dataclass(frozen=True)

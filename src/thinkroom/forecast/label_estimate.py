@@ -15,7 +15,7 @@ from thinkroom.forecast.probe import Bools, Floats, Ints
 
 FEWEST_LABELS = 6
 """Two for each stratum. Fewer give no estimate of accuracy that is worth stating."""
-MISSED_ERROR = 0.4
+MISSED_ERROR = 0.2
 """What is added to each stratum's sum of squares. With it, a few labels that all agree do not pass for certainty."""
 MOST_OUTCOMES_A_LABEL = 4
 """However well the guesses do, a label counts for no more random labels than this."""

@@ -3,11 +3,20 @@
 The winner among the samples at hand would flatter every option, since the options are played on those same samples.
 """
 
-import numpy as np
+import math
+from dataclasses import replace
+from typing import NamedTuple
 
-from thinkroom.forecast.confidence import draw_ungraded_shares
+import numpy as np
+from scipy.special import softmax
+
 from thinkroom.forecast.even_draws import NONE, draw_evenly
+from thinkroom.forecast.fixed_shapes import FixedShapes
+from thinkroom.forecast.model_error import ModelError
+from thinkroom.forecast.posterior import TINY
 from thinkroom.forecast.probe import Floats, Ints
+from thinkroom.forecast.result import Forecast
+from thinkroom.forecast.urn_prior import FittedUrns, fit_urns
 
 CALLS = 40
 """The size of that vote."""
@@ -16,10 +25,34 @@ TRACKED_ANSWERS = 6
 MOST_VOTES = 200_000
 DRAWS = (8, 128)
 """The fewest and the most simulated votes of one question. Between those, all questions together get MOST_VOTES."""
+ERROR_PER_DOUBT = 0.15
+"""On simulated tasks, a vote's forecast is off by about this share of the doubt."""
+_REFITS = 4
+_EM_ROUNDS = 50
+"""The urns are fitted so many times, and after each the kinds of question are weighed for so many rounds."""
+_PRIOR_QUESTIONS = 10
+"""So many imagined questions come from the urns, so that a small probe does not take to a shape by chance."""
 
 
-def draw_winners(counts: Ints, length: Floats, rng: np.random.Generator) -> Ints:
-    """Return the answer that wins a new vote on each question, as its column, or NONE for one that no sample gave.
+class Winners(NamedTuple):
+    """One draw of a new vote on each question."""
+
+    columns: Ints
+    """The answer that wins, or NONE for one that no sample gave."""
+    doubt: float
+    """How often the best guess at the winner, from the samples, would miss."""
+
+
+def with_doubt(forecast: Forecast, doubt: float) -> Forecast:
+    """Return a forecast of agreement whose error allows for how little the samples say of the large vote."""
+    if forecast.cost.calls <= 1:
+        return forecast
+    below, above = (math.hypot(error, ERROR_PER_DOUBT * doubt) for error in forecast.model_error)
+    return replace(forecast, model_error=ModelError(below, above))
+
+
+def draw_winners(counts: Ints, length: Floats, rng: np.random.Generator) -> Winners:
+    """Return what a new vote might answer.
 
     Args:
         counts: The samples that gave each answer, questions by answers.
@@ -28,14 +61,40 @@ def draw_winners(counts: Ints, length: Floats, rng: np.random.Generator) -> Ints
     """
     commonest = np.argsort(-counts, axis=1, kind="stable")[:, :TRACKED_ANSWERS]
     tracked = np.take_along_axis(counts, commonest, axis=1)
+    shapes = FixedShapes.of(counts, tracked)
+    urns, kinds = _fit_kinds(counts, length, shapes.log_likelihood)
+    chances = kinds[:, :1] * _chances_by_urns(urns, counts, tracked, rng)
+    chances += np.einsum("qk,qks->qs", kinds[:, 1:], shapes.chances_to_win(CALLS))
+
+    chances *= tracked > 0
+    slots = draw_evenly(chances, rng)
+    columns = np.where(slots == NONE, NONE, commonest[np.arange(len(counts)), slots])
+    return Winners(columns, doubt=float(1 - chances.max(1)[tracked.any(1)].mean()))
+
+
+def _fit_kinds(counts: Ints, length: Floats, by_shapes: Floats) -> tuple[FittedUrns, Floats]:
+    """Return the urns, and each question's chance of coming from them (the first column) or from each shape."""
+    imagined = np.zeros(1 + by_shapes.shape[1])
+    imagined[0] = _PRIOR_QUESTIONS
+    prior = imagined + _PRIOR_QUESTIONS / by_shapes.shape[1]  # at the start, the shapes together weigh as much
+    kinds = np.ones((len(counts), 1))
+    for _ in range(_REFITS):
+        urns = fit_urns(counts, length, kinds[:, 0] + TINY)
+        likelihood = softmax(np.column_stack([urns.log_chance, by_shapes]), axis=1)
+        for _ in range(_EM_ROUNDS):
+            joint = likelihood * prior
+            kinds = joint / joint.sum(1, keepdims=True)
+            prior = kinds.sum(0) + imagined
+    return urns, kinds
+
+
+def _chances_by_urns(urns: FittedUrns, counts: Ints, tracked: Ints, rng: np.random.Generator) -> Floats:
+    """Return how often each tracked answer wins a simulated vote, questions by slots."""
     draws = int(np.clip(MOST_VOTES // len(counts), *DRAWS))
-    shares = draw_ungraded_shares(counts, tracked, length, draws, rng)
+    shares = urns.draw_shares(counts, tracked, draws, rng)
 
     # NumPy gives whatever the shares leave over to a last answer. It stands for many rare ones, and so cannot win.
     with_rest = np.concatenate([shares * (1 - 1e-9), np.zeros((*shares.shape[:2], 1))], axis=2)
     votes = rng.multinomial(CALLS, with_rest)[..., :-1]
     winners = (votes + rng.random(votes.shape)).argmax(2)  # the random part breaks ties
-    chances = np.column_stack([(winners == slot).mean(1) for slot in range(tracked.shape[1])])
-
-    slots = draw_evenly(chances * (tracked > 0), rng)
-    return np.where(slots == NONE, NONE, commonest[np.arange(len(counts)), slots])
+    return np.column_stack([(winners == slot).mean(1) for slot in range(tracked.shape[1])])

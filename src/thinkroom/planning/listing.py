@@ -10,6 +10,7 @@ from thinkroom.core.stopping import StopRule
 from thinkroom.core.words import counted
 from thinkroom.forecast import choice
 from thinkroom.forecast.intervals import accuracy_interval, chance_of_reaching, gap_interval
+from thinkroom.forecast.large_vote import with_doubt
 from thinkroom.forecast.result import Forecast
 from thinkroom.forecast.voting import forecast_vote
 from thinkroom.models.variant import Variant
@@ -59,6 +60,8 @@ def _listed(
 ) -> Candidate:
     variants = [problem.inputs.variants[index] for index in setup.team]
     single = decision.baseline(setup)
+    if measured.regraded and measured.regraded.doubt:
+        forecast = with_doubt(forecast, measured.regraded.doubt)
     candidate = _figures(problem, setup.strategy, variants, forecast, decision.optimism)
     if measured.is_agreement:
         candidate = replace(candidate, accuracy=None, agreement=forecast.accuracy)

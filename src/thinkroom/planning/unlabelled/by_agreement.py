@@ -42,18 +42,22 @@ async def agreeing_with(questions: Sequence[SampledQuestion], answers: Sequence[
     return graded
 
 
-def answers_of_large_vote(questions: Sequence[SampledQuestion], seed: int) -> list[str | None]:
-    """Return what a new, large vote of the first variant might answer. None is one that no sample gave."""
+def answers_of_large_vote(questions: Sequence[SampledQuestion], seed: int) -> tuple[list[str | None], float]:
+    """Return what a new, large vote of the first variant might answer, and how much that is in doubt.
+
+    None stands for an answer that no sample gave.
+    """
     ballots = [ballot for row, sampled in enumerate(questions) for ballot in _ballots(row, sampled)]
     counts = padded([[0, *map(len, ballot.by_key.values())] for ballot in ballots], 0)[:, 1:]  # a row may be empty
     answers: list[str | None] = [None] * len(questions)
-    if counts.any():
-        length = _standard_lengths(questions)[[ballot.row for ballot in ballots]]
-        winners = draw_winners(counts, length, np.random.default_rng(seed))
-        for ballot, winner in zip(ballots, winners.tolist(), strict=True):
-            won = None if winner == NONE else list(ballot.by_key.values())[winner][0]
-            answers[ballot.row] = _with_field(answers[ballot.row], ballot, won) if ballot.path else won
-    return answers
+    if not counts.any():
+        return answers, 0.0
+    length = _standard_lengths(questions)[[ballot.row for ballot in ballots]]
+    winners = draw_winners(counts, length, np.random.default_rng(seed))
+    for ballot, winner in zip(ballots, winners.columns.tolist(), strict=True):
+        won = None if winner == NONE else list(ballot.by_key.values())[winner][0]
+        answers[ballot.row] = _with_field(answers[ballot.row], ballot, won) if ballot.path else won
+    return answers, winners.doubt
 
 
 def tolerance_of_agreement(questions: Sequence[SampledQuestion]) -> float:

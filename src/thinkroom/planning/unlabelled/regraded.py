@@ -28,6 +28,8 @@ class Regraded:
     reference_turns: Sequence[Turn] = ()
     reference_price: Price | None = None
     """These two give the cost of a reference that is one call of a model."""
+    doubt: float = 0.0
+    """Where the reference is a large vote, how often a guess at its answer would miss."""
     correction: LabelCorrection | None = None
     """Set where the scores are accuracy, and some of them are guessed."""
     judge_agreement: Share | None = None

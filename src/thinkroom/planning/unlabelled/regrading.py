@@ -21,6 +21,9 @@ from thinkroom.planning.unlabelled.sheet import label_warnings, write_plans_shee
 from thinkroom.runtime.scope import Scope
 from thinkroom.strategies.context import Turn
 
+MUCH_DOUBT = 0.2
+"""Reasoning models on hard questions stay under this."""
+
 
 async def with_reference_answers(scope: Scope, problem: Problem) -> Problem:
     """Return the problem with the reference's answers, if it has a reference."""
@@ -79,13 +82,19 @@ async def _by_agreement(
     """Grade by the reference, else by a large vote of the first variant, else by that variant's only sample."""
     (first,) = problem.names([0])
     turns = list(problem.reference_turns.values())
+    doubt = 0.0
     if unlabelled.reference:
         reference = unlabelled.reference.name
         questions = _answered_by_reference(scope, questions)
     elif any(len(sampled.by_variant[0]) > 1 for sampled in questions):
         reference = f"a vote of {large_vote.CALLS} of {first}"
-        answers = await asyncio.to_thread(answers_of_large_vote, questions, problem.seed)
+        answers, doubt = await asyncio.to_thread(answers_of_large_vote, questions, problem.seed)
         questions = await agreeing_with(questions, answers)
+        if doubt > MUCH_DOUBT:
+            scope.warn(
+                f"The samples disagree so much that they foretell a large vote's answer only {1 - doubt:.0%} of the "
+                "time. So the forecasts are rough, and it takes labels to show whether a vote helps at all."
+            )
         if unlabelled.asked_tolerance is None:
             problem = replace(problem, tolerance=tolerance_of_agreement(questions))
     elif len(problem.inputs.variants) > 1:
@@ -102,6 +111,7 @@ async def _by_agreement(
         questions=questions,
         as_known=list(map(without_scores, questions)),
         reference=reference,
+        doubt=doubt,
         reference_turns=turns,
         reference_price=await scope.price(turns[0].variant.model) if turns else None,
     )
