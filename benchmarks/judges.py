@@ -14,6 +14,7 @@ import numpy as np
 from thinkroom.core.shares import wilson
 from thinkroom.evidence.any_look import AnyLook
 from thinkroom.evidence.corrected import Corrected
+from thinkroom.evidence.one_look import OneLook
 from thinkroom.forecast.answer_model import DistinctAnswers, chances_right
 from thinkroom.forecast.label_design import labelling_order, stratify
 from thinkroom.forecast.label_estimate import LabelledSample
@@ -75,6 +76,7 @@ def estimates(sides, judged_sides, labels, rng):
     yield "share", "plan", *as_plan_does(wins, judged_wins, labels, rng)
     yield "gap", "the labels alone", *as_compare_does(AnyLook(), sides, labels)
     yield "gap", "compare", *as_compare_does(Corrected(judged_sides.tolist()), sides, labels)
+    yield "gap", "compare --fixed", *as_compare_does(Corrected(judged_sides.tolist(), OneLook), sides, labels)
     if ppi_py:
         yield "share", "ppi-python", *as_ppi_does(wins, judged_wins, labels)
         yield "gap", "ppi-python", *as_ppi_does(sides, judged_sides, labels)

@@ -87,7 +87,7 @@ async def _run(scope: Scope, trial: Trial, design: Design, options: CompareOptio
 async def _run_with_judge_corrected(trial: Trial, design: Design, options: CompareOptions) -> Judged:
     """Have the judge score every question, and take all the labels. No early stop would save anything."""
     await trial.ask(design.units, len(design.units))
-    judged = Judged(trial.ahead)
+    judged = Judged(trial.ahead, design.test)
     trial.contest = Contest(len(trial.arms), options.alpha, options.margin / 100, options.gate, judged.test_for)
     trial.take_answered()
     trial.look()

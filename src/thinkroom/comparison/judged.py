@@ -6,7 +6,9 @@ from statistics import fmean
 from thinkroom.comparison.asking import Answered
 from thinkroom.core.shares import Share, wilson
 from thinkroom.core.unknowns import mean_known
+from thinkroom.evidence.any_look import AnyLook
 from thinkroom.evidence.corrected import Corrected
+from thinkroom.evidence.one_look import OneLook
 from thinkroom.grading.steps import PASS_MARK
 
 _NO_VERDICT = 0.5
@@ -18,14 +20,14 @@ _ALPHA = 0.05
 class Judged:
     """All the questions of a comparison, in order, as every arm answered them and the judge scored them."""
 
-    def __init__(self, answered: Sequence[Answered]) -> None:
+    def __init__(self, answered: Sequence[Answered], test: type[AnyLook]) -> None:
+        self._test = test
         self._answered = list(answered)
 
     def test_for(self, first: int, second: int) -> Corrected:
         """Return the test of two arms, to which the labels are still to be added."""
-        return Corrected(
-            [ours - theirs for ours, theirs in zip(self._scores(first), self._scores(second), strict=True)]
-        )
+        gaps = [ours - theirs for ours, theirs in zip(self._scores(first), self._scores(second), strict=True)]
+        return Corrected(gaps, self._test)
 
     def gap(self, arm: int, other: int) -> float:
         """Return one arm's mean score less the other's, by the judge alone."""
@@ -33,7 +35,7 @@ class Judged:
 
     def mean_score(self, arm: int, by_labels: Sequence[float]) -> Share:
         """Return an arm's corrected mean score, from its scores by the labels of the first questions."""
-        corrected = Corrected([2 * score - 1 for score in self._scores(arm)])  # it works from -1 to 1
+        corrected = Corrected([2 * score - 1 for score in self._scores(arm)], OneLook)  # it works from -1 to 1
         for score in by_labels:
             corrected.add(2 * score - 1)
         low, high = corrected.interval(_ALPHA)

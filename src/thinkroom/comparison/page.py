@@ -43,7 +43,7 @@ def _method(result: CompareResult) -> Iterator[str]:
     if result.judged_difference is not None:
         yield (
             "The judge scores every question, and the labels on a random part of them correct it. The interval holds "
-            f"for any judge and any number of labels: {false_claim}."
+            f"for any judge{', at one look' if result.fixed else ', wherever the labels stop'}: {false_claim}."
         )
     elif result.fixed:
         yield f"All arms answer all the questions, and an exact paired test looks once: {false_claim}."

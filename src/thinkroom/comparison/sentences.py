@@ -136,6 +136,8 @@ def _labels(result: CompareResult) -> Iterator[str]:
         has_few = (result.labels_used or 0) < FEWEST_TO_GO_BY and len(result.changed) < FEWEST_TO_GO_BY
         condition = "one arm wins two of them for each that it loses" if has_few else "the gap stays as it is"
         yield f"About {result.more_labels:,} more labels would settle it, if {condition}."
+        if result.fixed:
+            yield "--fixed holds for one look, and this was it. Leave it out when you add labels."
         if result.to_label is not None and result.more_labels > result.to_label - (result.labels_used or 0):
             yield "That is more than the sheet has left, so it may take more questions too."
 

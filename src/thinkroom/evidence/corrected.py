@@ -10,6 +10,7 @@ import numpy as np
 
 from thinkroom.core.result import Interval
 from thinkroom.evidence.any_look import AnyLook
+from thinkroom.evidence.one_look import OneLook
 
 TRUST = 0.75
 """The judge's weight in the interval. It is fixed, since one tuned on the labels would void the proof. A weight below
@@ -24,14 +25,15 @@ class Corrected:
     """The evidence on the difference that labels on every question would show.
 
     `judged` holds the judge's difference on each question, in random order. Add the labels' differences in that order.
+    `test` weighs the labels.
     """
 
-    def __init__(self, judged: Sequence[float]) -> None:
+    def __init__(self, judged: Sequence[float], test: type[AnyLook] = AnyLook) -> None:
         self._judged = judged
         self._labelled: list[float] = []
-        self._labels_alone = AnyLook()
-        self._correction = AnyLook()
-        self._judge_alone = AnyLook()
+        self._labels_alone = test()
+        self._correction = test()
+        self._judge_alone = OneLook()  # all its scores are in before the first label
         for difference in judged:
             self._judge_alone.add(difference)
 
@@ -45,11 +47,6 @@ class Corrected:
     def count(self) -> int:
         """The questions with a known difference."""
         return len(self._labelled)
-
-    @property
-    def uncorrected(self) -> float:
-        """The judge's own mean difference."""
-        return self._judge_alone.mean
 
     @property
     def mean(self) -> float:
