@@ -1,5 +1,6 @@
 """Small questions and simulated samples."""
 
+import gzip
 import json
 import re
 from pathlib import Path
@@ -25,6 +26,11 @@ def write_rows(path, rows):
 
 def read_rows(path):
     return [json.loads(line) for line in Path(path).read_text().splitlines()]
+
+
+def read_gzipped_rows(path):
+    with gzip.open(path, "rt") as lines:
+        return [json.loads(line) for line in lines]
 
 
 def bank(questions, samples, seed=0, skill=(1.2, 0.8), lure=0.5, length=60, first_id=0):

@@ -20,8 +20,10 @@ def page(result: CompareResult) -> Page:
         return unmeasured("Comparison", result)
     models = [model for arm in result.arms for model in arm.models]
     source = f"Figures are {origin(models)}."
-    if result.history:
+    if result.history and result.ended in ("winner", "gate"):
         source += " A stop at the first proof tends to overstate a gap; its interval holds."
+    if result.labels_used and all(arm.accuracy is None for arm in result.arms):
+        source += " Labels on just these questions show the gap, and no arm's own accuracy: plan estimates that."
     return Page(
         title="Comparison",
         decision=decision(result, result.pair),
@@ -82,6 +84,8 @@ def _arms(result: CompareResult) -> Table:
         "unparsed": [number(arm.unparsed) for arm in result.arms],
         "failed": [number(arm.failed) for arm in result.arms],
     }
+    if result.difference is None:  # no question has counted yet
+        del columns["questions"]
     for name in ("interval", "per right"):
         if set(columns[name]) == {UNKNOWN}:
             del columns[name]

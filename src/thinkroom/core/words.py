@@ -52,7 +52,7 @@ def span(interval: Interval | None, signed: bool = False) -> str:
         return UNKNOWN
     sign = "+" if signed else ""
     low, high = interval
-    return f"{100 * low:{sign}.1f} to {100 * high:{sign}.1f}"
+    return f"{100 * low:{sign}z.1f} to {100 * high:{sign}z.1f}"
 
 
 def with_span(share: Share) -> str:

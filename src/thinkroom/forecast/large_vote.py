@@ -39,12 +39,12 @@ class Winners(NamedTuple):
 
     columns: Ints
     """The answer that wins, or NONE for one that no sample gave."""
-    doubt: float
-    """How often the best guess at the winner, from the samples, would miss."""
+    certainty: Floats
+    """The chance that the likeliest answer wins."""
 
 
 def with_doubt(forecast: Forecast, doubt: float) -> Forecast:
-    """Return a forecast of agreement whose error allows for how little the samples say of the large vote."""
+    """Return a forecast of agreement with a wider error. `doubt` is how often a guess at the vote's answer misses."""
     if forecast.cost.calls <= 1:
         return forecast
     below, above = (math.hypot(error, ERROR_PER_DOUBT * doubt) for error in forecast.model_error)
@@ -69,7 +69,7 @@ def draw_winners(counts: Ints, length: Floats, rng: np.random.Generator) -> Winn
     chances *= tracked > 0
     slots = draw_evenly(chances, rng)
     columns = np.where(slots == NONE, NONE, commonest[np.arange(len(counts)), slots])
-    return Winners(columns, doubt=float(1 - chances.max(1)[tracked.any(1)].mean()))
+    return Winners(columns, certainty=chances.max(1))
 
 
 def _fit_kinds(counts: Ints, length: Floats, by_shapes: Floats) -> tuple[FittedUrns, Floats]:

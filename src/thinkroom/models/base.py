@@ -97,6 +97,10 @@ class Model(ABC):
         self.settings = replace(self.settings, price_in=read, price_out=written)
         self.label = self._label()
 
+    def may_repeat(self, other: "Model") -> bool:
+        """Say whether its sample of some number may be the other's, by the ledger or by a shared seed."""
+        return (self.provider, self.name) == (other.provider, other.name)
+
     def _label(self) -> str:
         """Return its name in results. For a provider's model, that is enough to open it again."""
         return f"{self.provider}/{self.name}{self.settings}" if self.provider else self.name

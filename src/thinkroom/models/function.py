@@ -72,6 +72,10 @@ class Function(Model):
     def gives_log_probabilities(self) -> bool:
         return True  # Only its replies can tell.
 
+    def may_repeat(self, other: Model) -> bool:
+        is_same_function = isinstance(other, Function) and self._function == other._function
+        return is_same_function or self.identity == other.identity
+
     async def complete(self, request: Request) -> Reply:
         try:
             return _reply_from(await self._call(request))

@@ -12,6 +12,8 @@ from thinkroom.planning.shortlist import cost_of, names_of
 from thinkroom.report.chart import Axis, Chart, Series, Style
 from thinkroom.strategies import STRATEGIES, parse_spec
 
+LEAST_COVERAGE = 0.02
+"""The precision of fewer answers than this is only noise."""
 LARGEST_GROUP = 12
 """The map of debate sizes ends here, half as far again as the largest group that a plan lists."""
 MAP_ROWS, MAP_COLUMNS = 34, 90
@@ -34,16 +36,21 @@ def charts(plan: PlanData) -> Iterator[Chart]:
 
 
 def _cost_axis(plan: PlanData) -> Axis:
-    unit = "dollars" if plan.cost == "usd" else plan.cost
-    rules = {"budget": plan.budget.value} if plan.budget and plan.budget.unit == plan.cost else {}
-    return Axis(f"{unit} a question", "log", rules)
+    name = "dollars for 1,000 questions" if plan.cost == "usd" else f"{plan.cost} a question"
+    rules = {"budget": _scale(plan) * plan.budget.value} if plan.budget and plan.budget.unit == plan.cost else {}
+    return Axis(name, "log", rules)
+
+
+def _scale(plan: PlanData) -> int:
+    """Return the questions whose cost is plotted. One question's dollars are too few to read."""
+    return 1000 if plan.cost == "usd" else 1
 
 
 def _series(
     plan: PlanData, label: str, candidates: Sequence[Candidate], style: Style, with_intervals: bool = False
 ) -> Series:
     ordered = sorted(candidates, key=lambda candidate: cost_of(plan, candidate))
-    costs = [cost_of(plan, candidate) for candidate in ordered]
+    costs = [_scale(plan) * cost_of(plan, candidate) for candidate in ordered]
     intervals = [candidate.interval for candidate in ordered] if with_intervals else []
     return Series(label, costs, [candidate.measured for candidate in ordered], style, intervals)
 
@@ -72,7 +79,8 @@ def _title(plan: PlanData, against: str) -> str:
 
 
 def _precision_against_coverage(plan: PlanData) -> Iterator[Chart]:
-    shares = {cut.coverage.value: cut.precision for cut in plan.precision_curve if cut.precision}
+    cuts = [cut for cut in plan.precision_curve if cut.coverage.value >= LEAST_COVERAGE]
+    shares = {cut.coverage.value: cut.precision for cut in cuts if cut.precision}
     pick = plan.recommended
     if len(shares) < 2 or pick is None:
         return
@@ -107,7 +115,7 @@ def _accuracy_against_waiting(plan: PlanData) -> Iterator[Chart]:
 def _accuracy_against_cap(plan: PlanData) -> Iterator[Chart]:
     series = []
     for probe in plan.probes:
-        if probe.by_cap and not probe.dropped_after:
+        if len({cap for cap, _ in probe.by_cap}) > 1 and not probe.dropped_after:
             caps, accuracies = zip(*probe.by_cap, strict=True)
             series.append(Series(probe.variant or probe.model, caps, accuracies, "line"))
     if series:

@@ -232,7 +232,7 @@ def _probes(plan: PlanData) -> Table:
     for probe in plan.probes:
         name = (probe.variant or probe.model) if len(plan.probes) > 1 else probe.model
         rows.append([name, *map(percent, (probe.measured, probe.wrong, probe.cut_off, probe.unparsed, probe.failed))])
-    if any(probe.scores for probe in plan.probes):
+    if any(probe.scores and probe.scores.auc is not None for probe in plan.probes):
         header.append("AUC of scores")
         for row, probe in zip(rows, plan.probes, strict=True):
             row.append(_worth_of(probe.scores))

@@ -79,9 +79,7 @@ async def open_reference(
     else:
         model = open_named(given, options.base_url)
         require_text(inputs.questions, [model])
-    is_also_an_option = not model.is_recorded and any(
-        model.identity == other.identity for other in [*inputs.models, *rivals]
-    )
+    is_also_an_option = not model.is_recorded and any(map(model.may_repeat, [*inputs.models, *rivals]))
     return Reference(variants_of([model], prompt)[0], inputs.grading, is_also_an_option), inputs
 
 

@@ -1,5 +1,6 @@
 """Grading a probe's samples by whether they match a reference: another model's reply, or a large vote."""
 
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -18,6 +19,8 @@ from thinkroom.planning.unlabelled.regraded import with_scores
 TOLERATED_SHARE = 0.1
 MOST_TOLERATED = 2.5
 """The default tolerance is that share of a single call's disagreement, up to so many points."""
+_FEWEST_TO_FIT = 30
+"""A field that is rarer than this is fitted with the other rare ones."""
 _UNSEEN = "(a value that no sample gave)"
 _DEVIATION_FLOOR = 0.05
 """Lengths that hardly differ must not give large standard scores."""
@@ -47,17 +50,19 @@ def answers_of_large_vote(questions: Sequence[SampledQuestion], seed: int) -> tu
 
     None stands for an answer that no sample gave.
     """
-    ballots = [ballot for row, sampled in enumerate(questions) for ballot in _ballots(row, sampled)]
-    counts = padded([[0, *map(len, ballot.by_key.values())] for ballot in ballots], 0)[:, 1:]  # a row may be empty
+    ballots = [ballot for row, sampled in enumerate(questions) for ballot in _ballots(row, sampled) if ballot.by_key]
+    lengths = _standard_lengths(questions)
+    rng = np.random.default_rng(seed)
     answers: list[str | None] = [None] * len(questions)
-    if not counts.any():
-        return answers, 0.0
-    length = _standard_lengths(questions)[[ballot.row for ballot in ballots]]
-    winners = draw_winners(counts, length, np.random.default_rng(seed))
-    for ballot, winner in zip(ballots, winners.columns.tolist(), strict=True):
-        won = None if winner == NONE else list(ballot.by_key.values())[winner][0]
-        answers[ballot.row] = _with_field(answers[ballot.row], ballot, won) if ballot.path else won
-    return answers, winners.doubt
+    certainty = np.ones(len(questions))
+    for alike in _by_field(ballots):
+        counts = padded([list(map(len, ballot.by_key.values())) for ballot in alike], 0)
+        winners = draw_winners(counts, lengths[[ballot.row for ballot in alike]], rng)
+        for ballot, winner, chance in zip(alike, *winners, strict=True):
+            won = None if winner == NONE else list(ballot.by_key.values())[winner][0]
+            answers[ballot.row] = _with_field(answers[ballot.row], ballot, won) if ballot.path else won
+            certainty[ballot.row] *= chance
+    return answers, float(1 - certainty.mean())
 
 
 def tolerance_of_agreement(questions: Sequence[SampledQuestion]) -> float:
@@ -67,6 +72,15 @@ def tolerance_of_agreement(questions: Sequence[SampledQuestion]) -> float:
     """
     agreement = np.mean([np.mean([sample.is_right for sample in sampled.by_variant[0]]) for sampled in questions])
     return round(float(np.clip(100 * (1 - agreement) * TOLERATED_SHARE, TOLERANCE, MOST_TOLERATED)), 1)
+
+
+def _by_field(ballots: Sequence[_Ballot]) -> list[list[_Ballot]]:
+    """Return the ballots that are fitted together. A yes-or-no field errs otherwise than a name does."""
+    sizes = Counter(ballot.path for ballot in ballots)
+    groups: dict[fields.Path, list[_Ballot]] = defaultdict(list)
+    for ballot in ballots:
+        groups[ballot.path if sizes[ballot.path] >= _FEWEST_TO_FIT else ()].append(ballot)
+    return list(groups.values())
 
 
 def _ballots(row: int, sampled: SampledQuestion) -> list[_Ballot]:

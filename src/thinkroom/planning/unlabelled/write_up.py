@@ -74,4 +74,5 @@ def _with_accuracy(probe: ProbeSummary, accuracy: float) -> ProbeSummary:
     accuracy = min(accuracy, answered)
     scale = accuracy / probe.measured if probe.measured else 0.0
     by_cap = [(cap, scale * share) for cap, share in probe.by_cap]
-    return replace(_bare(probe), accuracy=accuracy, wrong=answered - accuracy, by_cap=by_cap)
+    scores = probe.scores and replace(probe.scores, auc=None)  # it was taken on guessed grades too
+    return replace(_bare(probe), accuracy=accuracy, wrong=answered - accuracy, by_cap=by_cap, scores=scores)
