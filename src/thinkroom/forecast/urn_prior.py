@@ -1,4 +1,7 @@
-"""Which urn each question's answers come from. It is the first step of the confidence model, and needs no grades."""
+"""Which urn each question's answers come from. It is the first step of the confidence model, and needs no grades.
+
+"The confidence model" in docs/forecasting.md gives the equations.
+"""
 
 from dataclasses import dataclass
 
