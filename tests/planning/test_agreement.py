@@ -109,3 +109,8 @@ def test_what_cannot_be_measured_is_refused_before_any_call(keywords, cause):
     with pytest.raises(thinkroom.InputError, match=cause):
         thinkroom.plan(QUESTIONS, model, **keywords)
     assert not model.calls
+
+
+def test_a_forecast_of_full_agreement_is_all_but_sure_to_reach_a_lower_target():
+    plan = thinkroom.plan(QUESTIONS[:60], model_of(two_choices(0.9)), samples=8, target=0.8, strategies=["vote:n=19"])
+    assert plan.recommended.agreement > 0.99 and plan.recommended.chance > 0.95

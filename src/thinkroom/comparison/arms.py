@@ -3,7 +3,7 @@
 import codecs
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Protocol
@@ -81,6 +81,15 @@ class FileArm:
         if self.grading.can_score(question) or answer.score is not None or answer.outcome in ("right", "wrong"):
             return True
         return answer.answer is None and self._is_graded_throughout  # earlier releases wrote no score
+
+    def read_anew(self, grading: Grading) -> "FileArm":
+        """Return the arm with each answer found again in its reply, where the file has that."""
+
+        def found_again(answer: Answer) -> Answer:
+            found = answer.answer and answer.text and grading.kind.find(visible(answer.text), Question(answer.id))
+            return msgspec.structs.replace(answer, answer=found) if found else answer
+
+        return replace(self, answers={name: found_again(row) for name, row in self.answers.items()}, grading=grading)
 
     @cached_property
     def _is_graded_throughout(self) -> bool:

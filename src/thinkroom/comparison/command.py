@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 
+from thinkroom.comparison.answer_kind import with_kind_of_replies
 from thinkroom.comparison.arms import Arm
 from thinkroom.comparison.conclusion import conclude
 from thinkroom.comparison.control import PILOT, control_arm
@@ -12,6 +13,7 @@ from thinkroom.comparison.labelling import limit_by_answers, sheet_rows
 from thinkroom.comparison.line_up import line_up
 from thinkroom.comparison.options import CompareOptions
 from thinkroom.comparison.result import CompareResult
+from thinkroom.comparison.scoring import ByGrades
 from thinkroom.comparison.trial import Trial, roughly
 from thinkroom.core.errors import InputError
 from thinkroom.evidence.contest import Contest
@@ -26,13 +28,16 @@ TYPICAL_DISCORD = 0.15
 async def compare(options: CompareOptions) -> CompareResult:
     """Line the arms up, run the trial, and say what it proved."""
     lined_up = await line_up(options)
-    arms = lined_up.arms
-    if options.gate and (len(arms) != 2 or options.control):
+    if options.gate and (len(lined_up.arms) != 2 or options.control):
         raise InputError("--gate takes exactly two arms: the old one, then the new one.")
     design = design_of(lined_up, options)
     _give_notice_of_margin(options, len(design.units))
 
     async with command_scope(options) as scope:
+        if not isinstance(design.scorer, ByGrades):
+            lined_up = await with_kind_of_replies(scope, lined_up, design)
+            design = design_of(lined_up, options)
+        arms = lined_up.arms
         if options.control:
             control = await control_arm(scope, arms, design.units[:PILOT])
             design = design.without_first(PILOT)

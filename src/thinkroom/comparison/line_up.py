@@ -14,6 +14,7 @@ from thinkroom.comparison.run_files import inputs_from_answers
 from thinkroom.core.errors import InputError
 from thinkroom.core.plan import PlanData
 from thinkroom.core.question import Question
+from thinkroom.core.task import Task
 from thinkroom.grading.steps import Grading
 from thinkroom.grading.verifier import CUSTOM
 from thinkroom.models import Model
@@ -45,6 +46,8 @@ class LineUp:
     fingerprints: dict[str, str | None]
     """By id, where the questions are known only from files of answers."""
     reference: Reference | None
+    open_task: Task | None
+    """The task, where only replies can show its kind of answer, and no plan has settled that."""
 
 
 async def line_up(options: CompareOptions) -> LineUp:
@@ -100,6 +103,7 @@ async def line_up(options: CompareOptions) -> LineUp:
         known_questions=inputs.questions,
         fingerprints={} if question_files else {name: row.fingerprint for name, row in runs[0][1].items()},
         reference=reference,
+        open_task=inputs.task if inputs.kind_is_open and not any(plan.task.is_from_replies for plan in plans) else None,
     )
 
 
@@ -129,7 +133,10 @@ async def _load_for_all(sources: list[Source], options: CompareOptions, plans: l
         raise InputError("The plans grade different fields of a reply. Say which counts with --field.")
     if options.field is None and fields:
         options = replace(options, field=fields.pop())
-    return await load(sources, options, also=[name for plan in plans for name in plan.task.columns])
+    # Where a plan learnt the kind of answer from replies, the other arms must be read alike.
+    learnt = (plan.task for plan in plans if plan.task.is_from_replies)
+    kinds = (Task(grader=task.grader, field=task.field, labels=task.labels, is_from_replies=True) for task in learnt)
+    return await load(sources, options, next(kinds, None), also=[name for plan in plans for name in plan.task.columns])
 
 
 async def _plan_arms(sources: list[Source], options: CompareOptions, plans: list[PlanData]) -> list[SolverArm]:

@@ -23,7 +23,7 @@ def page(result: CompareResult) -> Page:
     if result.history and result.ended in ("winner", "gate"):
         source += " A stop at the first proof tends to overstate a gap; its interval holds."
     if result.labels_used and all(arm.accuracy is None for arm in result.arms):
-        source += " Labels on just these questions show the gap, and no arm's own accuracy: plan estimates that."
+        source += " Labels on just these questions show the gap, and no arm's own accuracy. plan has a sheet for that."
     return Page(
         title="Comparison",
         decision=decision(result, result.pair),

@@ -38,6 +38,8 @@ class Task(Struct, frozen=True):
     """Those that the plan chose among, by name. These two were added in version 3."""
     verifier: str | None = None
     """The model that scores each sample, or "custom" for a function, which is not stored. Added in version 4."""
+    is_from_replies: bool = False
+    """Whether replies showed its kind, as no gold did. `labels` may then lack some. Added in version 4."""
 
     def worded(self, prompt: str | None, system: str | None) -> "Task":
         """Return the task with those of these names. Its own `prompt` or `system`, if it has one, wins over them."""
@@ -61,7 +63,8 @@ class Task(Struct, frozen=True):
     def first_prompt(self) -> Prompt:
         """The words around the bare question."""
         default = None
-        if self.takes_whole_replies:
+        as_asked = replace(self, grader="auto") if self.is_from_replies else self  # those replies came before the kind
+        if as_asked.takes_whole_replies:
             default = BARE_TEMPLATE
         elif (self.kind or self.grader) == "set":
             default = SET_TEMPLATE

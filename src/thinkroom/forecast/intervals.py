@@ -9,7 +9,6 @@ from scipy.special import betaincc, stdtrit
 from thinkroom.core.result import Interval
 from thinkroom.core.shares import Z, wilson
 from thinkroom.forecast.model_error import NO_ERROR, UNSHRINK, ModelError, error_from_questions
-from thinkroom.forecast.posterior import TINY
 from thinkroom.forecast.probe import Floats
 from thinkroom.forecast.result import Forecast
 
@@ -81,8 +80,8 @@ def chance_of_reaching(forecast: Forecast, target: float, optimism: float) -> fl
     accuracy = float(np.clip(forecast.accuracy - optimism, 0, 1))
     model_error = forecast.model_error.below if target < accuracy else forecast.model_error.above
     from_questions = error_from_questions(forecast.right) * (UNSHRINK if forecast.basis == "pooled" else 1)
-    spread = max(accuracy * (1 - accuracy), TINY)
     questions = len(forecast.right)
+    spread = max(accuracy * (1 - accuracy), 1 / (questions + 4))  # a forecast of 0 or 1 may be a question off
     seen = float(np.clip(spread / from_questions**2, questions / MOST_OUTCOMES, questions * MOST_OUTCOMES))
     seen = forecast.outcomes or seen
     outcomes = 1 / (1 / seen + model_error**2 / spread)  # as many independent ones as would give both errors

@@ -56,6 +56,12 @@ def detect_kind(questions: Sequence[Question]) -> str:
     return "math" if "math" in kinds and mathematical >= _LEAST_MATH_SHARE * len(kinds) else "auto"
 
 
+def kind_of_answers(answers: Sequence[str]) -> str:
+    """Return the kind that these answers would point to if they were golds, but `label` for any plain words."""
+    kind = detect_kind([Question(place, gold=answer) for place, answer in enumerate(answers)])
+    return "label" if kind == "text" else kind
+
+
 def _structured_kind(questions: Sequence[Question], golds: list[str]) -> str | None:
     """Return `json` or, where tools are called, `json:whole`, if the answers are such."""
     chats = [question.chat for question in questions if question.chat]

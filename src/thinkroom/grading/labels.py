@@ -13,10 +13,18 @@ from thinkroom.grading.markup import strip_markup
 from thinkroom.grading.reply import LONGEST, ending, sentences
 from thinkroom.grading.sections import answering_part
 from thinkroom.grading.statements import find_statements
-from thinkroom.grading.yes_no import concluding_yes_or_no, yes_or_no_key
+from thinkroom.grading.yes_no import concluding_yes_or_no, opening_yes_or_no, yes_or_no_key
 
 _CACHED_KEYS = 65_536
 _MOST_WORDS_IN_LABEL = 12
+_MOST_WORDS_IN_PLAIN_LABEL = 4
+"""More words than these are likelier a sentence, in which only a known label can be found."""
+_PREAMBLE = re.compile(
+    r"[:!?]\W*$|^\W*(?:sure|certainly|okay|ok|well|hmm|hello|hi|thanks|thank you|first|so|let|i|here)\b|^[#`]", re.I
+)
+"""A line that is no label, however short: `Sure!`, `Let me see.`, a heading."""
+_REASON = re.compile(r" [-–—] | \(|,? (?:because|since)\b")
+"""Where a reason surely begins after an unknown label. A comma or a full stop may be part of it."""
 
 _ORDINARY_WORD = re.compile(r"[aI](?![^\s,;:!?()])|[Nn]o (?!because|since)\w|(?<=\b[Aa] )(?:true|false)")
 """A word that may be spelt as a label is, and is not meant as one: `a`, `I`, the `no` of `no doubt`."""
@@ -158,6 +166,34 @@ class LabelAnswers(AnswerKind):
                     break
             start += length
         return mentioned.pop() if len(mentioned) == 1 else None
+
+
+class OpenLabelAnswers(LabelAnswers):
+    """Labels of which only some are known, or none. One that a reply gives plainly counts, whether known or not."""
+
+    def find(self, text: str, question: Question) -> str | None:
+        stated = plain_label(answering_part(text, question.text))
+        if stated is None:
+            return super().find(text, question)
+        return self.recorded(stated, question)
+
+
+def plain_label(text: str) -> str | None:
+    """Return the few words that a reply gives under a heading, or else opens or ends with. It needs no known label."""
+    speaks_of_an_answer = "answer" in text.lower()  # else a loose statement may be a reason: `it is urgent`
+    if stated := [stated for stated, is_explicit in _stated(text) if is_explicit or speaks_of_an_answer]:
+        return _few_words(stated[0]) or _few_words(phrases.opening_phrase(stated[0]))
+    lines = [line for line in map(str.strip, text.splitlines()) if line]
+    if not lines:
+        return None
+    first, last = ("" if _PREAMBLE.search(line) else line for line in (lines[0], lines[-1]))
+    before_reason = _REASON.split(first[:LONGEST], maxsplit=1)[0]
+    return opening_yes_or_no(lines[0]) or _few_words(before_reason) or _few_words(last)
+
+
+def _few_words(text: str) -> str | None:
+    words = text.strip(" .*`\"'“”")
+    return words if "{" not in words and 0 < len(words.split()) <= _MOST_WORDS_IN_PLAIN_LABEL else None
 
 
 def _stated(text: str) -> Iterator[tuple[str, bool]]:

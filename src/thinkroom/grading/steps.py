@@ -11,7 +11,7 @@ from thinkroom.grading.assertions import AssertionAnswers
 from thinkroom.grading.custom import Grader, TwoArguments
 from thinkroom.grading.judge import Judge
 from thinkroom.grading.kind import AnswerKind
-from thinkroom.grading.labels import LabelAnswers
+from thinkroom.grading.labels import LabelAnswers, OpenLabelAnswers
 from thinkroom.grading.passages import AnswersForFunction, CodeAnswers, WholeAnswers
 from thinkroom.grading.pattern import PREFIX, PatternAnswers
 from thinkroom.grading.plain import PlainAnswers
@@ -134,7 +134,8 @@ def _simple_kind(name: str, task: Task) -> AnswerKind:
     if name.startswith(PREFIX):
         return PatternAnswers(name)
     if name == "label":
-        return LabelAnswers(task.labels)
+        is_open = task.is_from_replies or not task.labels
+        return OpenLabelAnswers(task.labels) if is_open else LabelAnswers(task.labels)
     kinds: dict[str, type[AnswerKind]] = {
         "set": SetAnswers,
         "code": CodeAnswers,

@@ -12,6 +12,7 @@ from thinkroom.planning.probe import probe
 from thinkroom.planning.problem import Problem, read_problem
 from thinkroom.planning.reading_trial import awaits_trial, reading_objection, try_out_reading
 from thinkroom.planning.result import Plan
+from thinkroom.planning.unlabelled.answer_kind import with_kind_of_replies
 from thinkroom.planning.unlabelled.regrading import with_reference_answers
 from thinkroom.planning.write_up import unmeasured_plan, write_up
 from thinkroom.runtime.origin import remember_origin
@@ -33,6 +34,8 @@ async def plan(options: PlanOptions) -> Plan:
 
 
 async def _make_plan(scope: Scope, problem: Problem) -> Plan:
+    # With no golds, learn from a few replies how to read them, and ask any reference.
+    problem = await with_kind_of_replies(scope, problem)
     problem = await with_reference_answers(scope, problem)
 
     # Draw a few samples of each question from each variant, and drop the hopeless variants on the way.

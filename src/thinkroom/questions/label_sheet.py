@@ -6,6 +6,7 @@ See "The sheet" in docs/labels.md. A spreadsheet may have changed the file on th
 import os
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from decimal import Decimal, InvalidOperation
 
 from msgspec import Struct
@@ -30,12 +31,17 @@ ID = "id"
 QUESTION = "question"
 ANSWER = "answer"
 OPTION = "option {}"
+UNKNOWN = "?"
+"""People type this where they cannot tell, so it counts as empty."""
 LONGEST_CELL = 32_000
 """Excel holds 32,767 characters in a cell, and spills the rest into new rows."""
 
 _OPTION_COLUMN = re.compile(r"option([0-9]{1,4})")
+_OUR_COLUMN = re.compile(r"id|question|answer|option[0-9]+|valueof.*")
 _PICKS = re.compile(r"#[0-9]{1,4}(?:[\s,;]*#[0-9]{1,4})*")
 """Matches `#2`, or several as in `#1 #3`."""
+_PLAIN_WORD = re.compile(r"(?<!\S)[(\"']?([A-Za-z0-9#-]+)[)\"'.,:;!?]*(?!\S)")
+"""Matches a word that reads the same in every encoding."""
 _SHIELDED = re.compile(r"'(?=\s*[=+@0-9-])")
 """Matches the apostrophe that keeps a spreadsheet from taking text for a formula, a date or a number."""
 
@@ -102,6 +108,18 @@ def has_filled_rows(path: str | os.PathLike[str]) -> bool:
     return any(_cell(row, ANSWER) is not None for _, row in _table(path).rows)
 
 
+def own_cells(path: str | os.PathLike[str], questions: Sequence[Question]) -> dict[str, dict[str, object]]:
+    """Return, by the id of its question, what each row holds in columns that the user has added."""
+    finder = _QuestionFinder(questions)
+    cells = {}
+    for _, row in read_table(os.fspath(path), _SheetColumns()).rows:
+        added = {name: cell for name, cell in row.items() if cell and not _OUR_COLUMN.fullmatch(normalize_name(name))}
+        if added:
+            with suppress(CellError):  # with no label, a row may be of a question that is gone
+                cells[finder.id_for({normalize_name(name): cell for name, cell in row.items()})] = added
+    return cells
+
+
 def shortened(text: str) -> str:
     """Return a text as a sheet shows it."""
     return text.strip()[:LONGEST_CELL].strip().replace("\r\n", "\n").replace("\r", "\n")
@@ -125,7 +143,7 @@ def _cell(row: Row, column: str) -> str | None:
 
 def _label_in(row: Row, source: str) -> Label | None:
     typed = _cell(row, ANSWER)
-    if typed is None:
+    if typed is None or typed == UNKNOWN:
         return None
     numbered = {int(found[1]): _cell(row, column) for column in row if (found := _OPTION_COLUMN.fullmatch(column))}
     options = {number: text for number, text in numbered.items() if text is not None}
@@ -159,15 +177,21 @@ class _QuestionFinder:
         wording = _words(_cell(row, QUESTION) or "")
         exact = next((name for name in (typed, typed.removeprefix("'")) if name in self._by_id), None)
         by_wording = self._by_wording.get(wording)
-        if exact is not None and by_wording not in (None, exact):
+        if exact is not None and (by_wording not in (None, exact) or self._is_unlike(wording, exact)):
             raise CellError(
-                f"the id {quote(typed)} is now that of another question, so the rows of a file have moved. "
+                f"the id {quote(typed)} is now that of another question, so the file has changed. "
                 "Use the file of questions that this sheet was written for."
             )
         found = exact or by_wording or self._by_number.get(_as_number(typed))
         if found is None:
             raise CellError(f"no question has the id {quote(typed)}. Use the file that this sheet was written for.")
         return found
+
+    def _is_unlike(self, wording: str, question_id: str) -> bool:
+        """Say whether a row shows another question. Accents and signs are ignored, as a spreadsheet may lose them."""
+        shown, true = (_PLAIN_WORD.findall(text) for text in (wording, _words(self._by_id[question_id].transcript)))
+        length = min(len(shown), len(true))  # a file of answers holds a question without its options
+        return shown[:length] != true[:length] and " ".join(shown) not in " ".join(true)
 
 
 def _unique(pairs: Iterable[tuple[object, str]]) -> dict[object, str | None]:

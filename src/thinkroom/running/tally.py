@@ -12,9 +12,12 @@ from thinkroom.core.result import Interval
 from thinkroom.core.shares import share_of, wilson
 from thinkroom.core.waiting import waiting_of
 from thinkroom.core.words import counted
+from thinkroom.grading.from_replies import REPLIES_READ, settled_by_replies
+from thinkroom.grading.reasoning import visible
 from thinkroom.running.result import Outcomes, RunResult
 from thinkroom.running.sureness import Sureness
 from thinkroom.runtime.answers import Answer, AnswerTotals
+from thinkroom.runtime.first_replies import read_as
 from thinkroom.runtime.inputs import Inputs
 from thinkroom.runtime.misreading import MisreadingTally
 from thinkroom.runtime.mistakes import BreakdownTally, Examples, judge_warnings
@@ -77,12 +80,15 @@ class RunTally:
         self._breakdown = BreakdownTally(inputs.grading)
         self._misreading = MisreadingTally(inputs.grading)
         self._sureness = Sureness()
+        self._first_answers: list[Answer] = []
         self._votes = 0
         self._votes_with_agreement = 0
 
     def add(self, question: Question, answer: Answer, is_bare_vote: bool) -> None:
         """Count one answer."""
         self._sureness.add(question, answer)
+        if self._inputs.kind_is_open and answer.text and len(self._first_answers) < REPLIES_READ:
+            self._first_answers.append(answer)
         self._totals.add(answer)
         self._examples.add(question, answer.text or "", answer.answer, answer.outcome, answer.score, by=None)
         self._misreading.add(question, answer.text or "", answer.answer, answer.outcome, answer.score)
@@ -146,8 +152,24 @@ class RunTally:
             precision_interval=self._kept.interval,
         )
 
+    def _better_kind(self) -> Iterator[str]:
+        """Say so if the replies look like a kind of answer under which the run would have gone otherwise."""
+        answers = self._first_answers
+        if len(answers) < FEWEST_TO_SEE_NO_REPEATS or self._inputs.task.field is not None:
+            return
+        texts = [visible(answer.text or "") for answer in answers]
+        task = settled_by_replies(self._inputs.task, texts)
+        kind = read_as(task, self._inputs.grading).kind
+        if task.grader == "json" and self._votes:
+            yield "The replies look like JSON objects, and were voted on whole. --grader json votes field by field."
+        elif task.grader == "label" != self._inputs.task.grader:
+            found = [kind.find(text, Question(0)) or "" for text in texts]
+            if not all(kind.same(label, answer.answer or "") for label, answer in zip(found, answers, strict=True)):
+                yield "The replies look like labels, and some were read as something else. Add --grader label."
+
     def _warnings(self) -> Iterator[str]:
         yield from self._misreading.warnings()
+        yield from self._better_kind()
         if probed := self._graded.questions - self._fresh.questions:
             yield f"{probed} of these questions were in the plan's probe, so they do not confirm it."
         if self._totals.uncounted and self._totals.mean_tokens is not None:

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from msgspec import structs
+
 from thinkroom.core.errors import InputError
 from thinkroom.core.plan import Candidate, PlanData, decode_plan
 from thinkroom.core.stopping import StopRule
@@ -57,6 +59,8 @@ def departures(plan: PlanData, candidate: Candidate, solver: Solver, task: Task,
     """Return a warning if a candidate is to be run otherwise than it was forecast."""
     if is_edited(plan, candidate):
         return [f"The plan was edited, so it has no forecast for {candidate.strategy}."]
+    if plan.task.grader == "auto":  # golds that the plan did not have may since have shown the kind
+        task = structs.replace(task, grader="auto")
     as_run = ([variant.label for variant in solver.variants], _as_asked(task), window)
     if as_run == (list(map(without_keys, candidate.models)), _as_asked(plan.task), plan.window):
         return []

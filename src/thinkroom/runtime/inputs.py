@@ -12,6 +12,7 @@ from msgspec import structs
 from thinkroom.core.errors import InputError
 from thinkroom.core.question import Question
 from thinkroom.core.task import Task
+from thinkroom.grading.from_replies import is_open
 from thinkroom.grading.judge import Judge
 from thinkroom.grading.settling import settled, with_field_golds
 from thinkroom.grading.steps import Grading
@@ -46,6 +47,8 @@ class Inputs:
     """The questions before --limit."""
     how_read: list[str]
     """A line for each file."""
+    kind_is_open: bool = False
+    """Whether only replies can show the kind of answer."""
 
     @property
     def models(self) -> list[Model]:
@@ -133,7 +136,10 @@ def _combine(files: list[QuestionFile], models: list[Model], asked: AskedTask, o
         questions = with_values(questions, task.columns)
     chosen = select(questions, options.limit, options.seed)
     lines = [how_read(file, task) for file in files]
-    return Inputs(chosen, variants_of(models, task.first_prompt), task, grading, warnings, questions, lines)
+    kind_is_open = asked.task.grader in ("auto", "label") and is_open(task, questions)
+    return Inputs(
+        chosen, variants_of(models, task.first_prompt), task, grading, warnings, questions, lines, kind_is_open
+    )
 
 
 def _settle(

@@ -12,12 +12,23 @@ from thinkroom.core.errors import InputError
 from thinkroom.core.question import Question
 from thinkroom.grading.detection import MOST_WORDS_IN_LABEL
 from thinkroom.grading.groups import are_same
+from thinkroom.grading.labels import LabelAnswers
 from thinkroom.grading.passages import CodeAnswers, WholeAnswers
 from thinkroom.grading.plain import PlainAnswers
 from thinkroom.grading.settling import with_field_golds
 from thinkroom.grading.steps import Grading
 from thinkroom.grading.structured import FieldAnswers
-from thinkroom.questions.label_sheet import ANSWER, ID, OPTION, QUESTION, Label, has_filled_rows, read_labels, shortened
+from thinkroom.questions.label_sheet import (
+    ANSWER,
+    ID,
+    OPTION,
+    QUESTION,
+    Label,
+    has_filled_rows,
+    own_cells,
+    read_labels,
+    shortened,
+)
 from thinkroom.runtime import files
 from thinkroom.runtime.declare import File
 from thinkroom.runtime.inputs import split
@@ -66,12 +77,14 @@ def _check_sheet(sheet: Path, options: LabelOptions, sources: Sources) -> None:
 def write_sheet(
     path: File, rows: Sequence[SheetRow], labels: Labels, questions: Sequence[Question], columns: Sequence[str] = ()
 ) -> None:
-    """Write the rows in order. Every label is kept: those of other `questions` than the rows' go at the end.
+    """Write the rows in order. Labels and the user's own columns are kept, at the end if they are of other `questions`.
 
     `columns` are those that the prompts name, which a reader needs in order to answer.
     """
     listed = {str(row.question.id) for row in rows}
-    others = [SheetRow(each, ()) for each in questions if str(each.id) in labels and str(each.id) not in listed]
+    notes = own_cells(path, questions) if Path(path).is_file() else {}
+    unlisted = (labels.keys() | notes.keys()) - listed
+    others = [SheetRow(each, ()) for each in questions if str(each.id) in unlisted]
     extra = {name: f"value of {name}" for name in columns}
     lines = []
     for row in [*rows, *others]:
@@ -83,7 +96,9 @@ def write_sheet(
         lines.append(line | {ANSWER: _kept(label, shown) if label else ""})
     most = max((len(line) - len(extra) - 3 for line in lines), default=0)
     options = [OPTION.format(number) for number in range(1, most + 1)]
-    files.write_table(path, [ID, QUESTION, *extra.values(), *options, ANSWER], lines)
+    own_columns = dict.fromkeys(name for cells in notes.values() for name in cells)
+    with_notes = [line | notes.get(str(line[ID]), {}) for line in lines]
+    files.write_table(path, [ID, QUESTION, *extra.values(), *options, ANSWER, *own_columns], with_notes)
 
 
 def _kept(label: Label, shown: Sequence[str]) -> str:
@@ -124,7 +139,8 @@ async def _score_by_picks(grading: Grading, question: Question, label: Label, an
     if shortened(answer) in label.shown:
         return float(shortened(answer) in label.picked)
     for shown in label.shown:
-        if await are_same(grading, answer, shown, question.choices):
+        as_read_now = grading.kind.find(shown, question) if isinstance(grading.kind, LabelAnswers) else None
+        if await are_same(grading, answer, as_read_now or shown, question.choices):
             return float(shown in label.picked)
     has_many_right_answers = isinstance(grading.kind, WholeAnswers | CodeAnswers)
     return None if has_many_right_answers or not label.picked else 0.0

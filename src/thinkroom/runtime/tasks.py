@@ -62,7 +62,8 @@ def asked_task(options: TaskOptions, planned: Task) -> AskedTask:
     if (task.schema, task.field) != (planned.schema, planned.field) and options.grader is None:
         task = replace(task, grader="auto")
     if (task.grader, task.schema, task.field) != (planned.grader, planned.schema, planned.field):
-        task = replace(task, kind=None, labels=[], ungraded_fields=[], judge=None)  # what the plan settled may not hold
+        # What the plan settled may not hold.
+        task = replace(task, kind=None, labels=[], ungraded_fields=[], judge=None, is_from_replies=False)
 
     still_named = named_in([task.system, task.prompt, task.rubric, *task.templates.values()])
     still_named += named_in([*task.prompts.values(), *task.systems.values()])

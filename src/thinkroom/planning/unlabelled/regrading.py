@@ -17,7 +17,7 @@ from thinkroom.planning.unlabelled.by_agreement import agreeing_with, answers_of
 from thinkroom.planning.unlabelled.by_labels import by_labels, distinct_answers, truly_graded, without_scores
 from thinkroom.planning.unlabelled.regraded import Regraded
 from thinkroom.planning.unlabelled.setup import Unlabelled
-from thinkroom.planning.unlabelled.sheet import label_warnings, write_plans_sheet
+from thinkroom.planning.unlabelled.sheet import are_from_a_comparison, label_warnings, write_plans_sheet
 from thinkroom.runtime.scope import Scope
 from thinkroom.strategies.context import Turn
 
@@ -67,7 +67,7 @@ async def regrade(
     for warning in label_warnings(unlabelled, questions, known, sample, to_label):
         scope.warn(warning)
     regraded: Regraded | None
-    if sample.is_enough:
+    if sample.is_enough and not are_from_a_comparison(unlabelled, to_label):
         regraded = await asyncio.to_thread(by_labels, problem, questions, known, answers, sample)
     elif is_scored:
         regraded = Regraded(problem=problem, questions=questions, as_known=questions)

@@ -27,6 +27,17 @@ def write_plans_sheet(problem: Problem, unlabelled: Unlabelled, to_label: Sequen
     write_sheet(unlabelled.sheet, rows, unlabelled.labels, unlabelled.all_questions, problem.inputs.task.columns)
 
 
+def are_from_a_comparison(unlabelled: Unlabelled, to_label: Sequence[SampledQuestion]) -> bool:
+    """Say whether the labels are not this sheet's first rows, and nearly all lie where answers differed."""
+    disputed = sum(len(label.shown) > 1 for label in unlabelled.labels.values())
+    return _skip_rows(unlabelled, to_label) and disputed >= (1 - MOST_PASSED_OVER) * len(unlabelled.labels)
+
+
+def _skip_rows(unlabelled: Unlabelled, to_label: Sequence[SampledQuestion]) -> bool:
+    is_labelled = [str(sampled.question.id) in unlabelled.labels for sampled in to_label]
+    return is_labelled[: sum(is_labelled)].count(False) > MOST_PASSED_OVER * sum(is_labelled)
+
+
 def label_warnings(
     unlabelled: Unlabelled,
     questions: Sequence[SampledQuestion],
@@ -43,17 +54,16 @@ def label_warnings(
             f"There are new answers that the sheet did not show for {counted(open_rows, 'label')}, which went unused. "
             "Type the right answer there, or empty those cells and write the sheet again."
         )
-    if not sample.is_enough:
+    if not sample.is_enough or are_from_a_comparison(unlabelled, to_label):
         yield from _why_not_enough(unlabelled, sample)
         return
     if unlabelled.with_gold and sample.unlabelled:
         golds = counted(len(unlabelled.with_gold.keys() & probed.keys()), "gold answer")
         yield f"Accuracy is estimated from {golds} among {len(questions):,} questions. {ASSUMPTION}"
-    is_labelled = [str(sampled.question.id) in unlabelled.labels for sampled in to_label]
-    if is_labelled[: sum(is_labelled)].count(False) > MOST_PASSED_OVER * sum(is_labelled):
+    if _skip_rows(unlabelled, to_label):
         yield (
             "The labels are not the first rows of the sheet that this command writes, so they are taken to be a random "
-            "choice. If hard rows were passed over, the accuracy is too high."
+            "choice. If they are the easier or the harder ones, the accuracy is off."
         )
 
 
