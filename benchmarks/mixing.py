@@ -84,7 +84,7 @@ def measure(job):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("tasks", nargs="*", default=["math500", "gpqa_diamond"])
-    parser.add_argument("--probes", type=int, default=16)
+    parser.add_argument("--probes", type=int, default=12)
     parser.add_argument("--seed", type=int, default=1000, help="the first seed")
     args = parser.parse_args()
     with Pool() as pool:

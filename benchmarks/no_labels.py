@@ -78,7 +78,7 @@ def main():
     parser.add_argument("--samples", type=int, nargs="*", default=[4, 8])
     parser.add_argument("--tolerance", type=float)
     parser.add_argument("--families", action="store_true", help="Use simulated tasks in place of the banks.")
-    parser.add_argument("--probes", type=int, default=3)
+    parser.add_argument("--probes", type=int, default=4)
     parser.add_argument("--seed", type=int, default=1000, help="the first seed")
     args = parser.parse_args()
     names = list(SIMULATED if args.families else loaded())

@@ -126,7 +126,7 @@ def measure(job):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--probes", type=int, default=12)
+    parser.add_argument("--probes", type=int, default=10)
     parser.add_argument("--seed", type=int, default=1000, help="the first seed")
     args = parser.parse_args()
     everything = []

@@ -105,3 +105,14 @@ def test_held_out_folds_take_the_luck_off_the_best_of_equal_rules():
         found.append((winners.accuracy[1], winners.accuracy[1] - winners.luck[1]))
     lucky, held_out = np.mean(found, axis=0)
     assert lucky > 0.58 and held_out == pytest.approx(0.5, abs=0.015)
+
+
+@pytest.mark.parametrize(("lead", "is_used"), [(1.0, True), (0.0, False)])
+def test_a_score_that_tells_only_within_a_question_is_used(lead, is_used):
+    rng = np.random.default_rng(0)
+    shape = (60, 12)
+    right = (rng.random(shape) < 0.4) * 1.0
+    scores = rng.normal(0, 3, (60, 1)) + lead * right + rng.normal(0, 1, shape)
+    bill = np.ones((4, *shape))
+    samples = ScoredSamples(np.zeros(shape, int), right, scores, np.full(shape, np.nan), bill, bill, 12)
+    assert (fit_trust(samples).by_score is not None) == is_used

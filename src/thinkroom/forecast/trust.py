@@ -15,6 +15,9 @@ KNOTS = 17
 """A curve bends at so many quantiles, which makes it the same whatever scale a score has."""
 EVIDENCE_NEEDED = 2.75
 """The log likelihood that a signal must add to be used. One that says nothing adds as much in about 3% of probes."""
+CLEAR_LEAD = 3.0
+FEWEST_CONTESTS = 10
+"""A score is used too where right samples lead by so many standard errors, on so many questions with both kinds."""
 INTERCEPT_SPREAD = 5.0
 SLOPE_SPREAD = 2.0
 """The prior on what one standard deviation of a signal adds to the log odds."""
@@ -46,7 +49,8 @@ def fit_trust(samples: ScoredSamples) -> Trust:
     used: dict[str, _Signal] = {}
     coefficients, likelihood = fit(used)
     for name, values in (("by_score", samples.scores), ("by_length", samples.lengths)):
-        needed = likelihood + EVIDENCE_NEEDED
+        is_proven = name == "by_score" and _tells_within_questions(samples)
+        needed = likelihood + (0 if is_proven else EVIDENCE_NEEDED)
         for signal in _signals(values[counted]):
             found, its_likelihood = fit(used | {name: signal})
             if its_likelihood > max(needed, likelihood):
@@ -56,6 +60,22 @@ def fit_trust(samples: ScoredSamples) -> Trust:
     pairs = coefficients[1:].reshape(-1, 2).tolist()
     curves = {name: _scaled(signal.shape, *pair) for (name, signal), pair in zip(used.items(), pairs, strict=True)}
     return Trust(float(coefficients[0]), **curves)
+
+
+def _tells_within_questions(samples: ScoredSamples) -> bool:
+    """Say whether a question's right samples clearly score above its wrong ones.
+
+    That is all that choosing needs, and differences between questions can hide it from the regression.
+    """
+    known = samples.answered & ~np.isnan(samples.scores)
+    right, wrong = known * samples.credit, known * (1 - samples.credit)
+    has_both = (right.sum(1) > 0) & (wrong.sum(1) > 0)
+    if has_both.sum() < FEWEST_CONTESTS:
+        return False
+    ranks = np.sort(samples.scores[known]).searchsorted(samples.scores[has_both])
+    of_right, of_wrong = (np.average(ranks, axis=1, weights=weights[has_both]) for weights in (right, wrong))
+    leads = of_right - of_wrong
+    return bool(leads.mean() > CLEAR_LEAD * leads.std(ddof=1) / np.sqrt(len(leads)) + 1e-6)
 
 
 def log_odds_of(trust: Trust, samples: ScoredSamples) -> Floats:
