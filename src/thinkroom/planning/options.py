@@ -43,7 +43,7 @@ class PlanOptions(LabelOptions, QuestionsArgument):
     tolerance: float | None = option(
         None,
         POINTS,
-        f"Accuracy to give up for a lower cost; more with no golds.  [default: {TOLERANCE}]",
+        f"Accuracy to give up for a lower cost. It is more with no golds.  [default: {TOLERANCE}]",
         between=(0, 100),
     )
     max_calls: int | None = option(
