@@ -1,4 +1,4 @@
-"""A plan's accuracy from the first rows of its sheet, beside as many random labels. REPLAYED.
+"""A plan's accuracy from the first rows of its sheet, beside as many random labels. REPLAYED or SIMULATED.
 
 A probe draws questions with replacement and hides their golds. The sheet is filled in from the golds, and the truth
 is each model's accuracy on the whole file. "Worth" is how many times as many random labels Wilson's interval would need
@@ -16,14 +16,16 @@ from pathlib import Path
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 import banks
+import families
 import numpy as np
-from plays import play
+from plays import is_right, play
 from scipy.optimize import brentq
 
 import thinkroom
 from thinkroom.core.shares import wilson
 
 PROBE, PRICED_PROBE, SAMPLES = 200, 600, 8
+SIMULATED = list((families.FAMILIES | families.HELD_OUT).values())
 MODELS = ["llama3.1-405b", "gpt-4o", "qwen2.5-72b-instruct", "llama3.1-70b", "gpt-4o-mini"]
 
 
@@ -75,8 +77,7 @@ def figures(candidate, truth, labels):
     }
 
 
-def on_bank(name, counts, rng):
-    bank = loaded_banks()[name]
+def on_bank(bank, counts, rng):
     rows = banks.rows(banks.draw(bank, rng.integers(len(bank[0]), size=PROBE), SAMPLES, rng))
     for row in rows:
         del row["gold"]
@@ -111,8 +112,11 @@ def measure(job):
     rng = np.random.default_rng(seed)
     if task == "mmlu":
         return list(on_priced(task, counts, rng))
-    names = [name for name in loaded_banks() if name.endswith(task)]
-    return list(on_bank(names[seed % len(names)], counts, rng))
+    if task == "families":
+        answers, tokens = SIMULATED[seed % len(SIMULATED)](2000, 40, rng)
+        return list(on_bank((np.where(is_right(answers), 0, answers), tokens), counts, rng))
+    own = [bank for name, bank in loaded_banks().items() if name.endswith(task)]
+    return list(on_bank(own[seed % len(own)], counts, rng))
 
 
 def show(label, results):
@@ -129,9 +133,9 @@ def show(label, results):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("tasks", nargs="*", default=["gpqa_diamond", "math500", "mmlu"])
+    parser.add_argument("tasks", nargs="*", default=["gpqa_diamond", "math500", "mmlu", "families"])
     parser.add_argument("--labels", type=int, nargs="*", default=[25, 50, 100])
-    parser.add_argument("--probes", type=int, default=60)
+    parser.add_argument("--probes", type=int, default=66)
     parser.add_argument("--seed", type=int, default=1000, help="the first seed")
     args = parser.parse_args()
     for task in args.tasks:

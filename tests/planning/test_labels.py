@@ -28,6 +28,13 @@ def test_a_few_labels_give_the_accuracy_more_narrowly_than_random_ones():
     assert plan.more_labels > 0 and "more labels would settle" in plan.advice[-1]
 
 
+@pytest.mark.parametrize("seed", [1, 2])
+def test_labels_are_not_said_to_settle_a_gain_that_the_interval_leaves_open(seed):
+    rows = without_golds(bank(30, 4, seed, skill=(8, 14)))
+    plan = thinkroom.plan(rows, labels=[{"id": n, "answer": "1"} for n in range(20)], strategies=["vote:n=25"])
+    assert plan.recommended.gain_interval[0] < 0 and "are enough" not in plan.advice[-1]
+
+
 def test_with_every_label_it_is_the_plain_accuracy():
     labels = [{"id": row["id"], "answer": "1"} for row in ROWS]
     assert thinkroom.plan(ROWS, labels=labels, **SINGLE).recommended.accuracy == pytest.approx(TRUTH)

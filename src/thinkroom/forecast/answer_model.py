@@ -7,12 +7,14 @@ from scipy.special import expit
 
 from thinkroom.forecast.even_draws import draw_evenly, even_quantiles
 from thinkroom.forecast.logistic import fit_logistic
+from thinkroom.forecast.posterior import TINY
 from thinkroom.forecast.probe import Bools, Floats
 
 FOLDS = 5
 """A question's chances come from a fit to the other folds, so that its own label cannot flatter them."""
 MAIN_SPREAD = 5.0
 """The prior's standard deviation for the intercept, an answer's share of all samples, and a judge or a reference."""
+_NEARLY_ALL = 0.85
 LESSER_SPREAD = 1.0
 """The same for its share of each variant's samples, and for its score. These are many, and labels are few."""
 
@@ -49,6 +51,7 @@ def chances_right(
     """Return each answer's chance of being right. `credit` is read only for the questions that are known."""
     exists = answers.support > 0
     main = [answers.support, *([] if answers.proxy is None else [answers.proxy])]
+    main += _shape_of_support(answers.support)
     lesser = [*(answers.shares - answers.support), answers.score_rank - 0.5]
     signals = np.stack([np.ones(exists.shape), *(each - 0.5 for each in main), *lesser], axis=2)
     spreads = np.array([MAIN_SPREAD] * (1 + len(main)) + [LESSER_SPREAD] * len(lesser))
@@ -63,6 +66,16 @@ def chances_right(
         chances[folds == fold] = expit(signals[folds == fold] @ coefficients)
     chances *= exists
     return np.asarray(chances / np.maximum(1, chances.sum(1, keepdims=True))) if one_at_most else chances
+
+
+def _shape_of_support(support: Floats) -> list[Floats]:
+    """Return signals that let a majority mean much or little.
+
+    Where a model either knows or guesses, only a unanimous answer counts. Where its errors scatter, any lead does.
+    """
+    top = support.max(1, keepdims=True)
+    is_unanimous = support >= _NEARLY_ALL * support.sum(1, keepdims=True)
+    return [is_unanimous.astype(float), support / np.maximum(top, TINY)]
 
 
 def draw_grades(chances: Floats, one_at_most: bool, rng: np.random.Generator) -> Bools:

@@ -11,6 +11,9 @@ from thinkroom.forecast.posterior import TINY
 from thinkroom.forecast.probe import Floats
 from thinkroom.forecast.result import Forecast, ProbedVariant
 
+ERROR_OF_GUESSED_GAIN = 0.3
+"""Guessed grades misstate how far a majority can be trusted, and so a vote's gain, by about this share of it."""
+
 
 @dataclass(frozen=True)
 class LabelCorrection:
@@ -29,13 +32,17 @@ class LabelCorrection:
         guesses = np.average(self.guesses[list(forecast.team)], axis=0, weights=forecast.shares or None)
         estimate = self.sample.estimate(forecast.right, guesses)
         shift = float((estimate.values - forecast.right).mean())
+        model_error = forecast.model_error
         if len(forecast.team) == 1:
+            gain = forecast.accuracy - variants[forecast.team[0]].probe.accuracy().mean()
+            model_error = model_error.plus(ERROR_OF_GUESSED_GAIN * abs(gain) * self.sample.unlabelled / len(guesses))
             shift = self._shift_of_vote(shift, estimate, variants[forecast.team[0]])
         return replace(
             forecast,
             accuracy=float(np.clip(forecast.accuracy + shift, 0, 1)),
             right=estimate.values,
             outcomes=estimate.outcomes,
+            model_error=model_error,
         )
 
     def _shift_of_vote(self, own_shift: float, estimate: Estimate, variant: ProbedVariant) -> float:

@@ -3,7 +3,6 @@
 The winner among the samples at hand would flatter every option, since the options are played on those same samples.
 """
 
-import math
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -12,7 +11,6 @@ from scipy.special import softmax
 
 from thinkroom.forecast.even_draws import NONE, draw_evenly
 from thinkroom.forecast.fixed_shapes import FixedShapes
-from thinkroom.forecast.model_error import ModelError
 from thinkroom.forecast.posterior import TINY
 from thinkroom.forecast.probe import Floats, Ints
 from thinkroom.forecast.result import Forecast
@@ -47,8 +45,7 @@ def with_doubt(forecast: Forecast, doubt: float) -> Forecast:
     """Return a forecast of agreement with a wider error. `doubt` is how often a guess at the vote's answer misses."""
     if forecast.cost.calls <= 1:
         return forecast
-    below, above = (math.hypot(error, ERROR_PER_DOUBT * doubt) for error in forecast.model_error)
-    return replace(forecast, model_error=ModelError(below, above))
+    return replace(forecast, model_error=forecast.model_error.plus(ERROR_PER_DOUBT * doubt))
 
 
 def draw_winners(counts: Ints, length: Floats, rng: np.random.Generator) -> Winners:

@@ -25,6 +25,10 @@ class ModelError(NamedTuple):
         """Return both, scaled."""
         return ModelError(self.below * factor, self.above * factor)
 
+    def plus(self, error: float) -> "ModelError":
+        """Return both, with an independent error added."""
+        return ModelError(math.hypot(self.below, error), math.hypot(self.above, error))
+
     def reaching_back(self, correction: float, from_questions: float) -> "ModelError":
         """Return the errors with which a corrected forecast's interval still holds all that it held before."""
 

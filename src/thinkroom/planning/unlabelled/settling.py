@@ -8,7 +8,7 @@ from thinkroom.core.words import counted
 from thinkroom.forecast.choice import most_accurate
 from thinkroom.forecast.intervals import gap_errors
 from thinkroom.forecast.label_estimate import LabelledSample
-from thinkroom.forecast.model_error import error_from_questions
+from thinkroom.forecast.model_error import ModelError
 from thinkroom.forecast.result import Forecast
 from thinkroom.planning.decision import Decision
 from thinkroom.planning.goals import within_limits
@@ -26,6 +26,15 @@ class _Matter(NamedTuple):
     words: str
     gap: float
     error: float
+    """The standard error that more labels would lessen."""
+    from_samples: ModelError
+    """The one that they would not, from forecasting past the samples."""
+
+    @property
+    def error_allowed(self) -> float:
+        """The largest `error` at which the sign is settled, or 0 if none is small enough."""
+        towards_zero = self.from_samples.below if self.gap > 0 else self.from_samples.above
+        return math.sqrt(max(0.0, (self.gap / Z) ** 2 - towards_zero**2))
 
 
 class Settling(NamedTuple):
@@ -41,8 +50,10 @@ def settling(problem: Problem, measured: Measurements, decision: Decision) -> Se
     matter = _open_matter(problem, measured, decision) if correction and decision.pick else None
     if correction is None or matter is None:
         return None
-    if abs(matter.gap) >= Z * matter.error:
+    if matter.error <= matter.error_allowed:
         return Settling(None, f"The labels are enough to settle {matter.words}.")
+    if matter.gap and not matter.error_allowed:
+        return Settling(None, f"Labels alone would not settle {matter.words}: that takes more --samples too.")
     more = _more_labels(matter, correction.sample)
     if more is None:
         return Settling(None, f"No likely number of labels would settle {matter.words}: it is that close.")
@@ -59,7 +70,7 @@ def _open_matter(problem: Problem, measured: Measurements, decision: Decision) -
     picked = decision.forecasts[pick]
     if problem.target:
         error = math.sqrt(problem.target * (1 - problem.target) / picked.graded_questions)
-        return _Matter("whether it reaches the target", picked.accuracy - problem.target, error)
+        return _Matter("whether it reaches the target", picked.accuracy - problem.target, error, picked.model_error)
     rivals = {
         setup: forecast
         for setup, forecast in within_limits(problem, decision.forecasts).items()
@@ -69,20 +80,19 @@ def _open_matter(problem: Problem, measured: Measurements, decision: Decision) -
         rival = most_accurate(rivals, measured.unit)
         name = f"{rival.strategy} on {' then '.join(problem.names(rival.team))}"
         gap = picked.accuracy - rivals[rival].accuracy + problem.tolerance / 100
-        return _Matter(f"whether it is as good as {name}", gap, gap_errors(picked, rivals[rival]).questions)
+        return _Matter(f"whether it is as good as {name}", gap, *gap_errors(picked, rivals[rival]))
     return _against_single_call(picked, decision.baseline(pick))
 
 
 def _against_single_call(picked: Forecast, single: Forecast) -> _Matter | None:
     if picked.cost.calls <= 1:
         return None
-    error = error_from_questions(picked.right - single.right, picked.outcomes)
-    return _Matter("whether it beats a single call", picked.accuracy - single.accuracy, error)
+    return _Matter("whether it beats a single call", picked.accuracy - single.accuracy, *gap_errors(picked, single))
 
 
 def _more_labels(matter: _Matter, sample: LabelledSample) -> int | None:
     """Return the labels to add, taking the error to fall with the root of their number. That is a little hopeful."""
-    if abs(matter.gap) * math.sqrt(MOST_WORTH_ASKING / sample.labels) < Z * matter.error:
+    if matter.error_allowed * math.sqrt(MOST_WORTH_ASKING / sample.labels) < matter.error:
         return None
-    in_all = sample.labels * (Z * matter.error / matter.gap) ** 2
+    in_all = sample.labels * (matter.error / matter.error_allowed) ** 2
     return ROUNDED_TO * math.ceil((in_all - sample.labels) / ROUNDED_TO)
