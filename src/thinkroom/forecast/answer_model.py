@@ -13,10 +13,11 @@ from thinkroom.forecast.probe import Bools, Floats
 FOLDS = 5
 """A question's chances come from a fit to the other folds, so that its own label cannot flatter them."""
 MAIN_SPREAD = 5.0
-"""The prior's standard deviation for the intercept, an answer's share of all samples, and a judge or a reference."""
-_NEARLY_ALL = 0.85
+"""The prior's standard deviation for the intercept, an answer's support among all samples, and a judge or reference."""
 LESSER_SPREAD = 1.0
 """The same for its share of each variant's samples, and for its score. These are many, and labels are few."""
+_NEARLY_ALL = 0.85
+"""An answer with this share of the samples that gave any counts as unanimous."""
 
 
 @dataclass(frozen=True)
