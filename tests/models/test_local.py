@@ -33,10 +33,18 @@ def test_samples_differ():
     assert len({reply.text for reply in ask(open_model(TINY), *[("Tell me a story.", 12)] * 6)}) > 1
 
 
+@pytest.fixture(scope="module")
+def engine():
+    """The model in 32 bits. In 8, reading a text and writing it round differently, and so does each processor."""
+    import ctranslate2
+
+    folder = local_convert.converted(TINY.removeprefix("local/"))
+    return ctranslate2.Generator(str(folder), compute_type="float32")
+
+
 @pytest.mark.parametrize("settings", ["temperature=0", "temperature=0.3", "temperature=1.5,top_p=0.2"])
-def test_the_score_is_the_models_own_whatever_the_sampling_and_the_rest_of_the_batch(settings, monkeypatch):
+def test_the_score_is_the_models_own_whatever_the_sampling_and_the_rest_of_the_batch(settings, engine, monkeypatch):
     model = open_model(f"{TINY},{settings}")
-    engine = local._generator(model.name, *model._plain_exchange)
     texts = []
 
     class Watched:
@@ -50,8 +58,7 @@ def test_the_score_is_the_models_own_whatever_the_sampling_and_the_rest_of_the_b
     story = "Write a long story about the sea, the sky, the mountains and everything that lies between them."
     replies = ask(model, (fact, 10), (story, 8), wants_score=True)
     for reply, reread in zip(replies, engine.score_batch(texts), strict=True):
-        # Arithmetic in 8 bits rounds a text that is read at once otherwise than one that is written token by token.
-        assert reply.score == pytest.approx(fmean(reread.log_probs[-reply.usage.output :]), abs=0.1)
+        assert reply.score == pytest.approx(fmean(reread.log_probs[-reply.usage.output :]), abs=0.001)
 
 
 def test_a_score_is_given_only_where_it_is_wanted_and_changes_no_reply():
