@@ -1,5 +1,7 @@
 import gc
 import os
+import ssl
+from functools import cache
 from pathlib import Path
 
 import pytest
@@ -9,8 +11,11 @@ from tests.support.server import Server
 from thinkroom.cli import main
 
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # as the command line does, before NumPy loads
+os.environ.setdefault("OMP_NUM_THREADS", "1")  # or the embedded model's threads wait on the other worker's core
+gc.set_threshold(50_000)  # as the command line does
 settings.register_profile("quick", derandomize=True, deadline=None, database=None)
 settings.load_profile("quick")
+shared_ssl_context = cache(ssl.create_default_context)
 
 
 def pytest_collection_finish():
@@ -44,7 +49,9 @@ def _own_folder(tmp_path, monkeypatch):
 
 
 @pytest.fixture
-def server():
+def server(monkeypatch):
+    # Each new client of a provider would read all certificates again, which takes longer than most tests.
+    monkeypatch.setattr("ssl.create_default_context", shared_ssl_context)
     with Server() as running:
         yield running
         running.shutdown()
