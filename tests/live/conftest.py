@@ -8,16 +8,16 @@ import pytest
 from tests.live import servers
 from tests.live.gguf_file import write_gguf
 from tests.live.served import Served, TokenCounter
-from tests.support.data import TINY
+from tests.support.data import ROOT, TINY
 from thinkroom.models import local_convert
 
 
 def _program(variable, name):
-    """Return the program that a variable names, or skip. Tests leave the folder that a relative path starts from."""
+    """Return the program that a variable names, or skip. A relative path starts at the checkout, which tests leave."""
     given = os.environ.get(variable)
     if not given:
         pytest.skip(f"run `make test-live`, or set {variable} to the program {name}")
-    found = shutil.which(given)
+    found = shutil.which(ROOT / given) or shutil.which(given)
     if not found:
         pytest.fail(f"{variable} names {given}, which is not a program", pytrace=False)
     return os.path.abspath(found)  # noqa: PTH100  (a program finds its libraries from the path as it is given)

@@ -106,7 +106,8 @@ def test_a_tool_is_called_and_its_result_is_read(served):
 def test_plan_then_run(served):
     capitals = {"France": "Paris", "Italy": "Rome", "Spain": "Madrid", "Japan": "Tokyo"}
     rows = [{"question": f"What is the capital of {land}?", "answer": city} for land, city in capitals.items()]
-    options = {"base_url": served.url, "prompt": "{question}", "grader": "label"}
+    prompt = "{question} Answer in one sentence."  # or the cap may cut off every sample, and leave nothing to plan
+    options = {"base_url": served.url, "prompt": prompt, "grader": "label"}
     plan = thinkroom.plan(rows, served.name, samples=3, cap=32, max_calls=3, revisions=0, **options)
     (probe,) = plan.probes
     assert (probe.failed, probe.longest <= 32, plan.tokens_basis) == (0, True, "input+output")
