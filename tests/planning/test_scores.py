@@ -9,6 +9,7 @@ import pytest
 import thinkroom
 from tests.support.data import write_rows
 from thinkroom import InputError
+from thinkroom.planning.shortlist import shortlist
 from thinkroom.report import page_of
 
 
@@ -213,3 +214,5 @@ def test_nine_priced_models_give_a_cheaper_cascade_that_holds(shared_data):
     pick = plan.recommended
     assert len(pick.models) > 1 and pick.usd < best.usd
     assert pick.interval[0] < thinkroom.run(files, plan=plan, limit=700).fresh_accuracy < pick.interval[1]
+    # A recorded cost is the same under any cap, so a cap only loses, and the table has no row for one.
+    assert {each.strategy for each in shortlist(plan) if each.calls == 1} == {"single"}

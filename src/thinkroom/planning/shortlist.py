@@ -64,10 +64,10 @@ def _others(plan: PlanData) -> Iterator[Candidate]:
 
     yield from sound[:1]
     yield from [each for each in readers if each.basis != "theory" or asks_about_reading(plan)][:1]
-    own = [each for each in plan.candidates if names_of(each) == picked]
-    yield from [each for each in own if each.calls == 1][-1:]
+    own = [each for each in best_first if names_of(each) == picked]
+    yield from [each for each in own if each.calls == 1][:1]
     yield from [each for each in sound if names_of(each)[-1:] != picked][:1]
-    yield from [each for each in own if strategies[each.strategy].but(cap=None) == Vote(n=5)][-1:]
+    yield from [each for each in own if strategies[each.strategy].but(cap=None) == Vote(n=5)][:1]
     half_way = ((plan.baseline or best_first[-1]).measured + best_first[0].measured) / 2
     yield from [each for each in sound if each.frontier and each.measured >= half_way][-1:]
 
