@@ -1,5 +1,7 @@
 """Votes that go field by field, or whose answers have scores, played on a probe's real samples in many orders.
 
+A *part* is what is voted on by itself: one field of an object, or else the whole answer. A *group* is a set of equal
+answers to a part, and its *credit* is what that answer is worth, from 0 to 1.
 An urn goes on where the samples run out. See "Fields and scores" in docs/forecasting.md.
 """
 
@@ -117,6 +119,7 @@ class PartPlays:
 
     @cached_property
     def _plays(self) -> _Orders:
+        """Every call of every order: the real samples first, and then answers drawn from each part's urn."""
         rng = np.random.default_rng(self.seed)
         parts = self.parts
         samples, is_real = self._orders(rng)
@@ -126,6 +129,7 @@ class PartPlays:
         real = np.where(is_real[:, parts.questions], answers, ABSENT)
         calls, _, orders = real.shape
 
+        # A part's lure is its commonest wrong answer, or a new group if no sample was wrong.
         counts = parts.counts()
         unseen_lure = counts.shape[1]
         wrong = counts[:, RIGHT + 1 :]

@@ -1,4 +1,9 @@
-"""Playing strategies that go by scores on the probe's real samples. See "Scores" in docs/forecasting.md."""
+"""Playing strategies that go by scores on the probe's real samples. See "Scores" in docs/forecasting.md.
+
+A *play* takes one question's samples in one random order, as if they were fresh calls. Each play is a *row* of the
+arrays here. A *team* is the variants that are called in turn, and its *course* holds, after each call of each play,
+the leading answer, how sure it is and what has been spent. A rule for stopping is then forecast from the course alone.
+"""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -47,6 +52,7 @@ class ScoredPlays:
         self._alone = [self._draws(samples, samples.stand_ins(self.plays, self._rng), calls) for samples in variants]
 
     def _draws(self, samples: ScoredSamples, questions: Ints, calls: int) -> tuple[Ints, Ints]:
+        """Return the question whose samples each row uses, and the order in which it takes them."""
         return questions, samples.orders(questions, calls, self._rng)
 
     @cached_property
@@ -109,6 +115,7 @@ class ScoredPlays:
         return len(team) * min(self.variants[index].even_depth for index in team)
 
     def _borrows(self, team: Team, calls: int) -> bool:
+        """Return whether questions with too few samples for these calls take those of a question that has more."""
         return len(team) == 1 and calls > self.variants[team[0]].even_depth
 
     def _with_reach(self, forecast: Forecast, course: Course, calls: int) -> Forecast:
@@ -150,6 +157,7 @@ class ScoredPlays:
         return np.stack(taken, axis=-2)
 
     def _course(self, team: Team, leader: Ints, sureness: Floats, weighed: Floats, is_verified: list[bool]) -> Course:
+        """Return a team's course. `leader` says which call's answer leads after each call, and is calls by rows."""
         calls = len(leader)
         members = {index: self.variants[index] for index in team}
 
