@@ -18,7 +18,6 @@ import numpy as np
 from plays import play
 
 import thinkroom
-from thinkroom.strategies import parse_spec
 
 PROBED = 200
 VARIANTS = 8
@@ -65,25 +64,27 @@ TASKS = {
 }
 
 
+def questions(rows):
+    return [{"question": str(row), "answer": 0} for row in rows]
+
+
 def plan_for(variants, costs, keywords):
     async def model(prompt, sample):
         variant, question = map(int, prompt.split())
         return {"text": str(variants[variant][question, sample]), "input_tokens": 0, "output_tokens": costs[variant]}
 
-    questions = [{"question": str(row), "answer": 0} for row in range(PROBED)]
     prompts = [f"{variant} {{question}}" for variant in range(VARIANTS)]
-    return thinkroom.plan(questions, model, prompts=prompts, revisions=0, ledger=None, **keywords)
+    return thinkroom.plan(questions(range(PROBED)), model, prompts=prompts, revisions=0, ledger=None, **keywords)
 
 
-def true_accuracy(pick, variants):
-    team = [variants[int(name.split()[-1]) - 1][PROBED:] for name in pick.variants]
-    if len(team) == 1:
-        return play(pick.strategy, team[0], np.ones(team[0].shape), pick.rule)[0]
-    cascade = parse_spec(pick.strategy)
-    cheap, dear = team[0][:, : cascade.n], team[1]
-    settles = (cheap == cheap[:, :1]).all(1) & (cheap[:, 0] >= 0)
-    passed_on, _ = play(f"vote:n={cascade.last}", dear[~settles], np.ones(dear[~settles].shape))
-    return (settles & (cheap[:, 0] == 0)).mean() + (~settles).mean() * passed_on
+def true_accuracy(plan, variants):
+    """Return the pick's accuracy on the questions after the probe. One that asks several variants is really run."""
+    pick = plan.recommended
+    if len(pick.variants) > 1 or pick.weighing:
+        unseen = questions(range(PROBED, len(variants[0])))
+        return thinkroom.run(unseen, plan=plan, ledger=None).accuracy
+    answers = variants[int(pick.variants[0].split()[-1]) - 1][PROBED:]
+    return play(pick.strategy, answers, np.ones(answers.shape), pick.rule)[0]
 
 
 def trial(job):
@@ -98,8 +99,8 @@ def trial(job):
     with patch("thinkroom.planning.first_round.STAGES", ()):
         full = plan_for(variants, costs, keywords)
     pick = raced.recommended
-    truth = true_accuracy(pick, variants)
-    full_truth = true_accuracy(full.recommended, variants)
+    truth = true_accuracy(raced, variants)
+    full_truth = true_accuracy(full, variants)
     return {
         "calls, % of a full probe's": 100 * raced.billed_calls / full.billed_calls,
         "tokens, %": 100 * raced.billed_tokens / full.billed_tokens,
