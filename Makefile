@@ -8,7 +8,7 @@ install: .venv/.installed
 
 .venv/.installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --disable-pip-version-check -c constraints.txt -e ".[local]"
+	$(BIN)/pip install --quiet --disable-pip-version-check -c constraints.txt -e ".[local,serve]"
 	touch $@
 
 .venv/.developing: .venv/.installed
@@ -36,6 +36,18 @@ test: .venv/.developing
 	"$(CONDA)" create --quiet --yes --prefix "$(CURDIR)/$(@D)" --override-channels -c conda-forge "$(PACKAGE)"
 	touch $@
 
-test-live: .live/llama/.installed .live/ollama/.installed .venv/.developing
+# The clients of `serve`, and Ray, stay out of .venv, as they are large and no other test needs them.
+.live/python/.installed: pyproject.toml constraints.txt
+	$(PYTHON) -m venv $(@D)
+	$(@D)/bin/pip install --quiet --disable-pip-version-check -c constraints.txt -e . langchain-openai "ray[data]"
+	touch $@
+
+.live/node/.installed:
+	npm install --silent --no-package-lock --prefix $(@D) openai@7.79.0
+	touch $@
+
+LIVE := $(foreach name,llama ollama python node,.live/$(name)/.installed)
+test-live: $(LIVE) .venv/.developing
 	THINKROOM_LLAMA_SERVER=.live/llama/bin/llama-server THINKROOM_OLLAMA=.live/ollama/bin/ollama \
+		THINKROOM_LIVE_PYTHON=.live/python/bin/python THINKROOM_NODE_MODULES=.live/node/node_modules \
 		$(BIN)/pytest -q tests/live

@@ -6,6 +6,7 @@ and their part of its docstring, come from its options' class.
 
 import asyncio
 from importlib import import_module
+from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
 from thinkroom.accounting.options import LedgerOptions
@@ -16,6 +17,7 @@ from thinkroom.checks.referents.options import ReferentsOptions
 from thinkroom.checks.retention.options import RetentionOptions
 from thinkroom.checks.steps.options import StepsOptions
 from thinkroom.comparison.options import CompareOptions
+from thinkroom.core.errors import missing_extra
 from thinkroom.core.result import Result
 from thinkroom.planning.options import PlanOptions
 from thinkroom.planning.result import Plan
@@ -27,6 +29,7 @@ from thinkroom.runtime.blocking import blocking
 from thinkroom.runtime.declare import File
 from thinkroom.runtime.keywords import takes
 from thinkroom.runtime.redaction import redacted
+from thinkroom.server.options import ServeOptions
 
 if TYPE_CHECKING:
     from thinkroom.accounting.result import LedgerResult
@@ -157,6 +160,23 @@ compare = blocking(acompare)
 check_steps = blocking(acheck_steps)
 check_referents = blocking(acheck_referents)
 check_retention = blocking(acheck_retention)
+
+
+@takes(ServeOptions)
+def serve(options: ServeOptions) -> None:
+    """Serve plans, or pass requests through to a model, behind OpenAI's API. It needs the extra `serve`.
+
+    Returns:
+        Nothing, once SIGTERM or Ctrl-C has come and the requests in flight are answered.
+
+    Example:
+        >>> thinkroom.serve("tickets.json", port=8008, spend="20usd/day")  # doctest: +SKIP
+    """
+    if not all(map(find_spec, ("aiohttp", "prometheus_client", "starlette", "uvicorn"))):
+        raise missing_extra("serve", "serve")
+    from thinkroom.server.command import serve
+
+    serve(options)
 
 
 @takes(TreeOptions)

@@ -176,7 +176,7 @@ def test_marks_open_no_database_where_there_is_nothing_to_keep(monkeypatch):
         asyncio.run(Scope(Runtime(database), CallMode()).mark([one]))
 
 
-@pytest.mark.parametrize("version", [1, 2, 3, 4])
+@pytest.mark.parametrize("version", [1, 2, 3, 4, 5])
 @pytest.mark.parametrize("use", ["writable", "read-only", "dry run"])
 def test_every_older_ledger_serves_its_calls(version, use, monkeypatch):
     store(draft())
@@ -190,4 +190,4 @@ def test_every_older_ledger_serves_its_calls(version, use, monkeypatch):
     with closing(sqlite3.connect(PATH)) as db:
         (version_now,) = db.execute("PRAGMA user_version").fetchone()
     assert (reply.text, reply.score) == ("Answer: 4", None)
-    assert (version_now, exported()[0].get("right")) == ((5, [1]) if use == "writable" else (version, None))
+    assert (version_now, exported()[0].get("right")) == ((6, [1]) if use == "writable" else (version, None))

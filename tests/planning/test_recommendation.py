@@ -175,6 +175,6 @@ def test_a_plan_file_keeps_what_version_2_added():
     result = thinkroom.plan(bank(60, 4, lure=0.2), max_calls=9)
     result.save("plan.json")
     loaded = thinkroom.Plan.load("plan.json")
-    assert (loaded.version, loaded.played, loaded.candidates) == (4, result.played, result.candidates)
+    assert (loaded.version, loaded.played, loaded.candidates) == (5, result.played, result.candidates)
     assert loaded.played.calls == 4
     assert loaded.recommended.extrapolated

@@ -7,11 +7,14 @@ _COLUMNS_ADDED_IN = {
     2: [("calls", "seconds")],
     3: [("calls", "tool_calls"), ("prompts", "fields")],
     5: [("calls", "score"), ("calls", "grade"), ("calls", "verifier_score"), ("calls", "verifier_usd")],
+    6: [("calls", "request")],
 }
 
 
 def downgrade(path, version):
     with closing(sqlite3.connect(path)) as db:
+        if version < 6:
+            db.executescript("DROP INDEX calls_by_request; DROP TABLE requests")
         for added_in, columns in _COLUMNS_ADDED_IN.items():
             if added_in > version:
                 for table, column in columns:

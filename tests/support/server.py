@@ -4,6 +4,7 @@ import json
 import re
 import threading
 import time
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -33,6 +34,8 @@ class Raw:
     headers: dict = field(default_factory=dict)
     drips: int = 0
     """The spaces that are sent before the body, twenty a second."""
+    pieces: Iterable[str] | None = None
+    """A body that is sent bit by bit, as each is yielded."""
 
 
 @dataclass
@@ -223,6 +226,9 @@ class Handler(BaseHTTPRequestHandler):
         if raw.status is None:
             self.close_connection = True
             return
+        if raw.pieces is not None:
+            self.stream(raw)
+            return
         text = raw.body if isinstance(raw.body, str) else json.dumps(raw.body)
         data = text.encode().replace(BAD_BYTE.encode(), b"\xe9")
         headers = {"content-type": "application/json", "content-length": raw.drips + len(data), **raw.headers}
@@ -235,6 +241,16 @@ class Handler(BaseHTTPRequestHandler):
                 self.wfile.write(b" ")
                 time.sleep(0.05)
             self.wfile.write(data)
+
+    def stream(self, raw):
+        self.close_connection = True
+        self.send_response(raw.status)
+        for key, value in {"content-type": "text/event-stream", "connection": "close", **raw.headers}.items():
+            self.send_header(key, value)
+        self.end_headers()
+        with suppress(OSError):
+            for piece in raw.pieces:
+                self.wfile.write(piece.encode())
 
     def log_message(self, *_):
         pass

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from thinkroom.runtime.declare import MODEL, PATH, File, Options, option
+from thinkroom.runtime.declare import MODEL, PATH, File, Kind, Options, option
 from thinkroom.runtime.options import DEFAULT_LEDGER
 
 
@@ -14,3 +14,6 @@ class LedgerOptions(Options):
     model: str | None = option(None, MODEL, "Only this model.", flags="-m --model")
     calls: File | None = option(None, PATH, "Export every call, as .jsonl or .csv.")
     samples: File | None = option(None, PATH, "Export one model's recorded samples.")
+    delete_older_than: str | None = option(
+        None, Kind("AGE"), "Delete the calls and recorded requests that are older, as in 30d or 12h. 0d is all."
+    )

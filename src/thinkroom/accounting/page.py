@@ -1,13 +1,18 @@
 """The page of a ledger."""
 
 from thinkroom.accounting.result import LedgerResult
-from thinkroom.core.words import money, number
+from thinkroom.core.words import counted, money, number
 from thinkroom.report.page import Page, Table
 
 
 def page(ledger: LedgerResult) -> Page:
     """Return what the ledger's calls have cost, in all and by model."""
     notes = []
+    if ledger.deleted_calls or ledger.deleted_requests:
+        requests = counted(ledger.deleted_requests, "recorded request")
+        notes.append(f"Deleted {counted(ledger.deleted_calls, 'call')} and {requests}.")
+    if ledger.requests:
+        notes.append(f"It has {counted(ledger.requests, 'recorded request')}, which plan, run and compare can read.")
     if ledger.open_batches:
         notes.append(f"{ledger.open_batches} batches are still out. Run their command again to collect them.")
     if not ledger.models:

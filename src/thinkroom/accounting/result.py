@@ -24,3 +24,7 @@ class LedgerResult(Result, kw_only=True):
     path: str
     models: list[ModelSpend]
     open_batches: int
+    requests: int = 0
+    """Those that a server has recorded."""
+    deleted_calls: int = 0
+    deleted_requests: int = 0

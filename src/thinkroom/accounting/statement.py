@@ -89,6 +89,11 @@ def open_batches(db: sqlite3.Connection) -> int:
     return int(db.execute("SELECT COUNT(*) FROM batches").fetchone()[0])
 
 
+def recorded_requests(db: sqlite3.Connection) -> int:
+    """Return how many requests a server has recorded."""
+    return int(db.execute("SELECT COUNT(*) FROM requests").fetchone()[0])
+
+
 def calls(db: sqlite3.Connection, model: str | None) -> Iterator[dict[str, Any]]:
     """Return every call in the order in which they were stored, or those of one model."""
     query = (
@@ -135,7 +140,8 @@ def _samples_by_prompt(db: sqlite3.Connection, model: str) -> Iterator[list[_Sto
     rows = db.execute(
         "SELECT prompts.rowid, question, cap, sample, text, output, input, finish, tool_calls, seconds,"
         f" usd, score, grade, verifier_score, verifier_usd {_FROM_CALLS}"
-        " WHERE unpriced(model) = ? AND question IS NOT NULL AND finish != 'failed' ORDER BY 1, sample, id",
+        " WHERE unpriced(model) = ? AND question IS NOT NULL AND finish != 'failed' AND sample >= 0"
+        " ORDER BY 1, sample, id",
         (model,),
     )
     for _, of_one_prompt in groupby(map(_StoredSample._make, rows), key=lambda stored: stored.prompt):

@@ -61,6 +61,7 @@ class ModelCaller:
         await self.ledger.require_writable()
         attempt = 0
         waited = 0.0
+        began = time.perf_counter()
         while True:
             attempt += 1
             alone = self.connection.habits.one_at_a_time() if self.must_learn_first else nullcontext()
@@ -70,7 +71,7 @@ class ModelCaller:
                     return await self._attempt(slot, request, flight, may_shrink)
                 except CallError as error:
                     waited += time.perf_counter() - started
-                    wait = self._wait_or_give_up(error, attempt)
+                    wait = self.wait_or_give_up(error, attempt, time.perf_counter() - began)
                     if wait is None or not flight.waiters:
                         self.streak.add_failure(slot.prompt, error, answers_at_start)
                         return self._failed(request, error, waited)
@@ -127,7 +128,7 @@ class ModelCaller:
         if self._fatal and passed_cap(reply.usage.output, hold.cap):
             raise self._fatal
         self.connection.limiter.succeeded()
-        self._was_reached = True
+        self._was_reached = self.connection.was_reached = True
         self.streak.add_answer()
         if starved:
             raise self.spend.stop(request.cap or 0)
@@ -169,8 +170,11 @@ class ModelCaller:
                 return cut_off
             raise
 
-    def _wait_or_give_up(self, error: CallError, attempt: int) -> float | None:
-        """Return the seconds to wait before a retry, or None to fail this call. Raises to stop the whole scope."""
+    def wait_or_give_up(self, error: CallError, attempt: int, seconds: float) -> float | None:
+        """Return the seconds to wait before a retry, or None to fail this call. Raises to stop the whole scope.
+
+        `seconds` have passed since the call began. A command goes by attempts alone, as nobody waits for one reply.
+        """
         never_reached = error.fault == "unreachable" and not self._was_reached and attempt > 1
         if error.fault == "fatal" or never_reached:
             raise self.stop(str(error))
@@ -186,4 +190,5 @@ class ModelCaller:
         """Return the reply to a call that was given up, unless so many have failed that the scope must stop."""
         if self.streak.is_too_long:
             raise self.stop(f"{FAILED_PROMPTS} questions failed in a row, the last with: {error}")
-        return Reply(finish="failed", usage=NOTHING, cap=request.cap, error=str(error), seconds=seconds)
+        failed = Reply(finish="failed", usage=NOTHING, cap=request.cap, error=str(error), seconds=seconds)
+        return replace(failed, fault=error.fault, retry_after=error.retry_after)

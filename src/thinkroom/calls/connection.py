@@ -22,6 +22,8 @@ class Connection:
         self.sizer = PromptSizer(model)
         """What the ledger had shown of the server's counts when the connection was opened. Scopes copy it."""
         self.habits = ServerHabits(model)
+        self.was_reached = False
+        """Whether any call has been answered."""
         self._is_open = False
         self._is_prepared = False
         self._starting = asyncio.Lock()

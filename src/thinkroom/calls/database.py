@@ -2,6 +2,7 @@
 
 import asyncio
 import sqlite3
+import stat
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager, suppress
@@ -14,15 +15,18 @@ from thinkroom.core.errors import InputError, ThinkroomError
 T = TypeVar("T")
 LOCK_SECONDS = 60
 """How long to wait for another process's write. A reply that is paid for is worth a long wait."""
+OWNER_ONLY = 0o600
+_SIGNATURE = b"SQLite format 3\0"
 
 
 class Database:
     """An SQLite file in WAL mode, which survives a kill and can be shared. With no path it lives in memory.
 
-    With `read_only`, a file is neither made nor brought up to date.
+    With `read_only`, a file is neither made nor brought up to date. With `is_private`, only its owner may read it.
     """
 
-    def __init__(self, path: Path | None, read_only: bool = False) -> None:
+    def __init__(self, path: Path | None, read_only: bool = False, is_private: bool = False) -> None:
+        self._is_private = is_private and not read_only
         self._path = path
         self._read_only = read_only
         self._db: sqlite3.Connection | None = None
@@ -83,6 +87,8 @@ class Database:
             path = None
         if path:
             path.parent.mkdir(parents=True, exist_ok=True)
+        if path and self._is_private:
+            path.touch(OWNER_ONLY)
         db = sqlite3.connect(path or ":memory:", timeout=LOCK_SECONDS, isolation_level="IMMEDIATE")
         try:
             if not schema.is_current(db):
@@ -90,6 +96,8 @@ class Database:
         except BaseException:
             db.close()
             raise
+        if path and self._is_private:  # only now is it known to be a ledger, and not a file that was named by mistake
+            _make_private(path)
         with suppress(sqlite3.OperationalError):  # another process is making the same switch; it needs making once
             db.execute("PRAGMA journal_mode = WAL")
         db.execute("PRAGMA synchronous = NORMAL")
@@ -131,6 +139,27 @@ class Database:
                 "Make it and its folder writable, or name another file with --ledger."
             )
         return ThinkroomError(f"Cannot use the ledger {self._path} ({error}). Name another file with --ledger.")
+
+
+def is_database(path: Path) -> bool:
+    """Say whether a path is an SQLite file. A pipe is not read to find out."""
+    with suppress(OSError, ValueError):
+        if path.is_file():
+            with path.open("rb") as file:
+                return file.read(len(_SIGNATURE)) == _SIGNATURE
+    return False
+
+
+def is_private(path: Path) -> bool:
+    """Say whether only its owner may read a file."""
+    return not path.stat().st_mode & (stat.S_IRGRP | stat.S_IROTH)
+
+
+def _make_private(path: Path) -> None:
+    """Keep a database to its owner. SQLite gives new files beside it the same rights."""
+    for suffix in ("", "-wal", "-shm"):
+        with suppress(FileNotFoundError):
+            Path(f"{path}{suffix}").chmod(OWNER_ONLY)
 
 
 def _try_writing(db: sqlite3.Connection) -> None:

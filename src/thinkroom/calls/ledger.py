@@ -4,7 +4,7 @@ import hashlib
 import json
 import sqlite3
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import msgspec
@@ -50,10 +50,14 @@ def prompt_key(model: Model, request: Request) -> bytes:
 
 
 class Ledger:
-    """The stored calls. With no database it keeps nothing, so that every call is a fresh one."""
+    """The stored calls. With no database it keeps nothing, so that every call is a fresh one.
 
-    def __init__(self, database: Database | None) -> None:
+    A call that the database lacks is looked for in the `sources`.
+    """
+
+    def __init__(self, database: Database | None, sources: Sequence[Database] = ()) -> None:
         self.database = database
+        self._sources = sources
 
     async def look_up(self, slot: Slot, model: Model, request: Request) -> tuple[Reply | None, bool]:
         """Return a call's stored reply, if it has one, and whether the call is in a batch that is still out."""
@@ -63,7 +67,10 @@ class Ledger:
                 _update_gold(db, slot, request.question)
             return _find_reply(db, slot, model, request), batch_of(db, slot) is not None
 
-        return await self.database.run(read) if self.database else (None, False)
+        reply, is_in_batch = await self.database.run(read) if self.database else (None, False)
+        for source in self._sources:
+            reply = reply or await source.run(lambda db: _find_reply(db, slot, model, request))
+        return reply, is_in_batch
 
     async def require_writable(self) -> None:
         """Raise an error unless a reply can be stored. It is asked before any is paid for."""
@@ -192,8 +199,15 @@ def _as_row(question: Question) -> dict[str, object]:
     return row | {"gold": question.shown_gold, "choices": question.choices}
 
 
-def add_call(db: sqlite3.Connection, slot: Slot, reply: Reply, usd: float | None, batch: str | None = None) -> None:
-    """Write one call. `batch` is the provider's id of the batch that it came in."""
+def add_call(
+    db: sqlite3.Connection,
+    slot: Slot,
+    reply: Reply,
+    usd: float | None,
+    batch: str | None = None,
+    request: int | None = None,
+) -> None:
+    """Write one call. `batch` is the provider's id of the batch that it came in, and `request` the one it served."""
     call = {
         "prompt": slot.prompt,
         "sample": slot.sample,
@@ -208,6 +222,7 @@ def add_call(db: sqlite3.Connection, slot: Slot, reply: Reply, usd: float | None
         "seconds": reply.seconds,
         "tool_calls": json.dumps(reply.tool_calls) if reply.tool_calls else None,
         "score": reply.score,
+        "request": request,
     }
     placeholders = ", ".join(f":{column}" for column in call)
     db.execute(f"INSERT INTO calls ({', '.join(call)}) VALUES ({placeholders})", call)

@@ -15,9 +15,14 @@ LONGEST_RETRY_AFTER = 600.0
 
 def wait_before_retry(error: CallError, attempt: int) -> float | None:
     """Return the seconds to wait after the given failed attempt (from 1), or None to give up."""
-    if attempt >= ATTEMPTS.get(error.fault, 1):
+    if error.is_final or attempt >= ATTEMPTS.get(error.fault, 1):
         return None
+    return pause_after(error, attempt, LONGEST_WAIT)
+
+
+def pause_after(error: CallError, attempt: int, longest: float) -> float:
+    """Return the seconds that the provider asks for, or else a wait that doubles with each attempt up to `longest`."""
     if error.retry_after is not None:
         return error.retry_after
-    backoff = min(LONGEST_WAIT, FIRST_WAIT * 2.0 ** (attempt - 1))
+    backoff = min(longest, FIRST_WAIT * 2.0 ** (attempt - 1))
     return backoff * random.uniform(0.5, 1)  # so that calls which failed together do not return together

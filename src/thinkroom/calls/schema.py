@@ -64,6 +64,16 @@ MIGRATIONS: dict[str, tuple[str, ...]] = {
         "ALTER TABLE calls ADD COLUMN verifier_score REAL",
         "ALTER TABLE calls ADD COLUMN verifier_usd REAL",
     ),
+    "the requests that a server recorded": (
+        """CREATE TABLE requests (
+            id INTEGER PRIMARY KEY AUTOINCREMENT,
+            created REAL NOT NULL,
+            plan TEXT,              -- the name of the plan that answered it; null if it was passed through
+            question TEXT NOT NULL  -- JSON: the request as its caller made it, before any prompt of the plan's
+        )""",
+        "ALTER TABLE calls ADD COLUMN request INTEGER",
+        "CREATE INDEX calls_by_request ON calls (request) WHERE request IS NOT NULL",
+    ),
 }
 """The statements that make each version from the one before. Add to the end, and never edit a released entry."""
 VERSION = len(MIGRATIONS)

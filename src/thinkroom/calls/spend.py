@@ -95,12 +95,7 @@ class SpendLimit:
         limit = self.limit
         if limit is None:
             return Hold(0, cap)
-        if limit.unit == "usd" and price is None:
-            raise InputError(f"--spend is in money, but {label} has no known price. Add ,price_in=…,price_out=… to it.")
-
-        def worst(cap: int) -> float:
-            return price.worst(prompt(), cap) if price and limit.unit == "usd" else prompt() + cap
-
+        worst = self.worst_case(label, price, prompt)
         async with self._account.queue:
             while not self._reached:
                 left = limit.value - self._account.used - sum(self._account.holds)
@@ -117,6 +112,18 @@ class SpendLimit:
                 else:
                     break
             raise self.stop(cap)
+
+    def require_price(self, label: str, price: Price | None) -> None:
+        """Raise InputError if the limit is in money, and the model of this name has no price."""
+        if self.limit and self.limit.unit == "usd" and price is None:
+            raise InputError(f"--spend is in money, but {label} has no known price. Add ,price_in=…,price_out=… to it.")
+
+    def worst_case(self, label: str, price: Price | None, prompt: Callable[[], int]) -> Callable[[int], float]:
+        """Return the function that gives the most that a call can cost under a cap, in the limit's unit."""
+        self.require_price(label, price)
+        if price and self.limit and self.limit.unit == "usd":
+            return lambda cap: price.worst(prompt(), cap)
+        return lambda cap: prompt() + cap
 
     def settle(self, hold: Hold | None, usage: Usage, usd: float | None) -> None:
         """Replace a hold by what the call cost. Where that is unknown, the worst case stands.

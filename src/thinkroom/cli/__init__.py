@@ -18,6 +18,7 @@ app.add_typer(check, name="check")
 for command in (
     commands.plan,
     commands.run,
+    commands.serve,
     commands.compare,
     commands.lint,
     commands.audit,

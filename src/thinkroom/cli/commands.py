@@ -24,6 +24,7 @@ from thinkroom.cli.spending import call_with_consent
 from thinkroom.comparison.options import CompareOptions
 from thinkroom.planning.options import PlanOptions
 from thinkroom.running.options import RunOptions
+from thinkroom.server.options import ServeOptions
 
 if TYPE_CHECKING:
     from thinkroom import Answer, Plan, RunResult
@@ -44,6 +45,7 @@ def plan(
 ) -> None:
     """Probe a model, forecast every strategy, and recommend one."""
     from thinkroom.runtime.files import check_target
+    from thinkroom.runtime.inputs import ledgers_among
 
     out = Output(json, report)
     if output:
@@ -51,20 +53,22 @@ def plan(
     result = call_with_consent(thinkroom.plan, keywords, yes)
     if output and result.candidates:
         result.save(output)
-    out.finish(result, _command_after_plan(result, output))
+    out.finish(result, _command_after_plan(result, output, bool(ledgers_among(keywords["questions"]))))
 
 
-def _command_after_plan(plan: "Plan", output: Path | None) -> str:
+def _command_after_plan(plan: "Plan", output: Path | None, from_traffic: bool) -> str:
     from thinkroom.models import is_named
 
     if plan.recommended is None:
         return ""
     if output is None:
         return "add -o plan.json to keep this plan for thinkroom run"
-    words = ["thinkroom run NEW_QUESTIONS --plan", shlex.quote(str(output))]
+    words = [shlex.quote(str(output))]
     if not all(map(is_named, plan.recommended.models)):
         words += ["-m MODEL" for _ in dict.fromkeys(plan.recommended.models)]
-    return " ".join([*words, "-o answers.jsonl"])
+    if from_traffic:
+        return " ".join(["thinkroom serve", *words])
+    return " ".join(["thinkroom run NEW_QUESTIONS --plan", *words, "-o answers.jsonl"])
 
 
 @with_flags(RunOptions)
@@ -97,6 +101,18 @@ def run(
     out.finish(result)
     if result.questions and result.outcomes.failed == result.questions:
         raise thinkroom.ThinkroomError(f"Every question failed: {first_answer[0].error}")
+
+
+@with_flags(ServeOptions)
+def serve(keywords: Keywords) -> None:
+    """Serve plans behind OpenAI's API, or pass requests through to a model and record them."""
+    import logging
+
+    from thinkroom.runtime.log import LOG
+
+    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s", datefmt="%Y-%m-%d %H:%M:%S")
+    LOG.setLevel(logging.INFO)
+    thinkroom.serve(**keywords)
 
 
 @with_flags(CompareOptions)

@@ -11,7 +11,7 @@ from thinkroom.core.question import Question
 from thinkroom.grading.judge import Judge
 from thinkroom.models import Model
 from thinkroom.runtime.answers import Answer
-from thinkroom.runtime.inputs import shuffled
+from thinkroom.runtime.inputs import places_in_random_order
 from thinkroom.runtime.scope import Scope, together
 
 
@@ -40,7 +40,8 @@ def units_of(
         fingerprint = (fingerprints or {}).get(str(question.id))
         identity = (question.wording(columns), question.gold, fingerprint) if question.can_be_asked else question.id
         units[identity].append(question)
-    return shuffled(units.values(), seed)
+    distinct = list(units.values())
+    return [distinct[place] for place in places_in_random_order([unit[0] for unit in distinct], seed)]
 
 
 def models_called(arms: Sequence[Arm], scorer: Scorer) -> list[Model]:

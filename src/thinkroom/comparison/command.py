@@ -17,6 +17,7 @@ from thinkroom.comparison.scoring import ByGrades
 from thinkroom.comparison.trial import Trial, roughly
 from thinkroom.core.errors import InputError
 from thinkroom.evidence.contest import Contest
+from thinkroom.runtime.inputs import ledgers_among
 from thinkroom.runtime.labelling import write_sheet
 from thinkroom.runtime.redaction import redact
 from thinkroom.runtime.scope import Scope, command_scope
@@ -33,7 +34,7 @@ async def compare(options: CompareOptions) -> CompareResult:
     design = design_of(lined_up, options)
     _give_notice_of_margin(options, len(design.units))
 
-    async with command_scope(options) as scope:
+    async with command_scope(options, ledgers_among(options.questions)) as scope:
         if not isinstance(design.scorer, ByGrades):
             lined_up = await with_kind_of_replies(scope, lined_up, design)
             design = design_of(lined_up, options)

@@ -2,6 +2,7 @@
 
 import json
 import math
+from collections.abc import Callable
 from typing import Any, Literal
 
 from msgspec import Struct
@@ -12,6 +13,12 @@ from thinkroom.core.question import Question
 
 Finish = Literal["stop", "length", "refused", "failed", "no_room", "cut_input"]
 """Why a reply ended. Only `stop` can hold an answer."""
+Fault = Literal[
+    "rate_limit", "server", "unreachable", "lost", "overflow", "rejected", "queue_full", "fatal", "cap_reached", "loop"
+]
+"""Why a call gave no reply. `CallError` says what each means."""
+Listener = Callable[[dict[str, Any]], bool]
+"""It is given each piece of a reply, as a chunk in OpenAI's format, and says whether it wants any more."""
 
 
 class Request(Struct, frozen=True):
@@ -32,6 +39,10 @@ class Request(Struct, frozen=True):
     """The rest of a body of the user's own, in OpenAI's format: `tools`, `response_format`, `stop` and so on."""
     wants_score: bool = False
     """Whether to ask for log-probabilities, where the model gives them. It does not change what the model writes."""
+    listener: Listener | None = None
+    """Set where the reply is wanted as it is written. A model that cannot stream leaves it uncalled."""
+    verbatim: dict[str, Any] | None = None
+    """A caller's whole body, which a model that `takes_bodies` sends in place of one built from the above."""
 
     def field(self, name: str) -> Any:
         """Return one of those fields, or None."""
@@ -87,7 +98,7 @@ def schema_in(fields: dict[str, Any] | None) -> dict[str, Any] | None:
 
 
 MOST_TOKENS = 10_000_000
-"""No model reads or writes more in one call."""
+"""No model reads or writes more in one call. As a cap, it stands for a call that was sent with none."""
 
 
 class Usage(Struct, frozen=True, omit_defaults=True):
@@ -141,6 +152,11 @@ class Reply(Struct, frozen=True):
     """The mean log-probability of its tokens, or the score that a file recorded. Higher is surer."""
     usd: float | None = None
     """What a file recorded as its cost."""
+    original: bytes | None = None
+    """The completion as it came, where a server will pass it on and it is in OpenAI's format."""
+    fault: Fault | None = None
+    retry_after: float | None = None
+    """Why it failed, and the seconds that the provider asked to be left alone for."""
 
     @property
     def said(self) -> str:

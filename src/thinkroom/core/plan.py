@@ -9,6 +9,7 @@ from msgspec import Struct
 from thinkroom.core.amount import Amount
 from thinkroom.core.calibration import Calibration
 from thinkroom.core.errors import InputError
+from thinkroom.core.expectations import Expectations
 from thinkroom.core.labelled import Labelled
 from thinkroom.core.mistakes import Breakdown, Example
 from thinkroom.core.result import Interval
@@ -19,7 +20,7 @@ from thinkroom.core.waiting import Waiting
 from thinkroom.core.weighing import Weighing
 
 FORMAT = "thinkroom-plan"
-VERSION = 4
+VERSION = 5
 """Each version only adds keys, which have defaults, so one set of types reads them all."""
 
 TokensBasis = Literal["input+output", "output"]
@@ -252,6 +253,9 @@ class PlanData(Labelled, kw_only=True, dict=True):
     """The recommendation at several thresholds."""
     reference_cost: float | None = None
     """What a call of a reference model costs, in the unit of `cost`. Added in version 4."""
+    of_requests: bool | None = None
+    """Whether the probe's questions were whole requests, and not texts. This and the next were added in version 5."""
+    expected: Expectations | None = None
 
     def probes_cap(self, candidate: Candidate) -> int:
         """Return the highest cap under which a candidate's models were probed, or 0 if they had none."""

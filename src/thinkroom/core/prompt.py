@@ -41,11 +41,11 @@ class Prompt(Struct, frozen=True):
 
     def asks_for_own_form(self, question: Question) -> bool:
         """Say whether the form of a reply is the user's to choose, so that no prompt of ours may ask for "Answer:"."""
-        return question.chat is not None or self.schema is not None or self.default == BARE_TEMPLATE
+        return question.is_own_request or self.schema is not None or self.default == BARE_TEMPLATE
 
     def asking(self, question: Question) -> str:
         """Return the user's message for a question. Its options follow it unless the template places them."""
-        if question.chat and self.template is None:
+        if question.is_own_request and self.template is None:
             return question.text
         template = self.template or self.default or (CHOICE_TEMPLATE if question.choices else TEMPLATE)
         if self.template is None and template == SET_TEMPLATE and not question.choices:
@@ -56,7 +56,7 @@ class Prompt(Struct, frozen=True):
         lettered = zip(ascii_uppercase, question.choices, strict=False)
         options = "\n".join(f"{letter}. {choice}" for letter, choice in lettered)
         text = question.text
-        if "{choices}" not in template and not question.chat and not is_listed:
+        if "{choices}" not in template and not question.is_own_request and not is_listed:
             text = "\n\n".join(part for part in (text, options) if part)
         return fill(template, question.values(self.columns), question=text, choices=options)
 
@@ -66,7 +66,7 @@ class Prompt(Struct, frozen=True):
             return self.messages(question, self.asking(question))
         turns = list(question.chat.messages)
         users = [place for place, message in enumerate(turns) if message.role == "user"]
-        if self.template is not None and users:
+        if users and (self.template is not None or question.chat.is_bare):
             turns[users[-1]] = turns[users[-1]].with_text(self.asking(question))
         return self._with_system(turns, question)
 

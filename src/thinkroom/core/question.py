@@ -42,6 +42,8 @@ class Chat(Struct, frozen=True):
     """The rest of its body in OpenAI's format, such as `tools` and `response_format`."""
     cap: int | None = None
     """Its own limit on output, which holds where the strategy has none."""
+    is_bare: bool = False
+    """Whether its last message is only a question, which gets the default prompt around it as a text would."""
 
     @property
     def asked(self) -> str:
@@ -82,6 +84,11 @@ class Question(Struct, frozen=True):
     def can_be_asked(self) -> bool:
         """Whether there is anything to put to a model."""
         return bool(self.text or self.chat)
+
+    @property
+    def is_own_request(self) -> bool:
+        """Whether the user has worded the whole prompt, so that none of our words go around it by default."""
+        return self.chat is not None and not self.chat.is_bare
 
     @property
     def golds(self) -> tuple[str, ...]:

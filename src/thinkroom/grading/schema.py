@@ -31,6 +31,11 @@ def problem_with(schema: Schema) -> str | None:
     return None
 
 
+def is_usable(schema: Schema) -> bool:
+    """Say whether a schema can be used. The answer is cached, as a server is sent the same one again and again."""
+    return _validator(json.dumps(schema)) is not None
+
+
 def fits(value: object, schema: Schema | None) -> bool:
     """Say whether a value fits a schema. A request's own that cannot be used is left to its provider."""
     validator = _validator(json.dumps(schema)) if schema else None

@@ -64,7 +64,7 @@ def _reply_schema(task: Task, questions: Sequence[Question]) -> schema.Schema | 
     if task.schema is not None:
         return first
     is_shared = first and all(schema.schema_for(question, None) == first for question in questions)
-    return first if first and is_shared and schema.problem_with(first) is None else None
+    return first if first and is_shared and schema.is_usable(first) else None
 
 
 def _implied_field(task: Task, questions: Sequence[Question], reply_schema: schema.Schema) -> str | None:

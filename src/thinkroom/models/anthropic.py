@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import msgspec
 from msgspec import Struct
 
-from thinkroom.core.call import Finish, Reply, Request, Usage
+from thinkroom.core.call import Finish, Listener, Reply, Request, Usage
 from thinkroom.core.errors import InputError
 from thinkroom.core.message import tool_call
 from thinkroom.models import anthropic_chat, chat_parts, families
@@ -16,6 +16,7 @@ from thinkroom.models.base import CallError
 from thinkroom.models.batching import CLOCK_SLACK, Batching, Results, outcome
 from thinkroom.models.remote import given, read_json, read_usage
 from thinkroom.models.settings import Settings
+from thinkroom.models.streams import event_in, relaying
 
 if TYPE_CHECKING:
     from anthropic import AsyncAnthropic
@@ -135,12 +136,26 @@ class Anthropic(Batching):
 
     async def complete(self, request: Request) -> Reply:
         body = self._body(request)
+        if request.listener:
+            return await self._stream(body, request.listener)
         is_streamed = body["max_tokens"] > STREAM_ABOVE
         if is_streamed:
             body["stream"] = True
         with self.translated():
             response = await self.client.post("/v1/messages", body=body, cast_to=bytes)
             return self._parse(msgspec.json.encode(whole_message(response)) if is_streamed else response)
+
+    async def _stream(self, body: dict[str, Any], listener: Listener) -> Reply:
+        """Return the reply, and pass its text on as it comes."""
+        lines = []
+        with relaying(listener) as relay, self.translated():
+            create: Any = self.client.messages.with_streaming_response.create
+            required = {name: body[name] for name in ("model", "max_tokens", "messages")}
+            async with create(**required, stream=True, extra_body=body) as response:
+                async for line in response.iter_lines():
+                    lines.append(line.encode())
+                    relay.send_text(event_in(lines[-1]).get("delta", {}).get("text"))
+            return self._parse(msgspec.json.encode(whole_message(b"\n".join(lines))))
 
     async def submit(self, tag: str, requests: Mapping[str, Request]) -> str:
         items = [{"custom_id": request_id, "params": self._body(request)} for request_id, request in requests.items()]

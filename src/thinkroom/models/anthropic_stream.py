@@ -3,7 +3,7 @@
 from collections import defaultdict
 from typing import Any
 
-from thinkroom.models.remote import read_json
+from thinkroom.models.streams import event_in
 
 
 def whole_message(stream: bytes) -> dict[str, Any]:
@@ -15,7 +15,7 @@ def whole_message(stream: bytes) -> dict[str, Any]:
     blocks: dict[int, dict[str, Any]] = {}
     pieces: dict[int, list[str]] = defaultdict(list)
     for line in stream.splitlines():
-        event = read_json(line.removeprefix(b"data:")) if line.startswith(b"data:") else {}
+        event = event_in(line)
         match event.get("type"):
             case "error":
                 return dict(event)

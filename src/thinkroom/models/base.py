@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Literal, Protocol
 
 from msgspec.structs import replace
 
-from thinkroom.core.call import Reply, Request, Usage, estimate_tokens
+from thinkroom.core.call import Fault, Reply, Request, Usage, estimate_tokens
 from thinkroom.core.message import Message
 from thinkroom.core.question import Question
 from thinkroom.models import families
@@ -26,9 +26,6 @@ TEMPLATE_OVERHEAD = 48
 ATTACHMENT_TOKENS = 1600
 """An allowance for one image or file, which is about the most that Anthropic counts for an image."""
 
-Fault = Literal[
-    "rate_limit", "server", "unreachable", "lost", "overflow", "rejected", "queue_full", "fatal", "cap_reached", "loop"
-]
 ScoreBlame = Literal["none", "possible", "likely", "named"]
 """How far an error points to a request for log-probabilities as its cause.
 
@@ -50,6 +47,8 @@ class CallError(Exception):
         self.fault = fault
         self.retry_after = retry_after
         self.score_blame: ScoreBlame = "none"
+        self.is_final = False
+        """Whether it must not be tried again, whatever its fault."""
 
     def as_cut_off(self, cap: int | None) -> Reply | None:
         """Return the cut-off reply that this error stands for, if it does. The server gave no count of its prompt."""
@@ -74,6 +73,8 @@ class Model(ABC):
     """Whether it replays a file of samples. Such a model costs nothing, and cannot answer a new prompt."""
     takes_schema = False
     """Whether it can be given a schema for its reply apart from the prompt."""
+    takes_bodies = False
+    """Whether it can send a body in OpenAI's format as it is."""
     has_list_price = False
     """Whether its price can be looked up by its name."""
     official = False
@@ -162,6 +163,10 @@ class Model(ABC):
     def replay(self, request: Request, window: int | None) -> Reply:
         """Return the recorded reply to a request, cut to fit the window. Only a model that `is_recorded` has any."""
         raise NotImplementedError
+
+    def prepare_to_serve(self) -> None:
+        """Get ready to take a server's calls, which are many and may be streamed. It takes the place of `prepare`."""
+        self.prepare()
 
     def prepare(self) -> None:  # noqa: B027  (most models have nothing to load)
         """Do the slow work that the first call needs, such as importing an SDK. It is run off the event loop."""

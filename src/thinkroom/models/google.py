@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from thinkroom.core.call import Finish, Reply, Request, Usage
+from thinkroom.core.call import Finish, Listener, Reply, Request, Usage
 from thinkroom.core.message import tool_call
 from thinkroom.models import chat_parts, families, google_chat
 from thinkroom.models.base import CallError
@@ -13,6 +13,7 @@ from thinkroom.models.batching import BatchFailed, Batching, Results, outcome
 from thinkroom.models.log_probabilities import mean_of
 from thinkroom.models.remote import given
 from thinkroom.models.settings import Settings
+from thinkroom.models.streams import relaying
 
 if TYPE_CHECKING:
     from google.genai import Client
@@ -62,6 +63,7 @@ class Google(Batching):
     def __init__(self, name: str, settings: Settings) -> None:
         super().__init__(name, settings)
         self._client: Client | None = None
+        self._http: Any = None
 
     @property
     def thinking_budget(self) -> int:
@@ -89,11 +91,14 @@ class Google(Batching):
     def client(self) -> "Client":
         """The SDK's client, made on first use. Its own retries are off, since the caller retries."""
         if self._client is None:
+            import httpx
             from google.genai import Client, types
 
+            # Left to itself the SDK takes aiohttp if that is installed, and then sends a lost call again unseen.
+            self._http = httpx.AsyncClient(params=self.address.query, follow_redirects=True, limits=httpx.Limits())
             http = types.HttpOptions(
                 base_url=_API_VERSION.sub("", self.address.base),
-                async_client_args={"params": self.address.query},
+                httpx_async_client=self._http,
                 timeout=int(1000 * self.timeout),  # in milliseconds
                 retry_options=types.HttpRetryOptions(attempts=1),
             )
@@ -109,9 +114,20 @@ class Google(Batching):
         arguments["config"]["automatic_continuation"] = False  # each further request would be billed, past the cap
         if self.settings.extra_body:
             arguments["config"]["http_options"] = {"extra_body": self.settings.extra_body}
+        if request.listener:
+            return await self._stream(arguments, request.listener)
         with self.translated():
             response = await self.client.aio.models.generate_content(model=self.name, **arguments)
             return _parse(response)
+
+    async def _stream(self, arguments: dict[str, Any], listener: Listener) -> Reply:
+        """Return the reply, and pass its text on as it comes."""
+        pieces = []
+        with relaying(listener) as relay, self.translated():
+            async for piece in await self.client.aio.models.generate_content_stream(model=self.name, **arguments):
+                pieces.append(piece)
+                relay.send_text(_text_of(piece.candidates[0]) if piece.candidates else None)
+            return _parse(_joined(pieces))
 
     @property
     def batch_api(self) -> Batching | None:
@@ -158,6 +174,7 @@ class Google(Batching):
     async def close(self) -> None:
         if self._client:
             await self._client.aio.aclose()
+            await self._http.aclose()
         self._client = None
 
     def _arguments(self, request: Request, with_score: bool) -> dict[str, Any]:
@@ -184,6 +201,21 @@ class Google(Batching):
         if self.effort is None:
             return None
         return {"thinking_level": "XHIGH" if self.effort == "max" else self.effort.upper()}
+
+
+def _joined(pieces: list["GenerateContentResponse"]) -> "GenerateContentResponse":
+    """Return the response that the pieces of a stream add up to. The last ones tell how it ended and what it used."""
+    from google.genai.types import Content
+
+    if not pieces:
+        raise CallError("lost", "the stream was empty")
+    candidates = [piece.candidates[0] for piece in pieces if piece.candidates]
+    parts = [part for each in candidates if each.content for part in each.content.parts or ()]
+    whole = pieces[-1]
+    whole.usage_metadata = next((piece.usage_metadata for piece in reversed(pieces) if piece.usage_metadata), None)
+    if candidates:
+        whole.candidates = [candidates[-1].model_copy(update={"content": Content(parts=parts)})]
+    return whole
 
 
 def _parse(response: "GenerateContentResponse") -> Reply:

@@ -15,6 +15,7 @@ from thinkroom.core.errors import InputError, missing_extra
 from thinkroom.core.message import Message, calls_as_text
 from thinkroom.models import local_convert
 from thinkroom.models.base import CallError, Model
+from thinkroom.models.local_stream import TokenStream
 from thinkroom.models.log_probabilities import mean_of
 from thinkroom.models.settings import Settings
 
@@ -44,6 +45,7 @@ class _Call(NamedTuple):
     cap: int
     wants_score: bool
     reply: asyncio.Future[Reply]
+    stream: TokenStream | None
 
 
 class Local(Model):
@@ -73,6 +75,10 @@ class Local(Model):
     def prepare(self) -> None:
         self._prompt([Message("user", "")])  # loads the chat template and the tokenizer
 
+    def prepare_to_serve(self) -> None:
+        self.prepare()
+        _generator(self.name, *self._plain_exchange)  # or the first request would wait for the download
+
     def count(self, text: str) -> int:
         return len(self._encode(text))
 
@@ -89,10 +95,14 @@ class Local(Model):
             raise CallError("overflow", f"{len(prompt)} tokens and a cap of {cap} pass the context of {context}")
         reply: asyncio.Future[Reply] = asyncio.get_running_loop().create_future()
         wants_score = request.wants_score if self.settings.logprobs is None else self.settings.logprobs
-        self._waiting.append(_Call(prompt, cap, wants_score, reply))
+        stream = TokenStream(request.listener, self._tokenizer.decode) if request.listener else None
+        self._waiting.append(_Call(prompt, cap, wants_score, reply, stream))
         if self._worker is None or self._worker.done():
             self._worker = asyncio.create_task(self._work())
-        return await reply
+        result = await reply
+        if stream and not stream.is_wanted:  # it was ended early, and is no sample
+            raise CallError("lost", "the caller hung up")
+        return result
 
     async def close(self) -> None:
         if self._worker:
@@ -137,6 +147,9 @@ class Local(Model):
         def finished(step: Any) -> bool:
             written = log_probabilities[step.batch_id]
             written.append(step.log_prob)
+            stream = batch[step.batch_id].stream
+            if stream and step.token_id not in ends and not stream.add(step.token_id):
+                return True
             return stop.is_set() or len(written) >= caps[step.batch_id]
 
         # CTranslate2 feeds the rest of a longer prompt through the decoding loop, where it counts as length.

@@ -6,14 +6,15 @@ from typing import TYPE_CHECKING, Any
 
 from msgspec import Struct
 
-from thinkroom.core.call import Reply, Request, Usage
+from thinkroom.core.call import Listener, Reply, Request, Usage
 from thinkroom.core.errors import InputError
 from thinkroom.core.message import Message, arguments_of, tool_call
 from thinkroom.models import chat_parts
 from thinkroom.models.base import CallError
 from thinkroom.models.log_probabilities import score_of
-from thinkroom.models.remote import SCORE_FIELDS, Remote, given
+from thinkroom.models.remote import SCORE_FIELDS, Remote, given, read_json
 from thinkroom.models.settings import Settings
+from thinkroom.models.streams import relaying
 
 if TYPE_CHECKING:
     from ollama import AsyncClient
@@ -108,10 +109,13 @@ class Ollama(Remote):
         if request.field("tool_choice") not in (None, "auto", "none") and _NO_TOOL_CHOICE not in self.notes:
             self.notes.append(_NO_TOOL_CHOICE)
         body = self._body(request, with_score)
-        with self.translated():
-            # The SDK's chat() has no way to pass truncate and shift.
-            response = await client._request_raw("POST", "/api/chat", json=body)
-        chat = self.decode(response.content, _Chat)
+        if request.listener:
+            chat = await self._stream(body, request.listener)
+        else:
+            with self.translated():
+                # The SDK's chat() has no way to pass truncate and shift.
+                response = await client._request_raw("POST", "/api/chat", json=body)
+            chat = self.decode(response.content, _Chat)
         if not chat.done:  # it aborts a reply that only repeats itself so, or else with an error
             return Reply(chat.message.content or "", "length")
         calls = [
@@ -126,6 +130,28 @@ class Ollama(Remote):
             tool_calls=calls or None,
             score=score_of(chat.logprobs),
         )
+
+    async def _stream(self, body: dict[str, Any], listener: Listener) -> _Chat:
+        """Return the response that a stream adds up to, and pass its text on as it comes."""
+        client: Any = self.client
+        pieces = []
+        with relaying(listener) as relay, self.translated():
+            async with client._client.stream("POST", "/api/chat", json=body | {"stream": True}) as response:
+                if response.is_error:
+                    await response.aread()
+                    response.raise_for_status()
+                async for line in response.aiter_lines():
+                    if error := read_json(line.encode()).get("error"):
+                        raise self.error_in_reply(500, str(error))
+                    pieces.append(self.decode(line.encode(), _Chat))
+                    relay.send_text(pieces[-1].message.content)
+            whole = pieces[-1]
+        whole.message = _Message(
+            content="".join(piece.message.content or "" for piece in pieces),
+            tool_calls=[call for piece in pieces for call in piece.message.tool_calls or ()],
+        )
+        whole.logprobs = [token for piece in pieces for token in piece.logprobs or ()]
+        return whole
 
     async def close(self) -> None:
         client: Any = self._client

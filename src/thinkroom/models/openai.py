@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 
 import msgspec
 
-from thinkroom.core.call import Reply, Request
+from thinkroom.core.call import MOST_TOKENS, Listener, Reply, Request
 from thinkroom.core.errors import InputError
 from thinkroom.models import families, schemas
 from thinkroom.models.base import CallError
@@ -19,6 +19,8 @@ from thinkroom.models.settings import Settings
 
 if TYPE_CHECKING:
     from openai import AsyncOpenAI
+
+    from thinkroom.models.openai_direct import DirectCalls
 
 _BATCH_ROUTE: Final = "/v1/chat/completions"
 """The route that the requests of a batch go to."""
@@ -44,6 +46,7 @@ class OpenAI(Batching):
     """A model behind the Chat Completions API, called singly or through the Batch API."""
 
     provider = "openai"
+    takes_bodies = True
     default_url = "https://api.openai.com/v1"
     url_env = "OPENAI_BASE_URL"
     key_envs = ("OPENAI_API_KEY",)
@@ -57,6 +60,7 @@ class OpenAI(Batching):
         super().__init__(name, settings)
         self._cap_field = settings.cap_field or self._likely_cap_field()
         self._client: AsyncOpenAI | None = None
+        self._direct: DirectCalls | None = None
         address = self.address
         self._is_azure = address.host.endswith(_AZURE_HOSTS) or "api-version" in address.query
         if self._is_azure and not settings.key_env:
@@ -120,6 +124,12 @@ class OpenAI(Batching):
             return f"{base}/openai/deployments/{self.name}"
         return f"{base}/openai/v1"
 
+    def prepare_to_serve(self) -> None:
+        from thinkroom.models.openai_direct import DirectCalls
+
+        super().prepare_to_serve()
+        self._direct = DirectCalls(self, self.client)
+
     async def complete(self, request: Request) -> Reply:
         return await self.send_for_score(request, self._complete)
 
@@ -127,15 +137,17 @@ class OpenAI(Batching):
         """Send the request. If the server asks for the cap's new field, switch to that for good and send it again."""
         body = self._body(request, with_score)
         try:
-            return await self._send(body)
+            return await self._send(body, request.listener)
         except CallError as error:
             wants_new_field = "max_tokens" in body and _WANTS_NEW_CAP_FIELD.search(str(error)) is not None
             if not wants_new_field:
                 raise
         self._cap_field = "max_completion_tokens"
-        return await self._send(self._body(request, with_score))
+        return await self._send(self._body(request, with_score), request.listener)
 
-    async def _send(self, body: dict[str, Any]) -> Reply:
+    async def _send(self, body: dict[str, Any], listener: Listener | None) -> Reply:
+        if self._direct:
+            return await self._direct.send(body, listener)
         with self.translated():
             # The SDK's typed layer would triple the CPU per call, and accepts malformed bodies besides.
             response = await self.client.post("/chat/completions", body=body, cast_to=bytes)
@@ -178,6 +190,8 @@ class OpenAI(Batching):
         return results
 
     async def close(self) -> None:
+        if self._direct:
+            await self._direct.close()
         if self._client:
             await self._client.close()
         self._client = None
@@ -226,10 +240,15 @@ class OpenAI(Batching):
             seed=self.settings.seed_for(request.sample),
             response_format=self._response_format(request.schema),
             **self.sampling(request),
-            **{self._cap_field: request.cap},
         )
         if with_score:
             ours |= self._score_fields()
+        verbatim = request.verbatim or {}
+        has_own_cap = verbatim.get("max_tokens") or verbatim.get("max_completion_tokens")
+        if request.cap and request.cap < MOST_TOKENS and not has_own_cap:
+            ours[self._cap_field] = request.cap
+        if verbatim:
+            return self.with_extra_body(verbatim | ours | {"messages": verbatim["messages"]})
         return self.with_extra_body((request.fields or {}) | ours)
 
     def _score_fields(self) -> dict[str, Any]:

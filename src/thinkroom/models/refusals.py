@@ -6,7 +6,8 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from email.utils import parsedate_to_datetime
 
-from thinkroom.models.base import CallError, Fault, ScoreBlame
+from thinkroom.core.call import Fault
+from thinkroom.models.base import CallError, ScoreBlame
 
 QUEUE_FULL = re.compile(r"token_limit_exceeded|enqueued tokens?", re.I)
 """A batch that would pass the quota of tokens that may wait in the provider's queue."""

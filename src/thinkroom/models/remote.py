@@ -30,6 +30,8 @@ CONNECTING_SECONDS = 0.25
 """Our limit is this much later than the SDK's, whose error tells a server that was never reached from a slow one."""
 SHORTEST_SECRET = 4
 """A shorter part of an address, such as the `1` of `?v=1`, is no key, and would be found in every message."""
+SERVING_CONCURRENCY = 1000
+"""A server's calls in flight, unless the user says otherwise. Its callers wait for each, so it holds few back."""
 SCORE_FIELDS = ("logprobs", "top_logprobs")
 """The fields that ask for log-probabilities. Where the user has set either, we set neither."""
 
@@ -132,6 +134,10 @@ class Remote(Model):
         with self.translated():
             _ = self.client
 
+    def prepare_to_serve(self) -> None:
+        self.concurrency = SERVING_CONCURRENCY
+        self.prepare()
+
     def key(self) -> str:
         """Return the API key, or a stand-in for a server of the user's own, which may need none."""
         key = self._key_from_environment()
@@ -160,6 +166,10 @@ class Remote(Model):
         if self.settings.logprobs and meaning.score_blame == "named" and is_lasting:
             return CallError("fatal", f"it refuses the setting logprobs ({refusal.said}). Leave logprobs= out")
         return meaning
+
+    def unreachable(self) -> CallError:
+        """Return the error of a call that never connected."""
+        return CallError("unreachable", f"cannot reach {self.shown_address}; check that the server is up")
 
     def error_in_reply(self, status: int, body: str) -> CallError:
         """Return the meaning of an error that came after a reply had begun. The model may have run, and be billed."""
@@ -198,7 +208,7 @@ class Remote(Model):
                 body = response.text if isinstance(response.text, str) else str(cause)
                 return self.refusal(status, body, response.headers)
             if type(cause).__name__ in ("ConnectError", "ConnectTimeout", "ConnectionRefusedError"):
-                return CallError("unreachable", f"cannot reach {self.shown_address}; check that the server is up")
+                return self.unreachable()
             cause = cause.__cause__ or cause.__context__
         return CallError("lost", f"no usable response ({type(error).__name__}: {self.scrub(str(error))})")
 

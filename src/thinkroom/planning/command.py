@@ -15,6 +15,7 @@ from thinkroom.planning.result import Plan
 from thinkroom.planning.unlabelled.answer_kind import with_kind_of_replies
 from thinkroom.planning.unlabelled.regrading import with_reference_answers
 from thinkroom.planning.write_up import unmeasured_plan, write_up
+from thinkroom.runtime.inputs import ledgers_among
 from thinkroom.runtime.origin import remember_origin
 from thinkroom.runtime.redaction import redact
 from thinkroom.runtime.scope import Scope, command_scope
@@ -26,7 +27,7 @@ MOST_TRIALS = 3
 async def plan(options: PlanOptions) -> Plan:
     """Return the plan for the options' questions and models, with what it cost to make."""
     problem = await read_problem(options)
-    async with command_scope(options) as scope:
+    async with command_scope(options, ledgers_among(options.questions)) as scope:
         result = await _make_plan(scope, problem)
     remember_origin(result, options)
     result = scope.billed(result)

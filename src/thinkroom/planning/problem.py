@@ -13,7 +13,7 @@ from thinkroom.models.variant import Variant
 from thinkroom.planning.options import MAX_CALLS, PROBED_QUESTIONS, REVISED_QUESTIONS, TOLERANCE, PlanOptions
 from thinkroom.planning.unlabelled.setup import Unlabelled, read_unlabelled
 from thinkroom.planning.variants import load_variants
-from thinkroom.runtime.inputs import Inputs, shuffled
+from thinkroom.runtime.inputs import Inputs, places_in_random_order
 from thinkroom.runtime.scope import call_mode
 from thinkroom.strategies import Strategy, parse_spec
 from thinkroom.strategies.context import Turn
@@ -132,7 +132,7 @@ def _probe_questions(inputs: Inputs, options: PlanOptions, unlabelled: Unlabelle
     available = len(inputs.questions)
     if options.confirm:
         available = math.ceil(available * PROBE_SHARE)
-    order = shuffled(range(len(inputs.questions)), options.seed or 0)
+    order = places_in_random_order(inputs.questions, options.seed or 0)
     if unlabelled:
         order.sort(key=lambda index: not unlabelled.must_be_probed(inputs.questions[index]))
     return [inputs.questions[index] for index in sorted(order[: min(PROBED_QUESTIONS, available)])]

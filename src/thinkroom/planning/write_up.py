@@ -15,6 +15,7 @@ from thinkroom.planning.alternatives import knee, next_step
 from thinkroom.planning.candidates import Setup
 from thinkroom.planning.cautions import cautions
 from thinkroom.planning.decision import Decision
+from thinkroom.planning.expectations import expectations
 from thinkroom.planning.first_round import may_race
 from thinkroom.planning.forecasts import Forecasts
 from thinkroom.planning.listing import first_variants_call, listed_candidates, single_calls_of_dropped
@@ -64,6 +65,7 @@ def _empty_plan(problem: Problem, basis: TokensBasis | None, dry_run: bool = Fal
         budget=problem.budget,
         tolerance=problem.tolerance,
         tokens_basis=basis,
+        of_requests=any(question.is_own_request for question in problem.questions),
         advice=notes,
         how_read=inputs.how_read,
         warnings=warnings,
@@ -112,6 +114,7 @@ def write_up(problem: Problem, measured: Measurements, decision: Decision, confi
         reading=reading_advice(problem, measured, _readers_and_rivals(decision)) if measured.has_right_sample else None,
         played=_played(decision),
         example=None if measured.has_right_sample else next(iter(failures), _first_sample(measured)),
+        expected=expectations(problem, measured, decision.pick),
         theory=_theory(problem, measured),
         candidates=[*candidates.values(), *(dropped.values() if lists_single_calls else ())],
         probed=sorted(sampled.question.fingerprint(problem.inputs.task.columns) for sampled in measured.questions),

@@ -213,3 +213,8 @@ def _as_number(text: str) -> Decimal | None:
 
 def _words(text: str) -> str:
     return " ".join(shortened(text).split())
+
+
+def ids_on(source: str | os.PathLike[str] | Iterable[Mapping[str, object]]) -> set[str]:
+    """Return the ids of all the rows of a sheet, filled in or not."""
+    return {str(_cell(row, ID)).strip() for _, row in _table(source).rows}

@@ -20,6 +20,8 @@ ROW_CHARACTERS = 16_000_000
 """This bounds one row of a text file or a sheet. A row may hold many long replies."""
 ROWS = 1_000_000
 """This bounds the rows of a table, each of which becomes a dict."""
+REQUESTS = 100_000
+"""This bounds the requests that are read from one ledger, of which the latest are taken."""
 LINES = 10_000_000
 """This bounds the lines of a text file, empty ones included, since the text is split into a list of them."""
 NESTING = 64

@@ -23,7 +23,7 @@ from thinkroom.runtime.deploy import (
     recommended,
     solver_for,
 )
-from thinkroom.runtime.inputs import Inputs, load, require_text
+from thinkroom.runtime.inputs import Inputs, ledgers_among, load, require_text
 from thinkroom.runtime.origin import with_origin
 from thinkroom.runtime.redaction import redact
 from thinkroom.runtime.scope import call_mode, command_scope
@@ -54,7 +54,7 @@ async def run(options: RunOptions, take: Callable[[Answer], None] | None = None)
     answers: list[Answer] = []
     take = take or answers.append
     is_bare_vote = solver.strategy.is_plain_vote and not solver.strategy.finish
-    async with command_scope(options) as scope:
+    async with command_scope(options, ledgers_among(options.questions)) as scope:
 
         async def answer(question: Question) -> tuple[Question, Answer]:
             return question, await answer_question(scope, solver, question, silent_calls=silent_calls)

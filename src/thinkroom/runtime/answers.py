@@ -70,6 +70,20 @@ class Answer(Struct, frozen=True, gc=False):
     """How many calls decided it. The `agreement` of one alone says nothing."""
 
 
+@dataclass(frozen=True)
+class Solution:
+    """An answer, and how it came about."""
+
+    answer: Answer
+    solver: Solver
+    question: Question
+    votes: VoteCount
+    turns: list[Turn]
+    """Every call of the strategy, in order."""
+    paid: list[tuple[Model, Reply]]
+    """Those, and the verifier's."""
+
+
 async def answer_question(
     scope: Scope, solver: Solver, question: Question, repeat: int = 0, silent_calls: Counter[str] | None = None
 ) -> Answer:
@@ -77,11 +91,16 @@ async def answer_question(
 
     Each `repeat` takes samples of its own. The calls that gave no answer are added to `silent_calls`, by cause.
     """
+    solution = await solve(scope, solver, question, repeat)
+    if silent_calls is not None:
+        silent_calls.update(_silences(solution.turns, solution.votes))
+    return solution.answer
+
+
+async def solve(scope: Scope, solver: Solver, question: Question, repeat: int = 0) -> Solution:
+    """Return the answer as `answer_question` does, with the replies behind it."""
     context = StrategyContext(solver, question, scope, repeat)
     votes = await solver.strategy.run(context)
-    turns = context.turns
-    if silent_calls is not None:
-        silent_calls.update(_silences(turns, votes))
     winner = votes.winner
     answer = winner.answer if winner else None
     text = winner.text if winner else _typical_silence(votes).text
@@ -93,7 +112,7 @@ async def answer_question(
         _warn_of_missing_scores(scope, solver, votes)
     paid = _paid_for(solver, context)
     confidence = _confidence(solver, votes) if solver.calibration else None
-    return Answer(
+    row = Answer(
         id=question.id,
         answer=None if answer is None else well_formed(answer),
         agreement=votes.agreement,
@@ -113,6 +132,7 @@ async def answer_question(
         seconds=context.seconds,
         voters=len(votes.turns),
     )
+    return Solution(row, solver, question, votes, context.turns, [(model, reply) for model, _, reply in paid])
 
 
 async def _mark(

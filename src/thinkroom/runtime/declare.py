@@ -85,6 +85,12 @@ def option(
     return field(default=default, kw_only=not positional, metadata=metadata)
 
 
+def same_option(options_class: type, name: str) -> Any:
+    """Declare an option as another class has it, for a command that takes only a few of that class's options."""
+    (original,) = (each for each in fields(options_class) if each.name == name)
+    return field(default=original.default, kw_only=original.kw_only, metadata=original.metadata)
+
+
 def argument(kind: Kind, help: str) -> Any:
     """Declare the files that a command reads. They come first in Python, and have no flag."""
     return option(MISSING, kind, help, flags="", repeats=True, positional=True)

@@ -39,9 +39,12 @@ class Alone:
 
 
 class Deployment:
-    """The plan's recommendation, ready to run. Each answer has a scope of its own, on one event loop."""
+    """The plan's recommendation, ready to run. Each answer has a scope of its own, on one event loop.
 
-    def __init__(self, plan: PlanData, options: TaskOptions) -> None:
+    It makes a runtime of its own from the options, unless it is given one to share with other plans.
+    """
+
+    def __init__(self, plan: PlanData, options: TaskOptions, runtime: Runtime | None = None) -> None:
         if options.dry_run:
             raise InputError(
                 "A dry run has no answer to give. To see what questions could cost, use run(dry_run=True)."
@@ -52,30 +55,32 @@ class Deployment:
         number_alike_labels(given)
         asked = asked_task(options, plan.task)
         task = asked.task
-        models = models_for(plan, candidate, given, options)
         database = None if options.ledger is None else Database(Path(options.ledger).absolute())
 
-        self.runtime = Runtime(database, options.concurrency, options.spend)
-        self._solver = solver_for(plan, candidate, models, task, Grading.of(task, asked.own, verifier=asked.verifier))
-        self._plan = plan
-        self._candidate = candidate
+        self.runtime = runtime or Runtime(database, options.concurrency, options.spend)
+        models = models_for(plan, candidate, given, options)
+        if runtime:
+            models = list(map(runtime.shared, models))
+        self.solver = solver_for(plan, candidate, models, task, Grading.of(task, asked.own, verifier=asked.verifier))
+        self.plan = plan
+        self.candidate = candidate
         self._asked = asked
-        self._mode = call_mode(options)
+        self.mode = call_mode(options)
         self.warnings: list[str] = []
         self.departures = (
-            departures(plan, candidate, self._solver, task, self._mode.window) if candidate.calibration else []
+            departures(plan, candidate, self.solver, task, self.mode.window) if candidate.calibration else []
         )
         """How it is run otherwise than its answers' confidence was fitted."""
-        if self.departures and candidate.threshold is not None:  # answers will be trusted by it, so it must be seen
+        if self.departures and candidate.threshold is not None and not runtime:  # answers will be trusted by it
             LOG.warning(self.departures[0])
         self._progress = options.progress
         self._answering: set[asyncio.Task[Any]] = set()
 
     async def answer(self, question: Question, alone: Alone | None = None) -> Answer:
         """Answer one question from an application. It has no gold, and no judge is asked."""
-        question, solver = self._fitted_to(question)
+        question, solver = self.fitted_to(question)
         own_limit = spend_limit(alone.spend) if alone else None
-        scope = Scope(self.runtime, self._mode, self._progress, own_limit)
+        scope = Scope(self.runtime, self.mode, self._progress, own_limit)
 
         answering = asyncio.create_task(answer_question(scope, solver, question))
         self._answering.add(answering)
@@ -106,15 +111,15 @@ class Deployment:
         await asyncio.gather(*self._answering, return_exceptions=True)
         await self.runtime.close(grace=max(0.0, deadline - clock()))
 
-    def _fitted_to(self, question: Question) -> tuple[Question, Solver]:
+    def fitted_to(self, question: Question) -> tuple[Question, Solver]:
         """Return the question with its templates' values, and the solver with what only a question can settle."""
         asked = self._asked
         columns = [*asked.task.columns, *matched_columns(asked.new_names, [question], self._keep_warning)]
         (question,) = with_values([with_own_passage(question, columns)], columns)
         task = settled(structs.replace(asked.task, columns=columns), [question], asked.own)
-        solver = self._solver
+        solver = self.solver
         if task != asked.task:
-            variants = variants_for(self._plan, self._candidate, solver.models, task)
+            variants = variants_for(self.plan, self.candidate, solver.models, task)
             solver = replace(solver, variants=variants, grading=Grading.of(task, asked.own, verifier=asked.verifier))
         return question, replace(solver, grading=replace(solver.grading, is_scored=False))
 

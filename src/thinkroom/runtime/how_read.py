@@ -57,7 +57,8 @@ def how_read(file: QuestionFile, task: Task) -> str:
     if any(len(question.accepted) > 1 for question in file.questions) and not task.is_structured:
         columns.append("any entry of a listed gold accepted")
     name = file.address if "://" in file.address else PurePath(file.address).name  # a shared page shows no folder
-    line = f"Read {counted(len(file.questions), 'question')} from {name}: {', '.join(columns)}. {_kind(task)}"
+    line = f"Read {counted(len(file.questions), 'question')} from {name}: {', '.join(columns) or 'each with its gold'}."
+    line = " ".join(filter(None, [line, file.remark, _kind(task)]))
 
     in_templates = set(map(normalize_name, task.columns))
     if left_out := [column for column in file.left_out if normalize_name(column) not in in_templates]:

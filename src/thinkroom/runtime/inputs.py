@@ -1,10 +1,12 @@
 """From a user's files and options to questions, variants, a task and its grading."""
 
 import asyncio
+import hashlib
 import os
 import random
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import TypeVar, cast
 
 from msgspec import structs
@@ -12,6 +14,7 @@ from msgspec import structs
 from thinkroom.core.errors import InputError
 from thinkroom.core.question import Question
 from thinkroom.core.task import Task
+from thinkroom.core.traffic import is_request_id
 from thinkroom.grading.from_replies import is_open
 from thinkroom.grading.judge import Judge
 from thinkroom.grading.settling import settled, with_field_golds
@@ -20,12 +23,13 @@ from thinkroom.models import Model
 from thinkroom.models.replay import Replay
 from thinkroom.models.variant import Variant, variants_of
 from thinkroom.questions.columns import QuestionColumns
+from thinkroom.questions.ledgers import ledger_path
 from thinkroom.runtime.how_read import how_read
 from thinkroom.runtime.mending import with_replies, with_short_golds, without_unsupported
 from thinkroom.runtime.naming import open_models, open_named, with_prices
-from thinkroom.runtime.options import Source, Sources, TaskOptions
+from thinkroom.runtime.options import LabelOptions, Source, Sources, TaskOptions
 from thinkroom.runtime.placeholders import matched_columns, named_in, with_values
-from thinkroom.runtime.question_files import QuestionFile, concatenate, join, read_file, was_judged_by_meaning
+from thinkroom.runtime.question_files import QuestionFile, concatenate, join, read_files, was_judged_by_meaning
 from thinkroom.runtime.tasks import AskedTask, asked_task
 from thinkroom.strategies import Strategy
 from thinkroom.strategies.context import Solver
@@ -96,7 +100,8 @@ async def load(sources: Sources, options: TaskOptions, planned: Task | None = No
     wanted = None if (asked.own and asked.own.score) or asked.verifier else in_templates
     only_in_rubric = set(named_in([asked.task.rubric])) - set(named_in([asked.task.prompt, asked.task.system]))
     matcher = QuestionColumns(options.columns, wanted, set(in_templates) - only_in_rubric)
-    files = await asyncio.to_thread(lambda: [read_file(source, matcher) for source in split(sources)])
+    labels = options.labels if isinstance(options, LabelOptions) else None
+    files = await asyncio.to_thread(read_files, split(sources), matcher, labels)
     inputs = await asyncio.to_thread(_combine, files, open_models(options), asked, options)
     if options.notice:
         for line in inputs.how_read:
@@ -199,8 +204,16 @@ def select(questions: list[Question], limit: int | None, seed: int | None) -> li
     """Return the first `limit` questions or, with a seed, a random draw. A larger draw holds the smaller ones."""
     if seed is None or limit is None:
         return questions[:limit]
-    drawn = shuffled(range(len(questions)), seed)[:limit]
+    drawn = places_in_random_order(questions, seed)[:limit]
     return [questions[index] for index in sorted(drawn)]
+
+
+def places_in_random_order(questions: Sequence[Question], seed: int) -> list[int]:
+    """Return the places of the questions in a random order. Recorded requests keep theirs as more are recorded."""
+    if not questions or not is_request_id(questions[0].id):
+        return shuffled(range(len(questions)), seed)
+    lots = [hashlib.sha256(f"{seed} {question.id}".encode(errors="replace")).digest() for question in questions]
+    return sorted(range(len(questions)), key=lots.__getitem__)
 
 
 def shuffled(items: Iterable[T], seed: int) -> list[T]:
@@ -218,3 +231,8 @@ def split(sources: Sources) -> list[Source]:
     items = list(sources)
     are_rows = not items or isinstance(items[0], Mapping)
     return [cast(Source, items)] if are_rows else cast(list[Source], items)
+
+
+def ledgers_among(sources: Sources) -> list[Path]:
+    """Return those of the sources that are ledgers."""
+    return list(filter(None, map(ledger_path, split(sources))))

@@ -118,4 +118,4 @@ class LabelOptions(TaskOptions):
 class QuestionsArgument(Options):
     """The first argument of the commands that read questions. It is the last base of their options, to come first."""
 
-    questions: Sources = argument(Kind("FILE", Path), "Questions, or recorded samples.")
+    questions: Sources = argument(Kind("FILE", Path), "Questions, recorded samples, or a ledger of requests.")

@@ -1,19 +1,22 @@
 """Several files of questions as one list: recorded files are joined on id, and others are put end to end."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from msgspec.structs import replace
 
 from thinkroom.core.errors import InputError
 from thinkroom.core.question import Question
+from thinkroom.core.words import counted
 from thinkroom.grading.custom import Grader
 from thinkroom.grading.kind import AnswerKind
 from thinkroom.grading.reasoning import visible
 from thinkroom.grading.steps import Grading
 from thinkroom.questions.address import short_name
 from thinkroom.questions.columns import QuestionColumns
+from thinkroom.questions.label_sheet import ids_on
+from thinkroom.questions.ledgers import ledger_path, read_ledgers
 from thinkroom.questions.read import read_source
 from thinkroom.runtime.options import Source
 
@@ -37,11 +40,35 @@ class QuestionFile:
     left_out: list[str]
     """These two are as in `Reading`."""
     golds_were_explanations: bool = False
+    remark: str = ""
+    """Sentences on what reading it merged or left out."""
 
     @property
     def is_recorded(self) -> bool:
         """Whether it holds a model's samples too."""
         return self.questions[0].recording is not None
+
+
+def read_files(sources: Sequence[Source], matcher: QuestionColumns, labels: Source | None) -> list[QuestionFile]:
+    """Read the sources. Ledgers count as one, as they may be those of replicas that share one stream of requests."""
+    ledgers = [os.fspath(source) for source in sources if isinstance(source, str | os.PathLike) and ledger_path(source)]
+    files = [read_file(source, matcher) for source in sources if not ledger_path(source)]
+    return [_read_traffic(ledgers, matcher, labels), *files] if ledgers else files
+
+
+def _read_traffic(ledgers: list[str], matcher: QuestionColumns, labels: Source | None) -> QuestionFile:
+    """Return the ledgers' requests. With a sheet of labels, they are as they were when it was written.
+
+    A server may have recorded more since, and those would take the place of labelled ones in a random draw.
+    """
+    traffic = read_ledgers(ledgers, matcher.other_columns)
+    questions, remark = traffic.questions, traffic.remark
+    listed = ids_on(labels) if isinstance(labels, str | os.PathLike) else set()
+    known = max((count for count, question in enumerate(questions, 1) if question.id in listed), default=len(questions))
+    if later := len(questions) - known:
+        remark += f" The sheet ends before the last {counted(later, 'request')}, so these wait for a new sheet."
+    address = ledgers[0] if len(ledgers) == 1 else f"{len(ledgers)} ledgers"
+    return QuestionFile(short_name(ledgers[0]), address, questions[:known], {}, [], remark=remark.strip())
 
 
 def read_file(source: Source, matcher: QuestionColumns) -> QuestionFile:

@@ -23,11 +23,18 @@ class Runtime:
         self, database: Database | None, concurrency: int | None = None, spend: str | float | None = None
     ) -> None:
         self.database = database
+        self.sources: list[Database] = []
+        """Other ledgers, whose replies are reused and which are never written."""
         self.concurrency = concurrency
         self.spend = spend_limit(spend)
         self.meter = Meter()
         self.flights = Flights()
+        self._models: dict[tuple[str, str], Model] = {}
         self._connections: dict[Model, Connection] = {}
+
+    def shared(self, model: Model) -> Model:
+        """Return the first model that was given here with this name and address, so that plans share its limits."""
+        return self._models.setdefault((model.label, model.identity), model)
 
     def connection(self, model: Model) -> Connection:
         """Return the model's connection, which is kept until the runtime is closed."""
@@ -40,8 +47,8 @@ class Runtime:
         await self.flights.close(grace)
         for model in self._connections:
             await model.close()
-        if self.database:
-            await self.database.aclose()
+        for database in filter(None, [self.database, *self.sources]):
+            await database.aclose()
 
 
 def spend_limit(spend: str | float | None) -> SpendLimit:

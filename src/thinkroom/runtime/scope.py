@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Generic, TypeVar
 
 from thinkroom.calls.caller import ModelCaller
-from thinkroom.calls.database import Database
+from thinkroom.calls.database import Database, is_private
 from thinkroom.calls.gate import CallMode, Gate
 from thinkroom.calls.ledger import Ledger
 from thinkroom.calls.marks import Mark, store_marks
@@ -34,10 +34,18 @@ BACKLOG_DEPTH = 4
 
 
 class Scope:
-    """Makes calls on a runtime, and keeps count of them. `spend` is a limit of its own, in place of the runtime's."""
+    """Makes calls on a runtime, and keeps count of them. A `spend` or a `ledger` takes the place of the runtime's."""
+
+    caller_class = ModelCaller
+    """It decides how long a failing call is tried for."""
 
     def __init__(
-        self, runtime: Runtime, mode: CallMode, progress: Progress | None = None, spend: SpendLimit | None = None
+        self,
+        runtime: Runtime,
+        mode: CallMode,
+        progress: Progress | None = None,
+        spend: SpendLimit | None = None,
+        ledger: Ledger | None = None,
     ) -> None:
         self.runtime = runtime
         self.mode = mode
@@ -53,7 +61,7 @@ class Scope:
         database = runtime.database
         if database is None and mode.batch:  # a batch hands its replies over through a database
             database = Database(None)
-        self._ledger = Ledger(database)
+        self._ledger = ledger or Ledger(database, runtime.sources)
 
     @property
     def dry_run(self) -> bool:
@@ -70,7 +78,7 @@ class Scope:
         if all(model.is_recorded for model, _ in asked):  # these cost nothing and never wait, so they need no gate
             return [model.replay(request, self.mode.window) for model, request in asked]
         self._backlog.add(len(asked))
-        return await together(self._call(model, request) for model, request in asked)
+        return await together(self.call(model, request) for model, request in asked)
 
     async def mark(self, marks: Sequence[Mark]) -> None:
         """Note in the ledger how these drafts were graded and verified, for `ledger --samples` to export."""
@@ -166,7 +174,8 @@ class Scope:
         result.warnings = [*self._spend.warnings(), *self.warnings, *lost_attempts_warning(meter), *result.warnings]
         return result
 
-    async def _call(self, model: Model, request: Request) -> Reply:
+    async def call(self, model: Model, request: Request) -> Reply:
+        """Return the reply to one of the requests of `calls`."""
         try:
             gate = await self._gate(model)
             reply = await gate.call(request)
@@ -184,7 +193,7 @@ class Scope:
             self.warn(warning)
         if model.caveat and self.runtime.database and self.runtime.database.is_kept:
             self.warn(model.caveat)
-        caller = ModelCaller(connection, self._ledger, self._spend, self.meter, self.warn)
+        caller = self.caller_class(connection, self._ledger, self._spend, self.meter, self.warn)
         return self._gates.setdefault(model, Gate(caller, self.runtime.flights, self.mode))
 
     async def _workers_for(self, models: Sequence[Model], items: int) -> int:
@@ -249,13 +258,16 @@ def call_mode(options: SharedOptions) -> CallMode:
 
 
 @asynccontextmanager
-async def command_scope(options: SharedOptions) -> AsyncIterator[Scope]:
+async def command_scope(options: SharedOptions, read: Sequence[Path] = ()) -> AsyncIterator[Scope]:
     """Give one command a scope, on a runtime that ends with it.
 
     With no ledger file, calls are stored in memory, since a command's later steps reuse those of its earlier ones.
+    `read` are the ledgers that its questions came from. Their replies are reused, and their text stays private.
     """
     path = None if options.ledger is None else Path(options.ledger)
-    runtime = Runtime(Database(path, read_only=options.dry_run), options.concurrency, options.spend)
+    database = Database(path, read_only=options.dry_run, is_private=any(map(is_private, read)))
+    runtime = Runtime(database, options.concurrency, options.spend)
+    runtime.sources = [Database(each, read_only=True) for each in read if not path or each.resolve() != path.resolve()]
     outer_loop = CALLERS_LOOP.set(None)  # a command's calls are made on its caller's own loop
     try:
         yield Scope(runtime, call_mode(options), options.progress)
