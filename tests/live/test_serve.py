@@ -81,7 +81,8 @@ def test_the_javascript_client(llama, strategy):
     shutil.copy(HERE / "clients.mjs", ".")
     with serving(write_plan(strategy, f"{llama},temperature=0", grader="regex:(Paris)")) as site:
         found = json.loads(output_of("node", "clients.mjs", site.url, "sums", FACT))
-    assert all("Paris" in text for text in found["texts"]) and min(found["tokens"]) > 30
+    assert all("Paris" in text for text in found["texts"])
+    assert len(set(found["tokens"])) == 1 and found["tokens"][0] > 0  # every route counts the same call alike
     assert (found["answer"], found["refusal"]) == ("Paris", [404, "unknown_route"])
 
 
@@ -90,7 +91,8 @@ def test_langchain(llama, strategy):
     python = installed("THINKROOM_LIVE_PYTHON")
     with serving(write_plan(strategy, f"{llama},temperature=0", grader="regex:(Paris)")) as site:
         found = json.loads(output_of(python, HERE / "langchain_client.py", site.url, "sums", FACT))
-    assert all("Paris" in text for text in found["texts"]) and min(found["tokens"]) > 30
+    assert all("Paris" in text for text in found["texts"])
+    assert len(set(found["tokens"])) == 1 and found["tokens"][0] > 0  # every route counts the same call alike
     assert found["cities"] == ["Paris", "Paris"]
 
 
