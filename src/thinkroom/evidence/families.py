@@ -1,7 +1,7 @@
 """The tests of Ekekezie (arXiv 2609.12162) that span several runs.
 
 They combine paired e-values by two rules. The mean of e-values is evidence that at least one of their claims holds, and
-the least of them is evidence that all do.
+the least of them is evidence that all do. A family of p-values takes Holm's correction.
 """
 
 from collections.abc import Hashable, Mapping, Sequence
@@ -133,6 +133,20 @@ def across_data_sets(
         outcome = _significance(strongest / (2 * len(pairs)), alpha)
         outcomes.append((outcome, e_values.index(strongest)))
     return outcomes
+
+
+def holm(p_values: Sequence[float], alpha: float, family_size: int) -> list[bool]:
+    """Return which claims are proven, with a chance of at most `alpha` that any of those is false.
+
+    It holds however the tests depend on each other. `family_size` also counts tests that were planned and not made.
+    """
+    proven = [False] * len(p_values)
+    strongest_first = sorted(range(len(p_values)), key=lambda index: p_values[index])
+    for rank, index in enumerate(strongest_first):
+        if p_values[index] > alpha / (family_size - rank):
+            break
+        proven[index] = True
+    return proven
 
 
 def _beats(run: Scores, rival: Scores, classes: Classes) -> float:

@@ -1,14 +1,15 @@
-"""Tests and intervals for one hit rate (Ekekezie, arXiv 2609.12162, SM4)."""
+"""Tests and intervals for hit rates. The sequential ones are those of Ekekezie (arXiv 2609.12162, SM4)."""
 
 import math
 from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
 from scipy.optimize import brentq
-from scipy.special import betaln, xlog1py, xlogy
+from scipy.special import bdtrc, betaln, xlog1py, xlogy
 
 from thinkroom.core.errors import InputError
 from thinkroom.core.result import Interval
+from thinkroom.core.shares import Z
 from thinkroom.evidence.e_values import check_alpha, from_log
 
 _CHANCE_RATE = 0.5
@@ -23,6 +24,8 @@ _JEFFREYS = 0.5
 """Both parameters of the Jeffreys prior, Beta(1/2, 1/2)."""
 _EDGE = 1e-15
 """The search for an interval's ends stays this far from 0 and 1, where the likelihood may be zero."""
+_LARGEST_LOG_RATIO = 30
+"""The search for the ends of an interval on a ratio goes this far each way, which no count of trials can pass."""
 
 
 class ChanceResult(NamedTuple):
@@ -36,13 +39,14 @@ class ChanceResult(NamedTuple):
     """How many batches were read."""
 
 
-def against_chance(batches: Iterable[tuple[int, int]], alpha: float = 0.05) -> ChanceResult:
+def against_chance(batches: Iterable[tuple[float, int]], alpha: float = 0.05) -> ChanceResult:
     """Test whether a hit rate is above one half, reading no more batches than it takes.
 
     The test stops once the e-value rises to 1/alpha, and gives up once it falls to alpha.
 
     Args:
-        batches: Each batch's hits and trials, in the order in which they were collected.
+        batches: Each batch's hits and trials, in the order in which they were collected. A trial may score a
+            part of a hit, as the mean of its repeats does.
         alpha: The greatest chance of calling a rate of one half `above chance`.
 
     Returns:
@@ -57,7 +61,7 @@ def against_chance(batches: Iterable[tuple[int, int]], alpha: float = 0.05) -> C
     check_alpha(alpha)
     log_threshold = -math.log(alpha)
     log_e_value = 0.0
-    total_hits = 0
+    total_hits = 0.0
     total_trials = 0
     batches_read = 0
     for hits, trials in batches:
@@ -75,11 +79,21 @@ def against_chance(batches: Iterable[tuple[int, int]], alpha: float = 0.05) -> C
     return ChanceResult(from_log(log_e_value), "undecided", batches_read)
 
 
-def _alternative_rate(hits: int, trials: int) -> float:
+def _alternative_rate(hits: float, trials: int) -> float:
     """Return the rate that the next batch bets on, from the hits and trials before it."""
     if not trials:
         return _FIRST_ALTERNATIVE
     return min(_HIGHEST_ALTERNATIVE, max(_LOWEST_ALTERNATIVE, hits / trials))
+
+
+def majority_p_value(hits: int, trials: int) -> float:
+    """Return the exact p-value for the claim that a rate is above one half, for trials that were fixed in advance.
+
+    It is doubled, since the same trials are also asked whether the opposite outcome has the majority.
+    """
+    _check_counts(hits, trials)
+    at_least_so_many = float(bdtrc(hits - 1, trials, _CHANCE_RATE))
+    return min(1.0, 2 * at_least_so_many)
 
 
 def confidence_sequence(hits: float, trials: float, alpha: float = 0.05) -> Interval:
@@ -138,6 +152,33 @@ def lower_bound(hits: int, trials: int, alpha: float = 0.05) -> float:
     """
     low, _ = confidence_sequence(hits, trials, alpha)
     return low
+
+
+def ratio_interval(hits: int, trials: int, base_hits: int, base_trials: int) -> Interval:
+    """Return Koopman's 95% score interval on one rate divided by another, from independent trials and one look.
+
+    `base_hits` must be above zero, since the ratio otherwise has no upper end.
+    """
+
+    def excess_misfit(log_ratio: float) -> float:
+        """Return Pearson's statistic at the likeliest rates with this ratio, less the value at which it rejects."""
+        ratio = math.exp(log_ratio)
+        all_hits = hits + base_hits
+        # The likeliest base rate is the smaller root of a quadratic, here in the form that loses no digits.
+        linear = ratio * (trials + base_hits) + hits + base_trials
+        discriminant = linear**2 - 4 * ratio * (trials + base_trials) * all_hits
+        base_rate = 2 * all_hits / (linear + math.sqrt(max(0.0, discriminant)))
+        return _misfit(hits, trials, ratio * base_rate) + _misfit(base_hits, base_trials, base_rate) - Z**2
+
+    observed = math.log(hits * base_trials / (trials * base_hits)) if hits else -_LARGEST_LOG_RATIO
+    low = math.exp(brentq(excess_misfit, -_LARGEST_LOG_RATIO, observed)) if hits else 0.0
+    high = math.exp(brentq(excess_misfit, observed, _LARGEST_LOG_RATIO))
+    return low, high
+
+
+def _misfit(hits: int, trials: int, rate: float) -> float:
+    """Return the squared distance of the hits from those expected at a rate, in standard errors."""
+    return (hits - trials * rate) ** 2 / (trials * max(rate * (1 - rate), _EDGE))
 
 
 def _check_counts(hits: float, trials: float) -> None:
