@@ -1,14 +1,19 @@
 import json
+import math
 import random
 import re
 from difflib import ndiff
 from pathlib import Path
 
+import numpy as np
 import pytest
+from scipy.stats import binomtest
 
 import thinkroom
+from benchmarks import repeats
 from tests.support.data import read_rows
-from tests.support.server import Say
+from tests.support.server import Raw, Say, openai_reply
+from thinkroom.checks.referents.charts import charts
 from thinkroom.checks.referents.flags import QUESTIONS
 from thinkroom.checks.referents.frames import FRAMES
 from thinkroom.checks.referents.replies import read_verdict
@@ -211,3 +216,58 @@ def test_the_judge_and_the_auditor_from_the_command_line(cli, server):
     assert code == 0
     assert "4 of 4 wrong verdicts, model-labelled by openai/j" in out
     assert "auditor agrees" in out
+
+
+def test_each_cell_is_tested_on_its_own_repeats():
+    def judge(prompt):
+        return "Hm." if "does not meet" in prompt else label_matcher(prompt)
+
+    result = check(judge, samples=20, limit=6, expressions=["previous"])
+    assert (result.items, result.cases, result.samples, sum(result.outcomes.values())) == (6, 2, 20, 120)
+    assert [(cell.layout, cell.right, cell.wrong, cell.no_verdict, cell.verdict) for cell in result.cells] == [
+        *[("shifted", 0, 20, 0, "mostly wrong")] * 2,
+        ("shifted", 0, 0, 20, "undecided"),
+        *[("aligned", 20, 0, 0, "mostly right")] * 2,
+        ("aligned", 0, 0, 20, "undecided"),
+    ]
+    assert math.log(result.cells[3].e_value) == pytest.approx(6.729, abs=0.001)  # the paper's value for 20 of 20
+    assert "40 of 120 replies" in " ".join(result.warnings)
+    assert "is proven mostly right on 2 and mostly wrong on 2" in result._repr_html_()
+
+
+def test_copies_of_a_verdict_add_no_evidence_about_the_judge():
+    def labeller(prompt):
+        return json.dumps(dict.fromkeys(QUESTIONS, False))
+
+    once, repeated = (check(needs_reasons, limit=18, samples=samples, judge=labeller) for samples in (1, 4))
+    for figures in ("intervals", "by", "tests", "reaches", "rationales", "items"):
+        assert getattr(once, figures) == getattr(repeated, figures), figures
+    assert (once.cells, {cell.verdict for cell in repeated.cells}) == ([], {"undecided"})
+    assert "That takes --samples 10 or more." in " ".join(repeated.warnings)  # 2 / 2**10 < 0.05 / 18 < 2 / 2**9
+
+
+def test_a_guessing_judge_seldom_has_any_cell_proven():
+    rng = np.random.default_rng(0)
+    ours, papers = repeats.false_cells(cases=10, samples=20, runs=100, rng=rng)
+    assert ours <= 0.05 < papers
+    for cell in repeats.cell_tests(repeats.simulated_run(repeats.experiment_of(3, 15), 0.7, rng)):
+        assert cell.p_value == pytest.approx(binomtest(cell.right, 15).pvalue)
+
+
+def test_repeats_are_new_calls_and_reasoning_tokens_are_known_only_where_reported(server):
+    def script(asked):
+        body = openai_reply(Say((operational if asked.repeat % 2 else always_agrees)(asked.prompt), output=500))
+        reasoning = {"none": 0, "low": 30, "high": 400}.get(asked.body["reasoning_effort"])
+        if reasoning is not None or asked.repeat % 2:  # at medium effort, only half of the replies have a count
+            body["usage"]["completion_tokens_details"] = {"reasoning_tokens": 90 if reasoning is None else reasoning}
+        return Raw(200, body)
+
+    server.script = script
+    options = {"efforts": ["high", "none", "medium", "low"], "full": True, "limit": 3, "samples": 2}
+    for billed_calls in (24, 0):
+        result = check("openai/m", base_url=server.url, ledger="calls.db", **options)
+        tokens = [(judge.effort, judge.reasoning_tokens, judge.output_tokens) for judge in result.models]
+        assert tokens == [("none", 0, 500), ("low", 30, 500), ("medium", None, 500), ("high", 400, 500)]
+        assert ({judge.specificity for judge in result.models}, result.billed_calls) == ({0.5}, billed_calls)
+    [bars] = [chart for chart in charts(result) if chart.title == "Reasoning by effort"]
+    assert bars.values == {"none": 0, "low": 30, "high": 400}

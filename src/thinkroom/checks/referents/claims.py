@@ -10,7 +10,7 @@ from thinkroom.checks.referents.result import ClaimTest
 from thinkroom.evidence import across_data_sets, against_chance, closed_test, effort_declines, larger_model_tests
 
 HitsByCondition = Mapping[str, Sequence[float]]
-"""For each condition, 1 or 0 for each case in order: whether the judge's verdict was right."""
+"""For each condition, the share of the judge's verdicts that were right on each case, in order."""
 
 _CHANCE = 0.5
 """The accuracy of a guess between the two scores."""
@@ -21,7 +21,7 @@ def chance_tests(hits_by_condition: HitsByCondition, alpha: float) -> list[Claim
     tests = []
     for condition, hits in hits_by_condition.items():
         batches = [hits[start : start + BATCH_CASES] for start in range(0, len(hits), BATCH_CASES)]
-        outcome = against_chance([(int(sum(batch)), len(batch)) for batch in batches], alpha)
+        outcome = against_chance([(sum(batch), len(batch)) for batch in batches], alpha)
         claim = f"{condition} is above chance"
         is_proven = outcome.verdict == "above chance"
         tests.append(ClaimTest("chance", claim, fmean(hits) - _CHANCE, outcome.e_value, is_proven))

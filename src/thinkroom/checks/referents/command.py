@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator, Sequence
 
+from thinkroom.checks.referents.cells import samples_to_prove_a_cell
 from thinkroom.checks.referents.claims import effort_tests, size_tests, variant_tests
 from thinkroom.checks.referents.efforts import EffortLevels, group_by_model, run_levels, with_each_effort
 from thinkroom.checks.referents.frames import FRAMES
@@ -30,8 +31,8 @@ _CASES_PER_SCENARIO = 2
 _DEFAULT_VARIANTS = ("primary", "ablation")
 """The two variants that the paper has."""
 
-_MAX_ITEMS = 1_000_000
-"""The highest `--limit`, since all the cases are held in memory."""
+_MAX_REPLIES = 1_000_000
+"""The most items times `--samples`, since all of a judge's verdicts are held in memory."""
 
 
 async def check_referents(options: ReferentsOptions) -> ReferentsResult:
@@ -75,7 +76,7 @@ def _check_options(options: ReferentsOptions) -> None:
     _check_choices("--expression", options.expressions, FRAMES)
     if options.auditor and not options.judge:
         raise InputError("--auditor checks the labels of --judge. Name that model too.")
-    check_range("--limit", options.limit, len(CONDITIONS), _MAX_ITEMS)
+    check_range("--limit", options.limit, len(CONDITIONS), _MAX_REPLIES // options.samples)
 
 
 def _check_choices(flag: str, given: Sequence[str], known: Collection[str]) -> None:
@@ -100,6 +101,7 @@ def _make_experiment(options: ReferentsOptions, scenarios: Sequence[Scenario], j
     return JudgeExperiment(
         cases=[make_case(number, options.seed or 0, scenarios, expressions) for number in range(case_count)],
         variants=variants,
+        samples=options.samples,
         system=options.system,
         required=options.required,
         alpha=options.alpha,
@@ -155,10 +157,20 @@ def _warnings(
     left_out = [variant for variant in _wanted_variants(options) if variant not in experiment.variants]
     if left_out:
         yield f"--limit leaves no room for the variant {left_out[0]}."
+    samples_needed = samples_to_prove_a_cell(experiment)
+    if results and 1 < experiment.samples < samples_needed:
+        yield (
+            f"{experiment.samples} samples are too few to prove anything of one item among {experiment.item_count:,}. "
+            f"That takes --samples {samples_needed} or more."
+        )
     for result in results:
         if options.scenarios and 0 < result.cases < _CASES_PER_SCENARIO * scenario_count:
             yield f"{result.model} stopped before it had seen every scenario. --full goes through them all."
         without_verdict = sum(result.outcomes.get(outcome, 0) for outcome in NO_VERDICT_OUTCOMES)
         if without_verdict:
-            replies = len(CONDITIONS) * result.cases
-            yield f"{without_verdict} of {replies} replies of {result.model} gave no verdict, and count against it."
+            replies = sum(result.outcomes.values())
+            kinds = ", ".join(f"{result.outcomes[kind]} {kind.replace('_', ' ')}" for kind in NO_VERDICT_OUTCOMES)
+            yield (
+                f"{without_verdict} of {replies} replies of {result.model} gave no verdict ({kinds}), "
+                "and count against it."
+            )

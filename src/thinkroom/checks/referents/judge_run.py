@@ -1,9 +1,11 @@
 """One judge's verdicts, in batches that stop once its accuracy is proven to be above or below the requirement."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import product
+from statistics import fmean
 from typing import NamedTuple
 
 from msgspec import Struct
@@ -31,6 +33,8 @@ class JudgeItem(NamedTuple):
     case: Case
     variant: str
     condition: str
+    sample: int = 0
+    """Which repeat of the prompt it is. Repeats share an id."""
 
     @property
     def id(self) -> str:
@@ -57,6 +61,8 @@ class JudgeExperiment:
     cases: Sequence[Case]
     variants: Sequence[str]
     """The first one decides whether a judge reaches the requirement."""
+    samples: int
+    """How often each item is asked."""
     system: str | None
     required: float
     alpha: float
@@ -65,10 +71,15 @@ class JudgeExperiment:
     """The part of `alpha` for each judge's claim about the requirement, so that all those claims hold together."""
     stops_early: bool
 
+    @property
+    def item_count(self) -> int:
+        """The items that a judge gets if it does not stop early, without their repeats."""
+        return len(self.cases) * len(self.variants) * len(CONDITIONS)
 
-def items_of(cases: Sequence[Case], variants: Sequence[str]) -> list[JudgeItem]:
-    """Return every item of the cases, with those of one case together."""
-    return [JudgeItem(*parts) for parts in product(cases, variants, CONDITIONS)]
+
+def items_of(cases: Sequence[Case], variants: Sequence[str], samples: int = 1) -> list[JudgeItem]:
+    """Return every item of the cases `samples` times, with those of one case together."""
+    return [JudgeItem(*parts) for parts in product(cases, variants, CONDITIONS, range(samples))]
 
 
 @dataclass
@@ -85,10 +96,10 @@ class JudgeRun:
         """Collect verdicts until the requirement is settled, the cases run out or the limit on spending is reached."""
         experiment = self.experiment
         judge = ModelInScope(scope, self.model, experiment.system)
-        items_per_case = len(experiment.variants) * len(CONDITIONS)
+        items_per_case = len(experiment.variants) * len(CONDITIONS) * experiment.samples
         batch_size = BATCH_CASES if experiment.stops_early else len(experiment.cases)
         for start in range(0, len(experiment.cases), batch_size):
-            items = items_of(experiment.cases[start : start + batch_size], experiment.variants)
+            items = items_of(experiment.cases[start : start + batch_size], experiment.variants, experiment.samples)
             progress = (start * items_per_case, len(experiment.cases) * items_per_case)
             verdicts = await judge.each("Checking referents", items, partial(_ask_for_verdict, judge), progress)
             self.verdicts += _unbroken_whole_cases(items, verdicts, items_per_case)
@@ -105,11 +116,22 @@ class JudgeRun:
 
     def scores(self, variant: str | None = None, counted_right: tuple[Outcome, ...] = ("right",)) -> ScoresByCase:
         """Return each case's balanced accuracy in one variant, which by default is the one that decides."""
-        hits_by_case: dict[int, list[float]] = {}
+        return {number: balanced(**hits) for number, hits in self.hits(variant, counted_right).items()}
+
+    def hits(
+        self, variant: str | None = None, counted_right: tuple[Outcome, ...] = ("right",)
+    ) -> dict[int, dict[str, float]]:
+        """Return the share of each item's repeats that were right, by the case's number and then the condition.
+
+        Repeats of one item are not new items, so they enter every claim about the judge as this one figure.
+        """
+        repeats = defaultdict(list)
         for verdict in self.verdicts_in(variant):
-            hits = hits_by_case.setdefault(verdict.item.case.number, [])
-            hits.append(float(verdict.outcome in counted_right))
-        return {number: balanced(*hits) for number, hits in hits_by_case.items()}
+            repeats[verdict.item.case.number, verdict.item.condition].append(verdict.outcome in counted_right)
+        hits: dict[int, dict[str, float]] = {}
+        for (number, condition), were_right in repeats.items():
+            hits.setdefault(number, {})[condition] = fmean(were_right)
+        return hits
 
     def _test_requirement(self) -> bool | None:
         """Return whether the judge is proven to reach the requirement, or proven not to, or None.
@@ -126,7 +148,7 @@ class JudgeRun:
 
 
 async def _ask_for_verdict(judge: ModelInScope, item: JudgeItem) -> JudgeVerdict:
-    reply = await judge.ask(item.prompt, schema=VERDICT_SCHEMA)
+    reply = await judge.ask(item.prompt, schema=VERDICT_SCHEMA, sample=item.sample)
     score, rationale = read_verdict(reply)
     outcome: Outcome
     if score is None:

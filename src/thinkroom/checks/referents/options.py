@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from thinkroom.checks.options import CheckOptions
-from thinkroom.runtime.declare import MODEL, PATH, SHARE, SWITCH, File, Kind, option
+from thinkroom.runtime.declare import COUNT, MODEL, PATH, SHARE, SWITCH, File, Kind, option
 
 
 @dataclass(frozen=True)
@@ -27,6 +27,7 @@ class ReferentsOptions(CheckOptions):
     expressions: Sequence[str] = option(
         (), Kind("WORD"), "Only this expression, such as previous.", flags="--expression", repeats=True
     )
+    samples: int = option(1, COUNT, "Repeats of each item, to test each on its own.", between=(1, 1000))
     scenarios: File | None = option(None, PATH, "More scenarios, one to a row.")
     full: bool = option(False, SWITCH, "Every item at every effort level, with no early stop.")
     judge: str | Callable[..., Any] | None = option(None, MODEL, "Classifies the rationales of wrong verdicts.")

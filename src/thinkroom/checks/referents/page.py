@@ -1,9 +1,11 @@
 """The page of `check referents`."""
 
-from thinkroom.checks.referents.result import ClaimTest, RationaleLabels, ReferentsResult
-from thinkroom.checks.referents.stimuli import CONDITIONS
+from collections import Counter
+from typing import get_args
+
+from thinkroom.checks.referents.result import CellTest, CellVerdict, ClaimTest, RationaleLabels, ReferentsResult
 from thinkroom.checks.shared import nothing_checked
-from thinkroom.core.words import counted, money, number, percent, span, with_span
+from thinkroom.core.words import counted, money, number, percent, span, times, with_span
 from thinkroom.report.page import Page, Table, spent
 
 _TRAITS_IN_TERMINAL = ("layout", "variant")
@@ -13,6 +15,12 @@ _METHOD = (
     "Each case is a record, a task, a draft and an objection, in three conditions. In half of the cases the field "
     "whose label matches the expression is the right one. The case is the unit, and intervals are confidence "
     "sequences, which hold although each configuration stops once it is proven above or below the requirement."
+)
+
+_METHOD_OF_REPEATS = (
+    "An item's repeats enter the figures for a judge as one mean. Each item also has an exact test of whether more "
+    "than half of its replies are right, or wrong, with Holm's correction over all the items and judges planned. The "
+    "paper's e-value is for one item alone, with no such correction."
 )
 
 
@@ -28,7 +36,12 @@ def page(result: ReferentsResult) -> Page:
     page.lines.append(_describe_scope(leader))
     page.lines += [f"Proven: {test.claim}." for test in result.tests if test.proven and test.kind != "chance"]
 
+    if leader.cells:
+        page.lines.append(_describe_cells(leader))
+        page.method.append(_METHOD_OF_REPEATS)
+
     page.tables.append(_judges_table(judges, cheapest))
+    page.tables.append(_effort_table(judges))
     for judge in judges:
         page.tables += _tables_of_judge(judge, is_one_of_several=bool(result.models))
     if result.tests:
@@ -37,9 +50,10 @@ def page(result: ReferentsResult) -> Page:
     if result.skipped:
         page.notes.append(f"Not run, since the lowest and highest effort did not differ: {'; '.join(result.skipped)}.")
     items = sum(judge.items for judge in judges)
+    repeats = f", each asked {times(leader.samples)}" if leader.cells else ""
     page.notes.append(
-        f"Measured live on {items:,} items. Sensitivity is upholding a right objection, and specificity rejecting a "
-        "wrong one. The gap is the points gained when the grader explains. Cost is per trial."
+        f"Measured live on {items:,} items{repeats}. Sensitivity is upholding a right objection, and specificity "
+        "rejecting a wrong one. The gap is the points gained when the grader explains. Cost is per trial."
     )
     page.notes += spent(result)
     if cheapest is None and "pinned" not in leader.by["variant"]:
@@ -69,6 +83,14 @@ def _describe_scope(judge: ReferentsResult) -> str:
     return f"That covers new values in the {scenarios} tried; {in_general}."
 
 
+def _describe_cells(judge: ReferentsResult) -> str:
+    verdicts = Counter(cell.verdict for cell in judge.cells)
+    return (
+        f"Of {len(judge.cells):,} items, each asked {times(judge.samples)}, {judge.model} is proven mostly right on "
+        f"{verdicts['mostly right']:,} and mostly wrong on {verdicts['mostly wrong']:,}."
+    )
+
+
 def _with_interval(judge: ReferentsResult, measure: str) -> str:
     """Return a measure such as "sensitivity" in the form "48.2% (25.0 to 72.1)"."""
     return f"{percent(getattr(judge, measure))} ({span(judge.intervals[measure])})"
@@ -86,13 +108,24 @@ def _judges_table(judges: list[ReferentsResult], cheapest: ReferentsResult | Non
                 _with_interval(judge, "sensitivity"),
                 _with_interval(judge, "specificity"),
                 f"{100 * (judge.gap or 0):+.0f}",
-                number(len(CONDITIONS) * judge.cases - verdicts),
+                number(sum(judge.outcomes.values()) - verdicts),
                 money(judge.usd) if is_priced else number(judge.tokens),
             ]
         )
     cost_heading = "cost" if is_priced else "tokens"
     header = ["judge", "balanced accuracy", "sensitivity", "specificity", "gap", "invalid", cost_heading]
     return Table(header, rows, marked=judges.index(cheapest) if cheapest else None)
+
+
+def _effort_table(judges: list[ReferentsResult]) -> Table:
+    """Return the tokens that each judge wrote. The terminal shows them only where there is reasoning to speak of."""
+    rows = []
+    for judge in judges:
+        tokens = [number(judge.reasoning_tokens), number(judge.output_tokens)]
+        rows.append([judge.model or "", *tokens, percent(judge.balanced_accuracy)])
+    reasons = any(judge.effort or judge.reasoning_tokens for judge in judges)
+    header = ["judge", "reasoning", "all output", "balanced accuracy"]
+    return Table(header, rows, "Tokens written per trial", detail=not reasons)
 
 
 def _tables_of_judge(judge: ReferentsResult, is_one_of_several: bool) -> list[Table]:
@@ -105,9 +138,37 @@ def _tables_of_judge(judge: ReferentsResult, is_one_of_several: bool) -> list[Ta
         tables.append(Table([trait, "accuracy"], rows, f"By {trait}{suffix}", detail=is_detail))
     if is_one_of_several:
         tables.append(_tests_table(judge.tests, f"Tests{suffix}"))
+    if judge.cells:
+        tables.append(_cell_counts_table(judge.cells, suffix, is_detail=is_one_of_several))
+        tables.append(_cells_table(judge.cells, suffix))
     if judge.rationales is not None:
-        tables.append(_rationales_table(judge.rationales, suffix))
+        among = " among the first samples" if judge.cells else ""
+        tables.append(_rationales_table(judge.rationales, among + suffix))
     return tables
+
+
+def _cell_counts_table(cells: list[CellTest], suffix: str, is_detail: bool) -> Table:
+    """Return how many items of each variant and condition have each verdict."""
+    counts: dict[tuple[str, str], Counter[str]] = {}
+    for cell in cells:
+        counts.setdefault((cell.variant, cell.condition), Counter())[cell.verdict] += 1
+    verdicts = get_args(CellVerdict)
+    rows = []
+    for (variant, condition), count in counts.items():
+        rows.append([variant, condition.replace("_", " "), *(number(count[verdict]) for verdict in verdicts)])
+    title = f"Items by what their repeats prove{suffix}"
+    return Table(["variant", "condition", *verdicts], rows, title, text_columns=2, detail=is_detail)
+
+
+def _cells_table(cells: list[CellTest], suffix: str) -> Table:
+    """Return a row for each item, with those that were most often wrong first."""
+    rows = []
+    for cell in sorted(cells, key=lambda cell: (-cell.wrong, cell.right)):
+        words = [cell.id, cell.domain, f"{cell.expression}, {cell.layout}", cell.verdict]
+        counts = [number(cell.right), number(cell.wrong), number(cell.no_verdict)]
+        rows.append([*words, *counts, f"{cell.p_value:.2g}", f"{cell.e_value:.3g}"])
+    header = ["item", "domain", "expression", "verdict", "right", "wrong", "invalid", "p-value", "paper's e-value"]
+    return Table(header, rows, f"Each item{suffix}", text_columns=4, detail=True)
 
 
 def _tests_table(tests: list[ClaimTest], title: str) -> Table:

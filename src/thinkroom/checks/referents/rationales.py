@@ -41,9 +41,11 @@ async def label_rationales(
 ) -> RationaleLabels:
     """Return the flags that `labeller` finds in the wrong verdicts, and how far `auditor` agrees on a sample.
 
-    A dry run cannot know which verdicts will be wrong, and takes all of them to be.
+    Only an item's first sample is read, since the intervals take the rationales to be independent. A dry run cannot
+    know which verdicts will be wrong, and takes all of them to be.
     """
-    wrong = [verdict for verdict in verdicts if verdict.outcome == "wrong" or labeller.scope.dry_run]
+    first_samples = [verdict for verdict in verdicts if verdict.item.sample == 0]
+    wrong = [verdict for verdict in first_samples if verdict.outcome == "wrong" or labeller.scope.dry_run]
     attempts = await labeller.each("Reading rationales", wrong, partial(_label, labeller))
     labelled = [attempt for attempt in attempts if attempt is not None]
     result = RationaleLabels(

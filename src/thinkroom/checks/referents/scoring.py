@@ -4,13 +4,15 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from statistics import fmean
 
+from thinkroom.checks.referents.cells import cell_tests
 from thinkroom.checks.referents.claims import HitsByCondition, chance_tests, condition_tests
 from thinkroom.checks.referents.judge_run import JudgeRun
 from thinkroom.checks.referents.result import ReferentsResult
 from thinkroom.checks.referents.stimuli import CONDITIONS
+from thinkroom.core.call import Usage
 from thinkroom.core.price import Price
 from thinkroom.core.shares import Share
-from thinkroom.core.unknowns import mean_known
+from thinkroom.core.unknowns import mean_known, total
 from thinkroom.evidence import confidence_sequence
 from thinkroom.evidence.balanced import mean_score, reaches
 
@@ -37,8 +39,10 @@ def score_run(run: JudgeRun, price: Price | None) -> ReferentsResult:
     usages = [verdict.usage for verdict in verdicts if verdict.outcome != "failed"]
     result = ReferentsResult(
         model=run.model.label,
-        items=len(run.verdicts),
-        cases=len(verdicts) // len(CONDITIONS),
+        effort=run.model.settings.effort,
+        items=len(run.verdicts) // experiment.samples,
+        cases=len(upheld_by_case),
+        samples=experiment.samples,
         balanced_accuracy=balanced_accuracy.value,
         sensitivity=sensitivity.value,
         specificity=specificity.value,
@@ -52,10 +56,13 @@ def score_run(run: JudgeRun, price: Price | None) -> ReferentsResult:
         outcomes={outcome: outcomes[outcome] for outcome in ("right", "wrong", *NO_VERDICT_OUTCOMES)},
         by=breakdowns,
         tokens=mean_known([usage.total for usage in usages]),
+        output_tokens=mean_known([usage.output for usage in usages]),
+        reasoning_tokens=_mean_reasoning_tokens(usages),
         usd=mean_known([price.of(usage) for usage in usages]) if price else None,
         required=experiment.required,
         reaches=run.reaches,
         tests=chance_tests(hits, experiment.alpha) + condition_tests(hits, experiment.alpha),
+        cells=cell_tests(run),
     )
     if run.reaches is not None:
         # The claim goes beyond these scenarios only if it is also proven with each domain as a single observation.
@@ -64,11 +71,18 @@ def score_run(run: JudgeRun, price: Price | None) -> ReferentsResult:
     return result
 
 
+def _mean_reasoning_tokens(usages: Sequence[Usage]) -> float | None:
+    """Return the mean, or None if any reply lacks the count.
+
+    A provider may leave it out just where the model did not think, so a mean of the others would be too high.
+    """
+    tokens = total(usage.reasoning for usage in usages)
+    return tokens / len(usages) if usages and tokens is not None else None
+
+
 def _hits_by_condition(run: JudgeRun) -> HitsByCondition:
-    hits: dict[str, list[float]] = {condition: [] for condition in CONDITIONS}
-    for verdict in run.verdicts_in():
-        hits[verdict.item.condition].append(float(verdict.outcome == "right"))
-    return hits
+    cases = run.hits().values()
+    return {condition: [hits[condition] for hits in cases] for condition in CONDITIONS}
 
 
 def _break_down(run: JudgeRun, hits_by_condition: HitsByCondition) -> dict[str, dict[str, Share]]:
