@@ -11,11 +11,15 @@ from hypothesis import strategies as st
 
 import thinkroom
 from tests.support.data import read_rows
+from thinkroom.checks.steps.bands import by_length_and_trait
 from thinkroom.checks.steps.command import grid_of
+from thinkroom.checks.steps.degradation import degradation
 from thinkroom.checks.steps.generate import DATA_SETS, generate
 from thinkroom.checks.steps.judge import judge_reply
+from thinkroom.checks.steps.measures import by_position
 from thinkroom.checks.steps.options import StepsOptions
-from thinkroom.core.call import Reply
+from thinkroom.checks.steps.page import page
+from thinkroom.core.call import Reply, Usage
 
 SIGNS = {"+": Fraction.__add__, "-": Fraction.__sub__, "*": Fraction.__mul__, "/": Fraction.__truediv__}
 STYLES = {
@@ -199,3 +203,58 @@ def test_the_control_and_the_cure_from_the_command_line(cli, server):
     assert code == 0
     assert "Control: 5 steps get 100.0%" in out
     assert "in pieces of 1, 100.0%" in " ".join(out.split())
+
+
+def judged_replies(lengths, count, is_right):
+    """Return judged replies of 10 tokens a step, which are right where `is_right` says so of the procedure."""
+    replies = []
+    for made in (generate(length, number, 0) for length in lengths for number in range(count)):
+        text = f"Answer: {made.answer if is_right(made) else 123456}"
+        replies.append(judge_reply(made, Reply(text, usage=Usage(1, 10 * len(made.steps)))))
+    return replies
+
+
+def test_a_weakness_in_one_operation_shows_there_and_not_as_one_of_lookback():
+    replies = judged_replies([2, 6], 55, lambda made: made.operation != "division" or len(made.steps) == 2)
+    crossed = by_length_and_trait(replies)
+    cells = {name: [(b.low, b.items, b.accuracy.value) for b in bands] for name, bands in crossed["operation"].items()}
+    assert (cells["division"], cells["mixed"]) == ([(2, 5, 1), (6, 5, 0)], [(2, 35, 1), (6, 35, 1)])
+    assert [band.accuracy.value for band in crossed["range"]["0-1"]] == [1, 10 / 11]
+    assert [band.output_tokens for band in crossed["type"]["integer"]] == [20, 60]
+    losses = degradation(replies)
+    assert [group.loss for group in losses["length"]] == [0, pytest.approx(5 / 55)]
+    assert [group.loss for group in losses["lookback"]] == [0] * 7
+
+
+def test_a_loss_is_relative_and_is_unknown_without_a_baseline():
+    def loss(right_by_length):
+        replies = judged_replies([1, 2], 10, lambda made: int(made.id[2:]) < right_by_length[len(made.steps)])
+        return degradation(replies)["length"][1].loss
+
+    assert (loss({1: 8, 2: 2}), loss({1: 2, 2: 4}), loss({1: 0, 2: 4})) == (0.75, -1, None)
+
+
+def test_many_lengths_are_pooled_and_no_item_is_lost():
+    replies = judged_replies(range(1, 13), 3, lambda made: True)
+    assert [(group.low, group.high) for group in degradation(replies)["length"]] == [(1, 3), (4, 6), (7, 9), (10, 12)]
+    for groups in by_length_and_trait(replies).values():
+        assert sum(band.items for bands in groups.values() for band in bands) == 36
+
+
+def test_positions_count_only_the_replies_that_answer():
+    made = generate(25, 0, 0)
+    right = execute(made.prompt)
+    replies = [Reply(right), Reply(right), Reply(f"Answer: 123456\n{right}"), Reply(right, "length"), Reply("No.")]
+    parts = by_position([judge_reply(made, reply) for reply in replies])
+    assert [(part.start, part.replies, part.right) for part in parts if part.replies] == [(0, 1, 0), (0.9, 2, 2)]
+
+
+def test_lost_replies_are_shown_apart_and_unreported_tokens_are_unknown():
+    def brief(prompt):
+        return execute(prompt) if "Step 9" not in prompt else {"text": "Step", "finish_reason": "length"}
+
+    result = thinkroom.check_steps(brief, lengths=[3, 9], limit=20)
+    short, long = result.to_dict()["by_length_and"]["type"]["float"]
+    assert (short["no_answer"], long["cut_off"], short["output_tokens"]) == (0, long["items"], None)
+    [line] = page(result).lines
+    assert "from 100.0% at length 3 to 0.0% at length 9" in line and "Of the 10 longest, 10 got no answer." in line

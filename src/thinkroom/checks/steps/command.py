@@ -5,11 +5,13 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 from thinkroom.checks.shared import ModelInScope, export_items, models_to_check, numbered_in_turn
+from thinkroom.checks.steps.bands import by_length_and_trait
+from thinkroom.checks.steps.degradation import degradation
 from thinkroom.checks.steps.follow_ups import run_control, run_cure
 from thinkroom.checks.steps.generate import DATA_SETS, FULL_ITEMS, LENGTHS, generate
 from thinkroom.checks.steps.horizon import MAX_LENGTH, HorizonPosterior
 from thinkroom.checks.steps.judge import JudgedReply
-from thinkroom.checks.steps.measures import ReplyMeasures, break_down, by_reach, measure
+from thinkroom.checks.steps.measures import ReplyMeasures, break_down, by_position, by_reach, measure
 from thinkroom.checks.steps.options import StepsOptions
 from thinkroom.checks.steps.procedure import Procedure
 from thinkroom.checks.steps.result import StepsResult
@@ -141,6 +143,9 @@ def _enter_measures(result: StepsResult, overall: ReplyMeasures, replies: Sequen
     result.overall = overall
     result.unflagged = measure(unflagged) if unflagged else None
     result.by = break_down(replies)
+    result.by_length_and = by_length_and_trait(replies)
+    result.degradation = degradation(replies)
+    result.by_position = by_position(replies)
     result.by_reach = by_reach(replies)
     result.first_faults = [
         (reply.id, reply.fault_step, reply.fault) for reply in replies if reply.fault and reply.fault_step

@@ -45,6 +45,8 @@ class JudgedReply(Struct, frozen=True, kw_only=True):
     steps_by_reach: dict[int, tuple[int, int]]
     """By how far back a step reached for its operand: how many such steps went wrong, and how many were judged."""
     tokens: int | None
+    output_tokens: int | None
+    """The length of the reply, reasoning included. It is None for a failed call, or where it was not reported."""
 
 
 def judge_reply(procedure: Procedure, reply: Reply) -> JudgedReply:
@@ -76,6 +78,7 @@ def judge_reply(procedure: Procedure, reply: Reply) -> JudgedReply:
         fault_step=first_bad_step,
         steps_by_reach=_count_by_reach(procedure, trace, faults),
         tokens=reply.usage.total,
+        output_tokens=reply.usage.output if is_complete or is_cut_off else None,
     )
 
 

@@ -8,9 +8,13 @@ from msgspec import Struct
 
 from thinkroom.checks.steps.judge import JudgedReply
 from thinkroom.core.shares import Share, share_of
+from thinkroom.core.unknowns import mean_known
 
 _TRAITS = ("length", "lookback", "range", "type", "operation")
 """The attributes of a procedure that the measures are broken down by."""
+
+_POSITION_BINS = 10
+"""The equal parts of a reply in which first answers are counted."""
 
 _SHARES: dict[str, Callable[[JudgedReply], bool]] = {
     "first_answer_accuracy": lambda reply: reply.outcome == "right",
@@ -38,6 +42,8 @@ class ReplyMeasures(Struct, frozen=True, kw_only=True):
     """Each is a share of all the items, failed calls included."""
     answer_position: float | None
     """The mean place of the first answer, from 0 at a reply's start to 1 at its end."""
+    output_tokens: float | None
+    """The mean length of a reply, reasoning included. One that was cut off counts at its cap."""
     median_size_right: float | None
     """The median absolute value of the expected answer, over the items that were answered rightly."""
     median_size_wrong: float | None
@@ -55,6 +61,15 @@ class ErrorsAtReach(Struct, frozen=True):
     errors: Share
 
 
+class AnswersAtPosition(Struct, frozen=True):
+    """The replies whose first answer begins in one tenth of their text, which runs from 0 to 1."""
+
+    start: float
+    end: float
+    replies: int
+    right: int
+
+
 def measure(replies: Sequence[JudgedReply]) -> ReplyMeasures:
     """Return the measures of one or more replies."""
     positions = [reply.answer_position for reply in replies if reply.answer_position is not None]
@@ -65,6 +80,7 @@ def measure(replies: Sequence[JudgedReply]) -> ReplyMeasures:
         items=len(replies),
         shares={name: share_of(sum(map(counts, replies)), len(replies)) for name, counts in _SHARES.items()},
         answer_position=fmean(positions) if positions else None,
+        output_tokens=mean_known(reply.output_tokens for reply in replies),
         median_size_right=median(sizes_right) if sizes_right else None,
         median_size_wrong=median(sizes_wrong) if sizes_wrong else None,
         first_faults=dict(faults.most_common()),
@@ -81,6 +97,19 @@ def _measure_by(trait: str, replies: Sequence[JudgedReply]) -> dict[str, ReplyMe
     for reply in replies:
         groups[getattr(reply, trait)].append(reply)
     return {str(value): measure(groups[value]) for value in sorted(groups)}
+
+
+def by_position(replies: Sequence[JudgedReply]) -> list[AnswersAtPosition]:
+    """Return the distribution of the first answer's position, over the replies that have one."""
+    outcomes: list[list[str]] = [[] for _ in range(_POSITION_BINS)]
+    for reply in replies:
+        if reply.answer_position is not None:
+            index = min(int(reply.answer_position * _POSITION_BINS), _POSITION_BINS - 1)
+            outcomes[index].append(reply.outcome)
+    return [
+        AnswersAtPosition(index / _POSITION_BINS, (index + 1) / _POSITION_BINS, len(found), found.count("right"))
+        for index, found in enumerate(outcomes)
+    ]
 
 
 def by_reach(replies: Sequence[JudgedReply]) -> list[ErrorsAtReach]:

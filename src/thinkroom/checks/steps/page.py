@@ -1,11 +1,13 @@
 """The page of `check steps`."""
 
 from thinkroom.checks.shared import nothing_checked
+from thinkroom.checks.steps.bands import LengthBand
+from thinkroom.checks.steps.degradation import Degradation
 from thinkroom.checks.steps.follow_ups import CONTROL_STEPS
 from thinkroom.checks.steps.horizon import MAX_LENGTH
-from thinkroom.checks.steps.measures import ErrorsAtReach, ReplyMeasures
+from thinkroom.checks.steps.measures import AnswersAtPosition, ErrorsAtReach, ReplyMeasures
 from thinkroom.checks.steps.result import ControlResult, CureResult, StepsResult
-from thinkroom.core.words import number, percent, with_span
+from thinkroom.core.words import figure, number, percent, span, with_span
 from thinkroom.report.page import Page, Table, spent
 
 _ACCURACY = "first_answer_accuracy"
@@ -21,7 +23,10 @@ _BREAKDOWN_COLUMNS = {
 
 _METHOD = (
     "Each step is rounded to 3 decimals, and a value within 0.001 is right. A step is judged by the model's own "
-    "earlier values. The horizon comes from a curve fitted to all lengths; the other intervals are Wilson's, 95%."
+    "earlier values. The horizon comes from a curve fitted to all lengths; the other intervals are 95%: Wilson's "
+    "on a share, and Koopman's on a relative loss. Where over ten lengths were tried, neighbours are pooled. Output "
+    "tokens include reasoning, and a reply that was cut off counts at its cap. A size is the median of the "
+    "expected answers, without their signs."
 )
 
 
@@ -33,6 +38,7 @@ def page(result: StepsResult) -> Page:
     best = max(measured, key=lambda model: model.horizon or 0)
     page = Page("Steps", _describe_horizon(best), method=[_METHOD])
     page.lines = [_describe_horizon(model) for model in measured if model is not best]
+    page.lines += _describe_degradation(best)
 
     names = [model.model or "" for model in measured]
     page.tables.append(_shares_table(measured, names if result.models else ["share of items"]))
@@ -42,6 +48,9 @@ def page(result: StepsResult) -> Page:
     for model in measured:
         suffix = f" ({model.model})" if result.models else ""
         page.tables += [_breakdown_table(trait, groups, suffix) for trait, groups in model.by.items()]
+        page.tables += [_bands_table(trait, groups, suffix) for trait, groups in model.by_length_and.items()]
+        page.tables += [_degradation_table(trait, losses, suffix) for trait, losses in model.degradation.items()]
+        page.tables.append(_position_table(model.by_position, suffix))
         page.tables.append(_reach_table(model.by_reach, suffix))
         if model.control:
             page.notes.append(_describe_control(model.control, suffix))
@@ -70,6 +79,30 @@ def _describe_horizon(result: StepsResult) -> str:
     else:
         steps = f"up to {result.horizon} steps"
     return f"{result.model} finishes {steps} {how_often} (95% interval {low} to {high})."
+
+
+def _describe_degradation(result: StepsResult) -> list[str]:
+    """Return a sentence on the loss from the shortest procedures to the longest, where the data show one."""
+    bands = result.degradation["length"]
+    if not bands:
+        return []
+    shortest, longest = bands[0], bands[-1]
+    if longest.loss is None or longest.loss_interval is None or longest.loss_interval[0] <= 0:
+        return []
+    unanswered = f" Of the {longest.items:,} longest, {longest.no_answer:,} got no answer." if longest.no_answer else ""
+    return [
+        f"The accuracy of {result.model} falls from {percent(shortest.accuracy.value)} at length "
+        f"{_from_to(shortest.low, shortest.high)} to {percent(longest.accuracy.value)} at length "
+        f"{_from_to(longest.low, longest.high)}: a relative loss of {_loss(longest)}.{unanswered}"
+    ]
+
+
+def _from_to(low: int, high: int) -> str:
+    return str(low) if low == high else f"{low}–{high}"
+
+
+def _loss(group: Degradation) -> str:
+    return percent(group.loss) + (f" ({span(group.loss_interval)})" if group.loss_interval else "")
 
 
 def _shares_table(models: list[StepsResult], headings: list[str]) -> Table:
@@ -101,8 +134,37 @@ def _breakdown_table(trait: str, groups: dict[str, ReplyMeasures], suffix: str) 
     rows = []
     for value, measures in groups.items():
         other_shares = [percent(measures.shares[name].value) for name in _BREAKDOWN_COLUMNS.values()]
-        rows.append([value, number(measures.items), with_span(measures.shares[_ACCURACY]), *other_shares])
-    return Table([trait, "items", "first answer", *_BREAKDOWN_COLUMNS], rows, f"By {trait}{suffix}", detail=True)
+        accuracy = with_span(measures.shares[_ACCURACY])
+        rows.append([value, number(measures.items), accuracy, *other_shares, number(measures.output_tokens)])
+    header = [trait, "items", "first answer", *_BREAKDOWN_COLUMNS, "output tokens"]
+    return Table(header, rows, f"By {trait}{suffix}", detail=True)
+
+
+def _bands_table(trait: str, groups: dict[str, list[LengthBand]], suffix: str) -> Table:
+    rows = []
+    for value, bands in groups.items():
+        for band in bands:
+            outcomes = [number(band.items), with_span(band.accuracy), number(band.no_answer), number(band.cut_off)]
+            sizes = ["" if size is None else figure(size) for size in (band.median_size_right, band.median_size_wrong)]
+            rows.append([value, _from_to(band.low, band.high), *outcomes, number(band.output_tokens), *sizes])
+    header = [trait, "length", "items", "first answer", "no answer", "of which cut off", "output tokens"]
+    header += ["size if right", "size if wrong"]
+    return Table(header, rows, f"By length and {trait}{suffix}", detail=True)
+
+
+def _degradation_table(trait: str, groups: list[Degradation], suffix: str) -> Table:
+    rows = []
+    for group in groups:
+        loss = "baseline" if group is groups[0] else _loss(group)
+        outcomes = [number(group.items), with_span(group.accuracy), number(group.no_answer)]
+        rows.append([_from_to(group.low, group.high), *outcomes, loss])
+    title = "Relative loss by length" if trait == "length" else "Relative loss by lookback, in mixed operations"
+    return Table([trait, "items", "first answer", "no answer", "relative loss"], rows, title + suffix, detail=True)
+
+
+def _position_table(parts: list[AnswersAtPosition], suffix: str) -> Table:
+    rows = [[f"{part.start:.0%} to {part.end:.0%}", number(part.replies), number(part.right)] for part in parts]
+    return Table(["part of the reply", "first answers", "right"], rows, f"By position{suffix}", detail=True)
 
 
 def _reach_table(reaches: list[ErrorsAtReach], suffix: str) -> Table:

@@ -3,7 +3,9 @@
 from msgspec import Struct
 
 from thinkroom.checks.shared import CheckResult
-from thinkroom.checks.steps.measures import ErrorsAtReach, ReplyMeasures
+from thinkroom.checks.steps.bands import LengthBand
+from thinkroom.checks.steps.degradation import Degradation
+from thinkroom.checks.steps.measures import AnswersAtPosition, ErrorsAtReach, ReplyMeasures
 from thinkroom.core.shares import Share
 
 
@@ -52,6 +54,12 @@ class StepsResult(CheckResult, kw_only=True):
     """The measures without the items whose answer is zero, guessable or part of a cycle."""
     by: dict[str, dict[str, ReplyMeasures]] = {}
     """The measures for each length, look-back, range, type and operation, as in `by["length"]["15"]`."""
+    by_length_and: dict[str, dict[str, list[LengthBand]]] = {}
+    """Each range, type and operation along the lengths, as in `by_length_and["operation"]["division"]`."""
+    degradation: dict[str, list[Degradation]] = {}
+    """The share of its accuracy that the model loses with `length`, and with `lookback`."""
+    by_position: list[AnswersAtPosition] = []
+    """Where in a reply the first answer comes."""
     by_reach: list[ErrorsAtReach] = []
     first_faults: list[tuple[str, int, str]] = []
     """The item, the number of its first bad step and the kind of fault, for each reply that has one."""
