@@ -133,10 +133,14 @@ def test_a_walk_skips_what_is_no_prompt_and_warns_of_bad_files():
     for name in ("a.txt", "in/b.md", ".git/c.txt", "node_modules/d.txt", "env/e.txt", "env/pyvenv.cfg"):
         write(f"top/{name}", ASK)
     write("top/binary", "\0\0\1\2" + ASK)
+    for name in ("README.md", "CHANGELOG", "docs/undo.md", "locales/en.txt"):
+        write(f"top/{name}", ASK)
+    write("top/deploy", f"#!/bin/sh\n# {ASK}")
     write("top/bad.json", "{")
     result = thinkroom.lint(["top", Path("top/a.txt")])
     assert (result.files, [Path(f.path).name for f in result.findings]) == (2, ["a.txt", "b.md"])
     assert len(result.warnings) == 1 and "bad.json, line 1" in result.warnings[0]
+    assert len(thinkroom.lint(["top/README.md", "top/docs"]).findings) == 2
 
 
 BAD = {
@@ -194,7 +198,7 @@ PIECES = [*"\"'\\{}[]:,#|>&*!-+()f \n\r\t\f\x85é", '"""', "\\u", "\\ud800", "a:
 @given(
     st.binary(max_size=30) | st.lists(st.sampled_from(PIECES), max_size=12).map(lambda p: "".join(p).encode()),
     st.sampled_from([b"", b'"', b'"""']),
-    st.sampled_from(["txt", "json", "jsonl", "yaml", "py"]),
+    st.sampled_from(["txt", "json", "jsonl", "yaml", "py", "toml", "hbs"]),
 )
 def test_any_file_gives_a_result_or_an_input_error(data, quote, suffix):
     path = Path(f"any.{suffix}")

@@ -31,7 +31,8 @@ def lint(options: LintOptions) -> LintResult:
     for path, is_named in _files_to_lint(map(Path, paths), warnings.append):
         try:
             data = files.read(path)
-            if is_named or not files.is_binary(data):
+            is_program = files.is_binary(data) or (files.is_script(data) and not path.suffix)
+            if is_named or not is_program:
                 findings += lint_source(_decode_source(path, data))
                 files_read += 1
         except InputError as error:

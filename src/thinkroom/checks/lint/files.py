@@ -2,6 +2,7 @@
 
 import codecs
 import os
+import re
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
@@ -15,6 +16,15 @@ _SKIPPED_NAMES = {"node_modules", "venv", "site-packages", "__pycache__"}
 _ENVIRONMENT_MARKERS = {"pyvenv.cfg", "conda-meta"}
 """Entries that mark a folder as a virtual environment, whatever its name."""
 
+_FOLDER_FOR_PEOPLE = re.compile(r"docs?|documentation|locales?|i18n|l10n|.*\.(?:dist|egg)-info", re.IGNORECASE)
+"""Folders of manuals, of an interface's texts, and of a package's metadata."""
+
+_FILE_FOR_PEOPLE = re.compile(
+    r"(?i:readme|changelog|contributing|licen[sc]e|makefile|dockerfile|release[_-]?notes|code_of_conduct)\b"
+    r"|(?:CHANGES|HISTORY|NEWS|NOTICE|COPYING|AUTHORS|SECURITY|TODO|PKG-INFO)\b"
+)
+"""How the names of a project's usual papers begin. Those that could also name a prompt count in capitals only."""
+
 _SNIFFED_BYTES = 8000
 """How much of a file's start is looked at to tell text from binary data."""
 
@@ -23,7 +33,7 @@ _WIDE_BYTE_ORDER_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_U
 
 
 def walk(top: Path, warn: Callable[[str], None]) -> Iterator[Path]:
-    """Yield the files under `top` that have a known suffix: a folder's own by name, then those of its folders.
+    """Yield the files under `top` that may hold prompts: a folder's own by name, then those of its folders.
 
     A folder below `top` that cannot be read is reported to `warn`. Links to folders are not followed, so there are no
     loops.
@@ -43,8 +53,24 @@ def walk(top: Path, warn: Callable[[str], None]) -> Iterator[Path]:
         entries = [entry for entry in entries if not entry.name.startswith(".") and entry.name not in _SKIPPED_NAMES]
         folders += [Path(entry) for entry in reversed(entries) if entry.is_dir(follow_symlinks=False)]
         for path in map(Path, entries):
-            if path.suffix.lower() in READERS and os.path.isfile(path):  # noqa: PTH113 - Path.is_file may raise
+            is_wanted = path.suffix.lower() in READERS and not _is_for_people(path.relative_to(top))
+            if is_wanted and os.path.isfile(path):  # noqa: PTH113 - Path.is_file may raise
                 yield path
+
+
+def _is_for_people(path: Path) -> bool:
+    """Return whether a file is documentation or the like. Code is not, as its prompts are told apart as it is read."""
+    if path.suffix.lower() == ".py":
+        return False
+    if _FILE_FOR_PEOPLE.match(path.name):
+        return True
+    folders = path.parent.parts
+    return any(map(_FOLDER_FOR_PEOPLE.fullmatch, folders)) and "prompts" not in folders
+
+
+def is_script(data: bytes) -> bool:
+    """Return whether the data begins as a shell script does. One with no suffix would else pass for a prompt."""
+    return data.startswith(b"#!")
 
 
 def read(path: Path) -> bytes:

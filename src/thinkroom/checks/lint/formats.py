@@ -4,48 +4,16 @@ from collections.abc import Callable, Iterable
 from functools import partial
 from pathlib import PurePath
 
-from thinkroom.checks.lint import from_json, from_python, from_yaml
-from thinkroom.checks.lint.passages import ParsedPrompt, Passage
+from thinkroom.checks.lint import from_json, from_python, from_text, from_toml, from_yaml
+from thinkroom.checks.lint.passages import ParsedPrompt
 from thinkroom.checks.lint.source import SourceFile
 
-
-def _read_plain_text(source: SourceFile) -> list[ParsedPrompt]:
-    """Return the whole file as one prompt."""
-    return [ParsedPrompt([Passage.verbatim(source.text, 0)])]
-
-
-_TEXT_SUFFIXES = (
-    "",
-    ".txt",
-    ".text",
-    ".md",
-    ".mdx",
-    ".mdc",
-    ".markdown",
-    ".rst",
-    ".prompt",
-    ".prompty",
-    ".xml",
-    ".toml",
-)
-_TEMPLATE_SUFFIXES = (
-    ".j2",
-    ".jinja",
-    ".jinja2",
-    ".tmpl",
-    ".tpl",
-    ".template",
-    ".hbs",
-    ".handlebars",
-    ".mustache",
-    ".liquid",
-)
-
 READERS: dict[str, Callable[[SourceFile], Iterable[ParsedPrompt]]] = {
-    **dict.fromkeys(_TEXT_SUFFIXES + _TEMPLATE_SUFFIXES, _read_plain_text),
+    **dict.fromkeys(from_text.COMMENTS_BY_SUFFIX, from_text.read_prompts),
     **dict.fromkeys([".jsonl", ".ndjson"], partial(from_json.read_prompts, one_per_line=True)),
     **dict.fromkeys([".yaml", ".yml"], from_yaml.read_prompts),
     ".json": from_json.read_prompts,
+    ".toml": from_toml.read_prompts,
     ".py": from_python.read_prompts,
 }
 """The reader for each suffix. A walk of a folder takes only files with these suffixes."""
@@ -54,5 +22,5 @@ READERS: dict[str, Callable[[SourceFile], Iterable[ParsedPrompt]]] = {
 def read_prompts(source: SourceFile) -> Iterable[ParsedPrompt]:
     """Return the prompts of a file. One whose suffix is unknown is read as plain text."""
     suffix = PurePath(source.name).suffix.lower()
-    reader = READERS.get(suffix, _read_plain_text)
+    reader = READERS.get(suffix, from_text.read_prompts)
     return reader(source)

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 
 from thinkroom.checks.lint import limits
 from thinkroom.checks.lint.passages import ParsedPrompt, Passage
+from thinkroom.checks.lint.purpose import purpose_under_keys
 from thinkroom.checks.lint.source import SourceFile
 
 _STRING_OR_BRACKET = re.compile(r'(?P<string>"[^"\\]*(?:\\.[^"\\]*)*")(?P<colon>\s*:)?|[\[\]{}]')
@@ -44,16 +45,19 @@ def read_prompts(source: SourceFile, one_per_line: bool = False) -> Iterator[Par
 def _read_value(source: SourceFile, start: int, end: int) -> ParsedPrompt:
     """Return the strings and keys of the valid JSON value from `start` to `end`."""
     prompt = ParsedPrompt()
-    depth = 0
+    keys = [""]  # the latest key at each level of nesting, which is empty in an array
     for token in _STRING_OR_BRACKET.finditer(source.text, start, end):
         if token["string"]:
             passage = Passage.unescaped(source.text, token.start() + 1, token.end("string") - 1, _ESCAPE)
             if token["colon"]:
                 prompt.keys.append(passage)
+                keys[-1] = passage.text
             else:
-                prompt.passages.append(passage)
-            continue
-        depth += 1 if token[0] in "[{" else -1
-        if depth > limits.NESTING_LEVELS:
+                prompt.add(passage, purpose_under_keys(keys, source.name))
+        elif token[0] in "]}":
+            keys.pop()
+        elif len(keys) > limits.NESTING_LEVELS:
             raise source.nesting_error(token.start())
+        else:
+            keys.append("")
     return prompt

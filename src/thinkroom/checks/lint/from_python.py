@@ -3,12 +3,13 @@
 import ast
 import re
 import warnings
-from collections.abc import Iterator
 from functools import cache
 from typing import TypeGuard
 
 from thinkroom.checks.lint.passages import ParsedPrompt, Passage
+from thinkroom.checks.lint.python_purpose import PythonPurposes
 from thinkroom.checks.lint.source import SourceFile
+from thinkroom.checks.lint.vocabulary import TIME_WORDS
 from thinkroom.core.errors import InputError
 
 _COMMENT_OR_OPENING_QUOTE = re.compile(r"""#.*|(?<![a-zA-Z])(?P<prefix>[a-zA-Z]{0,2})(?P<quote>"{3}|'{3}|"|')""")
@@ -22,6 +23,9 @@ r"""An escape in a literal that is not raw, such as `\n`, `\x41` or `\N{BULLET}`
 _DOUBLED_BRACE = r"\{\{|\}\}"
 """The escape of a brace in an f-string: `{{` or `}}`."""
 
+_WORD_OF_INTEREST = re.compile("|".join([*TIME_WORDS, "your", "here"]), re.IGNORECASE)
+"""A word that can begin a phrase or be part of a label, even inside a name such as `myPrevDose`."""
+
 _NOTHING = "(?!)"
 """A pattern that never matches."""
 
@@ -32,30 +36,30 @@ _MAX_NAME_CHARACTERS = 80
 """The most of an expression that names its placeholder. A longer name would not be taken for a label."""
 
 
-def read_prompts(source: SourceFile) -> Iterator[ParsedPrompt]:
-    """Yield one prompt for each docstring, and then one of all the other strings and dictionary keys.
+def read_prompts(source: SourceFile) -> list[ParsedPrompt]:
+    """Return the strings that may reach a model, and the dictionary keys, as one prompt.
 
-    The other strings go together because code often builds one prompt from several of them.
+    They go together because code often builds one prompt from several strings.
     """
     source.check_short_enough_to_parse("Python")
+    module = _parse(source)
+    purposes = PythonPurposes(module)
     reader = _LiteralReader(source)
-    rest = ParsedPrompt()
-    nodes: list[ast.AST] = [_parse(source)]
+    prompt = ParsedPrompt()
+    nodes: list[ast.AST] = [module]
     while nodes:
         node = nodes.pop()
-        if isinstance(node, ast.Expr) and _is_string(node.value):
-            yield ParsedPrompt([reader.read([node.value])])
-        elif isinstance(node, ast.Dict):
-            rest.keys += [reader.read([key]) for key in node.keys if _is_string(key)]
+        if isinstance(node, ast.Dict):
+            prompt.keys += [reader.read([key]) for key in node.keys if _is_string(key) and _may_matter(key)]
             nodes += node.values
         elif _is_string(node) or _is_sum(node):
             terms = _terms_of_sum(node)
             nodes += [term for term in terms if not _is_string(term)]
-            if any(_is_string(term) for term in terms):
-                rest.passages.append(reader.read(terms))
+            if any(_is_string(term) for term in terms) and _may_matter(node):
+                prompt.add(reader.read(terms), purposes.of(node))
         else:
             nodes += ast.iter_child_nodes(node)
-    yield rest
+    return [prompt]
 
 
 def _parse(source: SourceFile) -> ast.Module:
@@ -72,6 +76,11 @@ def _parse(source: SourceFile) -> ast.Module:
 
 def _is_string(node: ast.AST | None) -> TypeGuard[ast.expr]:
     return isinstance(node, ast.JoinedStr) or (isinstance(node, ast.Constant) and isinstance(node.value, str))
+
+
+def _may_matter(string: ast.expr) -> bool:
+    """Return False for a plain literal with no word that a rule looks for. Most have none, and reading one is slow."""
+    return not isinstance(string, ast.Constant) or _WORD_OF_INTEREST.search(str(string.value)) is not None
 
 
 def _is_sum(node: ast.AST) -> TypeGuard[ast.BinOp]:

@@ -7,6 +7,7 @@ import yaml
 
 from thinkroom.checks.lint import limits
 from thinkroom.checks.lint.passages import ParsedPrompt, Passage
+from thinkroom.checks.lint.purpose import purpose_under_keys
 from thinkroom.checks.lint.source import SourceFile
 
 _BLOCK_STYLES = ("|", ">")
@@ -29,20 +30,21 @@ def read_prompts(source: SourceFile) -> Iterator[ParsedPrompt]:
     """Yield one prompt for each document."""
     source.check_short_enough_to_parse("YAML")
     prompt = ParsedPrompt()
-    depth = 0
+    keys = [""]  # the latest key at each level of nesting, which is empty in a list
     for event, start, end in _events(source):
         if isinstance(event, yaml.CollectionStartEvent):
-            depth += 1
-            if depth > limits.NESTING_LEVELS:
+            if len(keys) > limits.NESTING_LEVELS:
                 raise source.nesting_error(start)
+            keys.append("")
         elif isinstance(event, yaml.CollectionEndEvent):
-            depth -= 1
+            keys.pop()
         elif isinstance(event, yaml.ScalarEvent) and event.value:
             passage = _read_scalar(source, event.style, start, end)
             if event.style not in _BLOCK_STYLES and _COLON_AFTER_KEY.match(source.text, end):
                 prompt.keys.append(passage)
+                keys[-1] = passage.text
             else:
-                prompt.passages.append(passage)
+                prompt.add(passage, purpose_under_keys(keys, source.name))
         elif isinstance(event, yaml.DocumentEndEvent):
             yield prompt
             prompt = ParsedPrompt()

@@ -5,6 +5,8 @@ import sys
 from bisect import bisect_right
 from dataclasses import dataclass, field
 
+from thinkroom.checks.lint.purpose import Purpose, reads_as_instruction
+
 _ESCAPED_CHARACTERS = {"n": "\n", "r": "\r", "t": "\t", "\n": "", '"': '"', "'": "'", "\\": "\\", "/": "/"}
 """What a character stands for after a backslash. Any other escape is read as a space, which no rule minds."""
 
@@ -65,6 +67,22 @@ class ParsedPrompt:
     passages: list[Passage] = field(default_factory=list)
     keys: list[Passage] = field(default_factory=list)
     """A key such as `previous_dose` can be a field's label, but is not itself linted."""
+    fragments: list[Passage] = field(default_factory=list)
+    """Strings that may or may not reach a model. Their labels count, but they are not linted either."""
+
+    def add(self, passage: Passage, purpose: Purpose) -> None:
+        """File a string by its purpose. One that is not for a model is dropped, with any labels in it."""
+        if purpose is Purpose.OTHER:
+            return
+        if purpose is Purpose.PROMPT or reads_as_instruction(passage.text):
+            self.passages.append(passage)
+        else:
+            self.fragments.append(passage)
+
+    def without_instructions(self) -> "ParsedPrompt":
+        """Return the data alone. A file's instructions are often separate prompts, which share no labels."""
+        data = [passage for passage in self.passages if not reads_as_instruction(passage.text)]
+        return ParsedPrompt(data, self.keys, self.fragments)
 
 
 def _unescape(escape: str) -> str:

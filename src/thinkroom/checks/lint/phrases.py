@@ -11,6 +11,7 @@ from thinkroom.checks.lint.pins import PIN
 from thinkroom.checks.lint.vocabulary import (
     CALENDAR_NOUNS,
     DETERMINERS,
+    KNOWN_NOUNS,
     NOT_NOUNS,
     ONLY_IN_LABELS,
     RESTORE_VERBS,
@@ -33,6 +34,9 @@ _MAX_WORDS_BEFORE_LABEL = 3
 
 _FIELD_NOUNS = frozenset({"field", "column", "key", "label"})
 """Nouns with which a phrase names a label outright, as in "the Previous dose field"."""
+
+_PARTICIPLE_OR_ADVERB = re.compile(r"(?!speed|string|supply|family)\w{2,}(?:ed|ing|ly)")
+"""A word such as "approved", "returning" or "exactly"."""
 
 _GAP = r"(?:[ \t\xa0]{1,40}+(?:\r?\n[ \t]{0,40}+)?|\r?\n[ \t]{0,40}+)"
 """The white space between two words of a phrase. It may hold one line end, but not a blank line."""
@@ -70,14 +74,24 @@ class Phrase:
     """The phrase on one line, such as "previous dose"."""
     word: str
     """The deictic word, in lower case."""
-    nouns: tuple[str, ...]
-    """The words that follow it, in lower case and in the singular. One of them is the noun that it is about."""
+    written_nouns: tuple[str, ...]
+    """The words that follow it, in lower case. One of them is the noun that it is about."""
     before: str
     """Its sentence, up to the phrase."""
     after: str
     """The rest of its sentence."""
-    context: str
-    """The text on both sides, which may run into other sentences."""
+    text_before: str
+    text_after: str
+    """The text on each side, which may run into other sentences."""
+
+    @property
+    def context(self) -> str:
+        return self.text_before + self.text_after
+
+    @property
+    def nouns(self) -> tuple[str, ...]:
+        """Those words in the singular."""
+        return tuple(singular(noun) for noun in self.written_nouns)
 
     @property
     def time(self) -> str | None:
@@ -110,9 +124,10 @@ def find_phrases(text: str) -> Iterator[Phrase]:
         if word in TIME_WORDS and not _starts_a_reference(text, start):
             continue
         nouns, end = ([], match.end()) if word == "here" else _read_nouns(text, match.end())
-        if _FIELD_NOUNS.intersection(nouns) or _is_pinned(text, end):
+        singulars = [singular(noun) for noun in nouns]
+        if _FIELD_NOUNS.intersection(singulars) or _is_pinned(text, end):
             continue
-        if word in ("last", "next") and nouns and nouns[0] in CALENDAR_NOUNS:
+        if word in ("last", "next") and nouns and singulars[0] in CALENDAR_NOUNS:
             continue
         left = text[max(0, start - _CONTEXT_CHARACTERS) : start]
         right = text[end : end + _CONTEXT_CHARACTERS]
@@ -120,10 +135,11 @@ def find_phrases(text: str) -> Iterator[Phrase]:
             start=start,
             text=" ".join(text[start:end].split()),
             word=word,
-            nouns=tuple(nouns),
+            written_nouns=tuple(nouns),
             before=_SENTENCE_BREAK.split(left)[-1],
             after=_SENTENCE_BREAK.split(right, maxsplit=1)[0],
-            context=left + right,
+            text_before=left,
+            text_after=right,
         )
         if not _is_a_label(phrase):
             yield phrase
@@ -141,7 +157,7 @@ def _starts_a_reference(text: str, start: int) -> bool:
 
 
 def _read_nouns(text: str, start: int) -> tuple[list[str], int]:
-    """Return the words of the noun phrase that follows `start`, in the singular, and the index at which it ends."""
+    """Return the words of the noun phrase that follows `start`, in lower case, and the index at which it ends."""
     nouns: list[str] = []
     end = start
     while len(nouns) < _MAX_NOUNS:
@@ -150,15 +166,20 @@ def _read_nouns(text: str, start: int) -> tuple[list[str], int]:
             break
         word = match[1].lower()
         starts_a_sentence = "\n" in match[0] and match[1][0].isupper()
-        is_participle = word.endswith("ed") and word != "speed"
-        # A participle belongs in "latest approved dose", but not in "latest dose approved".
-        if word in NOT_NOUNS or starts_a_sentence or (nouns and is_participle):
+        if word in NOT_NOUNS or starts_a_sentence or (nouns and not _continues(nouns[-1], word)):
             break
-        nouns.append(singular(word))
+        nouns.append(word)
         end = match.end()
         if _is_pinned(text, end) and not text.startswith((" field", " column"), end):
             break
     return nouns, end
+
+
+def _continues(last_word: str, word: str) -> bool:
+    """Return whether a word goes on with a noun phrase, as in "latest approved dose" and not "latest dose approved"."""
+    if singular(word) in KNOWN_NOUNS | _FIELD_NOUNS:
+        return True
+    return singular(last_word) not in KNOWN_NOUNS and not _PARTICIPLE_OR_ADVERB.fullmatch(word)
 
 
 def _is_pinned(text: str, end: int) -> bool:

@@ -26,7 +26,7 @@ PIN = re.compile(
             (?: in\ (?:effect|force|place|use) \s{{1,40}} )? (?: (?:just|immediately) \s{{1,40}} )?
             (?:before|prior\ to) \s{{1,40}} (?: this | that | the\ (?:change|update) )
           # "in effect on Monday"
-          | in\ (?:effect|force) \s{{1,40}} (?:just|before|on|at|when)
+          | in\ (?:effect|force) \s{{1,40}} (?:just|before|on|at|when|from)
           # "as of today", "labelled A", "dated May 2", "from May 2"
           | as\ of | labell?ed | dated | (?:on|from|in)\ (?:\w{{3,9}}\ )? \d
         )

@@ -1,17 +1,20 @@
 """Which phrases can shift their referent, and how to pin them. A deictic word alone is never enough."""
 
+from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from thinkroom.checks.lint import formats, limits
-from thinkroom.checks.lint.labels import NO_NOUN, FieldLabel, FieldLabels, LabelsByTime
+from thinkroom.checks.lint.labels import NO_NOUN, FieldLabel, FieldLabels, LabelsByTime, count_supplied
 from thinkroom.checks.lint.passages import ParsedPrompt
 from thinkroom.checks.lint.phrases import Phrase, count_deictic_words, find_definitions, find_phrases
 from thinkroom.checks.lint.result import LintFinding, Severity
 from thinkroom.checks.lint.source import SourceFile
+from thinkroom.checks.lint.suggestions import suggest_author, suggest_for
 from thinkroom.checks.lint.vocabulary import (
     BEFORE_RESTORED_VALUE,
     CHANGE_VERBS,
+    COMPARE_WORDS,
     CONVERSATION_NOUNS,
     GENERIC_VALUE_NOUNS,
     OTHER_PARTY,
@@ -19,6 +22,7 @@ from thinkroom.checks.lint.vocabulary import (
     RESTORE_VERBS,
     REVIEW_VERBS,
     STAGE_NOUNS,
+    TEXT_NOUNS,
     USE_VERBS,
     VALUE_NOUNS,
     WORK_NOUNS,
@@ -33,14 +37,12 @@ _REVIEW_VERB_WORDS = 4
 A longer reach finds more, and raises more false alarms. Verbs for values need more, as in "return the dose to the".
 """
 
-_PINNED_MOMENTS = {
-    "past": "in effect just before this change",
-    "present": "in effect before this change",
-    "latest": "with the highest date in the record",
-    "first": "in effect on DATE",
-    "future": "that takes effect on DATE",
-}
-"""For each time, the wording to suggest in place of its word."""
+_WORDS_BEFORE_AN_OBJECT = 2
+"""A verb and a determiner, as in "update the previous summary"."""
+
+
+_NO_RIVAL_OF = {"present": "first", "past": "future", "first": "future"}
+"""No reader takes "the current price" for the field `Original price`, or "the old price" for `New price`."""
 
 
 class _Diagnosis(NamedTuple):
@@ -64,15 +66,20 @@ def lint_source(source: SourceFile) -> list[LintFinding]:
 
 
 def _findings_in_prompt(source: SourceFile, prompt: ParsedPrompt) -> Iterator[LintFinding]:
-    labels = FieldLabels(prompt)
-    definitions = find_definitions("\n".join(passage.text for passage in prompt.passages))
+    if not prompt.passages:
+        return
+    shared_labels = FieldLabels(prompt.without_instructions())
+    definitions = find_definitions("\n".join(passage.text for passage in prompt.passages + prompt.fragments))
     for passage in prompt.passages:
+        own_labels = FieldLabels(ParsedPrompt([passage]))
+        supplied = count_supplied(passage)
         for phrase in find_phrases(passage.text):
             line, column = source.line_and_column(passage.offset_in_file(phrase.start))
             is_defined = any((phrase.word, noun) in definitions for noun in (NO_NOUN, *phrase.nouns))
             if is_defined or line in source.ignored_lines:
                 continue
-            diagnosis = _diagnose(phrase, labels, source)
+            labels = own_labels if own_labels.may_answer_to(phrase.nouns) else shared_labels
+            diagnosis = _diagnose(phrase, labels, supplied, source)
             if diagnosis is None:
                 continue
             yield LintFinding(
@@ -86,13 +93,17 @@ def _findings_in_prompt(source: SourceFile, prompt: ParsedPrompt) -> Iterator[Li
             )
 
 
-def _diagnose(phrase: Phrase, labels: FieldLabels, source: SourceFile) -> _Diagnosis | None:
+def _diagnose(phrase: Phrase, labels: FieldLabels, supplied: Counter[str], source: SourceFile) -> _Diagnosis | None:
     """Return what the first rule that applies has to say."""
     if phrase.word == "here":
         return _relayed_place(phrase)
     if phrase.time is None:
         return _unclear_owner(phrase)
-    return _competing_label(phrase, labels, source) or _changing_value(phrase) or _named_by_position(phrase, labels)
+    return (
+        _competing_label(phrase, labels, source)
+        or _changing_value(phrase)
+        or _named_by_position(phrase, labels, supplied)
+    )
 
 
 def _competing_label(phrase: Phrase, labels: FieldLabels, source: SourceFile) -> _Diagnosis | None:
@@ -111,8 +122,8 @@ def _competing_label(phrase: Phrase, labels: FieldLabels, source: SourceFile) ->
     # The label that matches the phrase is named first, and that of the present value next.
     ranked = sorted(rivals.values(), key=lambda label: (label.time != phrase.time, label.time != "present"))
     first = _cite(ranked[0], source)
-    second = _cite(ranked[1], source) if len(ranked) > 1 else "whatever holds that place after a change"
-    return _Diagnosis("error", f"can mean the field {first} or {second}.", _suggest_pin(phrase, noun))
+    second = f" or {_cite(ranked[1], source)}" if len(ranked) > 1 else ", or another value once a change is made"
+    return _Diagnosis("error", f"can mean the field {first}{second}.", suggest_for(phrase))
 
 
 def _rival_labels(phrase: Phrase, noun: str, labels: FieldLabels, restores: bool) -> LabelsByTime:
@@ -134,11 +145,24 @@ def _is_harmless_beside(rivals: LabelsByTime, phrase: Phrase, noun: str) -> bool
     """
     if noun in CONVERSATION_NOUNS:
         return True
-    if len(rivals) > 1:
-        return False
-    if noun in WORK_NOUNS or phrase.time == "present" or phrase.time not in rivals:
-        return True
-    return not CHANGE_VERBS.search(phrase.context)
+    if noun in TEXT_NOUNS:
+        return not _has_two_earlier_versions(rivals, phrase)
+    is_changed = _follows_a_change(phrase) or CHANGE_VERBS.search(phrase.text_after)
+    if len(rivals.keys() - {_NO_RIVAL_OF.get(phrase.time or "")}) > 1:
+        only_compares = COMPARE_WORDS.search(phrase.before + phrase.after) and not is_changed
+        return bool(only_compares and phrase.time in rivals)
+    return phrase.time == "present" or phrase.time not in rivals or not is_changed
+
+
+def _has_two_earlier_versions(rivals: LabelsByTime, phrase: Phrase) -> bool:
+    """Return whether the prompt holds a past and a present version of a text, and first has the reader make a third."""
+    return phrase.time == "past" and {"past", "present"} <= rivals.keys() and _follows_a_change(phrase)
+
+
+def _follows_a_change(phrase: Phrase) -> bool:
+    """Return whether a change is asked for before the phrase. "Update the old plan" only says where to start."""
+    earlier_words = phrase.text_before.split()[:-_WORDS_BEFORE_AN_OBJECT]
+    return CHANGE_VERBS.search(" ".join(earlier_words)) is not None
 
 
 def _cite(label: FieldLabel, source: SourceFile) -> str:
@@ -156,25 +180,22 @@ def _changing_value(phrase: Phrase) -> _Diagnosis | None:
     is_restored = phrase.time != "future" and RESTORE_VERBS.search(lead_in) and BEFORE_RESTORED_VALUE.search(lead_in)
     is_read = value_nouns and USE_VERBS.search(lead_in)
     if is_restored or (is_read and CHANGE_VERBS.search(phrase.before + phrase.after)):
-        noun = value_nouns[-1] if value_nouns else NO_NOUN
-        return _Diagnosis(
-            "warning", "names one value before the change and another after it.", _suggest_pin(phrase, noun)
-        )
+        return _Diagnosis("warning", "can mean one thing before a change and another after it.", suggest_for(phrase))
     return None
 
 
-def _named_by_position(phrase: Phrase, labels: FieldLabels) -> _Diagnosis | None:
+def _named_by_position(phrase: Phrase, labels: FieldLabels, supplied: Counter[str]) -> _Diagnosis | None:
     """Report a stage or its work that is named by a position, which each hand-off moves: "review the latest draft"."""
     if phrase.time in ("present", "future"):
         return None
     has_own_label = any(phrase.time in labels.about(noun) for noun in phrase.nouns)
     is_quoted_nearby = phrase.after.lstrip().startswith((":", "below", "above"))
-    if has_own_label or is_quoted_nearby:
+    is_the_only_one = any(supplied[noun] == 1 for noun in WORK_NOUNS.intersection(phrase.nouns))
+    if has_own_label or is_quoted_nearby or is_the_only_one:
         return None
     names_earlier_stage = phrase.time == "past" and STAGE_NOUNS.intersection(phrase.nouns)
     if names_earlier_stage or _names_shared_work(phrase):
-        suggestion = 'Name the author and the round, as in "the solver\'s draft from round 1", or quote the text.'
-        return _Diagnosis("warning", "is counted from whichever stage reads it.", suggestion)
+        return _Diagnosis("warning", "depends on which stage reads it.", suggest_for(phrase))
     return None
 
 
@@ -194,8 +215,7 @@ def _unclear_owner(phrase: Phrase) -> _Diagnosis | None:
         return None
     is_reviewed = REVIEW_VERBS.search(phrase.words_before(_REVIEW_VERB_WORDS))
     if _is_relayed(phrase) or (is_reviewed and OTHER_PARTY.search(phrase.context)):
-        suggestion = f'Name the author, as in "the solver\'s {phrase.nouns[0]}".'
-        return _Diagnosis("warning", "changes owner when another stage reads it.", suggestion)
+        return _Diagnosis("warning", "changes owner when another stage reads it.", suggest_author(phrase))
     return None
 
 
@@ -212,8 +232,3 @@ def _relayed_place(phrase: Phrase) -> _Diagnosis | None:
 def _is_relayed(phrase: Phrase) -> bool:
     """Return whether the phrase is part of a message that the reader must pass to another stage."""
     return bool(RELAY_VERBS.search(phrase.before) and OTHER_PARTY.search(phrase.before))
-
-
-def _suggest_pin(phrase: Phrase, noun: str) -> str:
-    moment = _PINNED_MOMENTS[phrase.time or "past"]
-    return f'State the value, as in "the {phrase.text} (VALUE)", or the moment: "the {noun or "value"} {moment}".'

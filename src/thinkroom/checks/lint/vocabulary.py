@@ -3,7 +3,8 @@
 import re
 
 
-def _words(text: str) -> frozenset[str]:
+def word_set(text: str) -> frozenset[str]:
+    """Return the words of a text, which is shorter to write than a set of them."""
     return frozenset(text.split())
 
 
@@ -17,49 +18,60 @@ def _any_of(alternatives: str) -> re.Pattern[str]:
 
 
 TIME_WORDS = {
-    **dict.fromkeys(_words("previous prev prior preceding earlier former old last"), "past"),
-    **dict.fromkeys(_words("current curr cur present existing"), "present"),
-    **dict.fromkeys(_words("latest newest recent"), "latest"),
-    **dict.fromkeys(_words("original orig initial"), "first"),
-    **dict.fromkeys(_words("next upcoming subsequent new proposed"), "future"),
+    **dict.fromkeys(word_set("previous prev prior preceding earlier former old last"), "past"),
+    **dict.fromkeys(word_set("current curr cur present existing"), "present"),
+    **dict.fromkeys(word_set("latest newest recent"), "latest"),
+    **dict.fromkeys(word_set("original orig initial"), "first"),
+    **dict.fromkeys(word_set("next upcoming subsequent new proposed"), "future"),
 }
 """Each word that places a value in time, and the time that it names."""
 
-ONLY_IN_LABELS = _words("prev curr cur orig new proposed recent")
+ONLY_IN_LABELS = word_set("prev curr cur orig new proposed recent")
 """The time words that count in a field's label, and are never reported in prose."""
 
-DETERMINERS = _words("the its their his her your our my that whichever")
+DETERMINERS = word_set("the its their his her your our my that whichever")
 """Words that make what follows a reference to one thing, as in "the previous dose"."""
 
-NOT_NOUNS = DETERMINERS | _words(
+NOT_NOUNS = DETERMINERS | word_set(
     """a an and or but if then than as at by for from in into of on onto to with without is are was were be been has
     have had will would should must can may do does not no when while unless until after before because so which who
-    this these those it they you we i above below here there again only instead also once up over per where"""
+    this these those it they you we i above below here there again only instead also once up over per where
+    about against along among around between during except like near off out since through toward towards under upon via
+    within back all any both each either every some such what whether how why although though else now just still
+    already even first later alone intact itself verbatim them he she could might shall cannot did"""
 )
 """Common words that end a noun phrase. The rules parse nothing, so any other word may be a noun."""
 
-CALENDAR_NOUNS = _words("year quarter month week day time")
+CALENDAR_NOUNS = word_set("year quarter month week day time")
 """Nouns with which "last" and "next" speak of the calendar, and not of a field."""
 
-GENERIC_VALUE_NOUNS = _words("value one setting state entry version level amount number figure")
+GENERIC_VALUE_NOUNS = word_set("value one setting state entry version level amount number figure")
 """Nouns that can stand for any field."""
 
-VALUE_NOUNS = (GENERIC_VALUE_NOUNS - {"one"}) | _words(
+VALUE_NOUNS = (GENERIC_VALUE_NOUNS - {"one"}) | word_set(
     """dose dosage price rate limit threshold config configuration address balance status schedule plan policy
     quantity date deadline total score estimate budget owner tier reading record revision release model"""
 )
 """Nouns for something that a prompt may ask to change."""
 
-WORK_NOUNS = _words(
+WORK_NOUNS = word_set(
     "answer response reply draft output result solution attempt summary feedback review verdict reasoning"
 )
 """Nouns for what one stage makes and another reads."""
 
-STAGE_NOUNS = _words("agent stage round reviewer grader solver assistant iteration")
+TEXT_NOUNS = WORK_NOUNS | word_set("note memory outline text code translation document transcript")
+"""Nouns for a text that a prompt may hold and ask to have rewritten."""
+
+STAGE_NOUNS = word_set("agent stage round reviewer grader solver assistant iteration")
 """Nouns for a stage of a pipeline. "Model" is not one, since "the previous model" may as well be a value."""
 
-CONVERSATION_NOUNS = _words("conversation message turn question chat history context step task request query user")
+CONVERSATION_NOUNS = word_set(
+    """conversation message turn question chat history context step task request query user line sentence paragraph
+    exchange input instruction"""
+)
 """Nouns for the parts of a conversation, where "previous" and "current" are seldom in doubt."""
+
+KNOWN_NOUNS = VALUE_NOUNS | WORK_NOUNS | STAGE_NOUNS | CONVERSATION_NOUNS | {"one"}
 
 RESTORE_VERBS = _any_of(
     r"""(?:fall|fell|roll|go|went|switch|chang|drop|step|mov|com|scal)\w{0,4}_back fall-?back roll-?back back_to
@@ -84,6 +96,9 @@ CHANGE_VERBS = _any_of(
 USE_VERBS = _any_of("use using apply keep retain maintain continue stay report compare copy send")
 """Words for reading a value or keeping it, such as "report" in "report the current price"."""
 
+COMPARE_WORDS = _any_of(r"compar\w{1,5} contrast differ\w{0,5} versus")
+"""Words for setting two values side by side."""
+
 REVIEW_VERBS = _any_of(
     "review check critique grade score evaluate revise correct fix improve defend compare reconsider verify"
 )
@@ -100,6 +115,14 @@ OTHER_PARTY = _any_of(
 
 _PLURAL_S = re.compile("(?<=[^su])s$")
 """The last letter of "doses", but not of "address" or "status"."""
+
+
+_WORD_OF_A_NAME = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
+
+
+def words_of_name(name: str) -> list[str]:
+    """Return the words of a name in lower case: `prevDose`, `prev_dose` and `PREV DOSE` each have two."""
+    return [word.lower() for word in _WORD_OF_A_NAME.findall(name)]
 
 
 def singular(word: str) -> str:
