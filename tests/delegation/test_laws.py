@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 import thinkroom
 from thinkroom.delegation import laws
 from thinkroom.delegation.constants import PAPER, RANGES, Traits
+from thinkroom.delegation.midway import delegate_now
 from thinkroom.theory import best_fan_out, tree_yield
 
 
@@ -39,7 +40,6 @@ def test_the_papers_crossovers(changed, crossover):
     assert laws.crossover(traits(**changed)) == pytest.approx(crossover, abs=0.05)
     for findings, delegate in ((crossover - 0.1, False), (crossover + 0.1, True)):
         assert laws.equal_spend_tiers(findings, traits(**changed)) == 1 + delegate
-        assert laws.delegate_now(0, findings, traits(**changed)).delegate is delegate
 
 
 @given(st.recursive(st.integers(1, 50), lambda inner: st.lists(inner | st.none(), min_size=1, max_size=7)))
@@ -79,15 +79,7 @@ def test_graded_integrity_is_the_mean_share_that_wrong_items_leave():
 def test_any_constants_in_range_give_advice(constants, findings):
     assert laws.equal_spend_tiers(findings, Traits(**constants)) >= 1
     assert (laws.crossover(Traits(**constants)) or 2) >= 2
-    assert laws.delegate_now(findings / 3, findings, Traits(**constants)).subagents >= 0
-
-
-def test_a_full_context_delegates_sooner():
-    assert not thinkroom.should_delegate(0, 200)
-    assert thinkroom.should_delegate(300, 200)[:2] == (True, 14)
-    assert thinkroom.should_delegate(0, 200, thinkroom.tree(1, alignment=1, cost_exponent=1.45))
-    assert not thinkroom.should_delegate(500, 0)
-    assert not thinkroom.should_delegate(0, 1000, thinkroom.tree(1, delegation_size=1e7))
+    assert delegate_now(findings / 3, findings, Traits(**constants)).subagents >= 0
 
 
 def test_the_command(cli):

@@ -33,6 +33,9 @@ PAPER = {
 }
 """The paper's values, which hold wherever the user has measured or given none. `Traits` says what each means."""
 
+PAPER_COST_EXPONENTS = {"Claude Code": 1.450, "Codex": 1.337}
+"""The paper's `cost_exponent` for each of its two providers alone. The interval of the pooled one covers neither."""
+
 RANGES = {
     "keep": (1e-6, 1),
     "crowding": (-1, 2),

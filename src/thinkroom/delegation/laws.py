@@ -26,6 +26,10 @@ _MOST_CROWDING_TO_INVERT = 0.95
 """Near a crowding of 1, yield hardly depends on the findings read, so the findings cannot be told from the yield."""
 _LARGEST_LOG_FAN_OUT = 40
 """A fan-out that is solved for is capped here, near MOST_FINDINGS, so that its cost cannot overflow."""
+_LARGEST_EXPONENT = 700
+"""The exponential of much more than this overflows a float."""
+_WIDENING = 1e-6
+"""The step in a log fan-out by which the slope of a tree's worth is measured."""
 _ROOT_TOLERANCE = 1e-8
 """The precision of a log fan-out that is solved for, which gives the fan-out to about eight digits."""
 
@@ -66,7 +70,7 @@ def agents(fan_out: float, tiers: int) -> float:
 def cost(fan_out: float, tiers: int, traits: Traits) -> float:
     """Return a tree's cost (equation 14), in the unit of `result_size` and `delegation_size`."""
     count = agents(fan_out, tiers)
-    return count * _reading_cost(fan_out, traits) + (count - 1) * traits.delegation_size
+    return count * reading_cost(fan_out, traits) + (count - 1) * traits.delegation_size
 
 
 def integrity_tiers(findings: float, traits: Traits) -> int:
@@ -79,7 +83,7 @@ def equal_spend_tiers(findings: float, traits: Traits) -> int:
     """Return the depth with the most worth for what one agent would spend on the findings (equation 15)."""
     fan_outs = {}
     for tiers in depths(findings):
-        fan_out = affordable_fan_out(findings, tiers, traits)
+        fan_out = equal_spend_fan_out(findings, tiers, traits)
         if fan_out is None:
             break
         fan_outs[tiers] = fan_out
@@ -91,7 +95,42 @@ def _best_depth(fan_outs: dict[int, float], traits: Traits) -> int:
     return max(fan_outs, key=lambda tiers: log_worth(fan_outs[tiers], tiers, traits) - _LEAST_GAIN * tiers)
 
 
-def affordable_fan_out(findings: float, tiers: int, traits: Traits) -> float | None:
+def equal_spend_fan_out(findings: float, tiers: int, traits: Traits) -> float | None:
+    """Return this depth's best fan-out within what one agent spends on the findings, or None if it affords none."""
+    affordable = _affordable_fan_out(findings, tiers, traits)
+    if affordable is None:
+        return None
+    return min(affordable, widest_useful_fan_out(tiers, traits))
+
+
+def widest_useful_fan_out(tiers: int, traits: Traits) -> float:
+    """Return the fan-out past which a tree loses worth by reading more. It is infinite if more never does harm.
+
+    More does harm only where wrong items spoil the result, or where crowding loses findings faster than they come.
+    """
+    if traits.error_rate * traits.damage == 0 and traits.crowding <= 1:
+        return math.inf
+
+    def loss_from_widening(log_fan_out: float) -> float:
+        wider = math.exp(log_fan_out + _WIDENING)
+        return log_worth(math.exp(log_fan_out), tiers, traits) - log_worth(wider, tiers, traits) - _LEAST_GAIN
+
+    narrowest = 1 if tiers == 1 else _LEAST_FAN_OUT
+    return math.exp(_find_root(loss_from_widening, math.log(narrowest), math.log(MOST_FINDINGS)))
+
+
+def one_agent_reads(spend: float, traits: Traits) -> float:
+    """Return how many findings one agent can read for so much."""
+    log_findings = math.log(spend / traits.result_size) / traits.cost_exponent
+    return math.exp(min(log_findings, _LARGEST_EXPONENT))
+
+
+def one_agent_keeps(findings: float, traits: Traits) -> float:
+    """Return how many of the findings that one agent reads reach its answer."""
+    return findings * traits.retention(findings)
+
+
+def _affordable_fan_out(findings: float, tiers: int, traits: Traits) -> float | None:
     """Return the fan-out at which a tree costs what one agent spends on the findings, or None if that is under 2."""
     if tiers == 1:
         return findings
@@ -114,12 +153,16 @@ def crossover(traits: Traits) -> float | None:
     The search runs over the fan-out of the two tiers, since one agent's findings follow from that in closed form.
     """
 
+    useful_alone = widest_useful_fan_out(1, traits)
+    useful_in_two_tiers = widest_useful_fan_out(2, traits)
+
     def findings_of_one_agent(log_fan_out: float) -> float:
-        spend = cost(math.exp(log_fan_out), 2, traits)
-        return float((spend / traits.result_size) ** (1 / traits.cost_exponent))
+        return one_agent_reads(cost(math.exp(log_fan_out), 2, traits), traits)
 
     def lead_of_two_tiers(log_fan_out: float) -> float:
-        return log_worth(math.exp(log_fan_out), 2, traits) - log_worth(findings_of_one_agent(log_fan_out), 1, traits)
+        fan_out = min(math.exp(log_fan_out), useful_in_two_tiers)
+        findings = min(findings_of_one_agent(log_fan_out), useful_alone)
+        return log_worth(fan_out, 2, traits) - log_worth(findings, 1, traits)
 
     previous = None
     for log_fan_out in _SCANNED_LOG_FAN_OUTS:
@@ -155,7 +198,7 @@ def overpaid(own: int, subagents: Sequence[int], tiers: int, traits: Traits) -> 
     run_yield = (own + reported) * traits.retention(root_items)
     if not run_yield or not 0 <= traits.crowding < _MOST_CROWDING_TO_INVERT:
         return 0.0, 0.0
-    paid = _reading_cost(root_items, traits) + sum(_subagent_cost(findings, traits) for findings in subagents)
+    paid = reading_cost(root_items, traits) + sum(subagent_cost(findings, traits) for findings in subagents)
 
     # By equation 4, the yield on N findings is the yield on one finding times N ** (1 - crowding).
     log_findings = (math.log(run_yield) - log_yield(1, tiers, traits)) / (1 - traits.crowding)
@@ -177,34 +220,14 @@ class Delegation(NamedTuple):
         return self.delegate
 
 
-_CARRY_ON_ALONE = Delegation(delegate=False, subagents=0, saving=0.0)
-
-
-def delegate_now(load: float, remaining: float, traits: Traits) -> Delegation:
-    """Return the advice for an agent that holds `load` findings and has `remaining` still to read.
-
-    It should delegate if the whole task is past the crossover, and splitting what is left costs less than going on.
-    """
-    subagents = round(math.sqrt(remaining))  # the fan-out of a uniform tree of two tiers
-    if subagents < _LEAST_FAN_OUT or equal_spend_tiers(load + remaining, traits) == 1:
-        return _CARRY_ON_ALONE
-    already_spent = _reading_cost(load, traits)
-    cost_alone = _reading_cost(load + remaining, traits) - already_spent
-    cost_of_reports = _reading_cost(load + subagents, traits) - already_spent
-    cost_split = cost_of_reports + subagents * _subagent_cost(remaining / subagents, traits)
-    if not 0 <= cost_split < cost_alone:
-        return _CARRY_ON_ALONE
-    return Delegation(delegate=True, subagents=subagents, saving=1 - cost_split / cost_alone)
-
-
-def _reading_cost(items: float, traits: Traits) -> float:
+def reading_cost(items: float, traits: Traits) -> float:
     """Return what one agent spends on reading so many items."""
     return float(traits.result_size * items**traits.cost_exponent)
 
 
-def _subagent_cost(items: float, traits: Traits) -> float:
+def subagent_cost(items: float, traits: Traits) -> float:
     """Return the cost of a subagent that reads so many items, with its brief and its report."""
-    return _reading_cost(items, traits) + traits.delegation_size
+    return reading_cost(items, traits) + traits.delegation_size
 
 
 def _find_root(rising: Callable[[float], float], low: float, high: float) -> float:

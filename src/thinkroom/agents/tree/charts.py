@@ -50,10 +50,11 @@ def _advantage_series(label: str, sizes: Sequence[float], style: Style, traits: 
     shown_sizes = []
     advantages = []
     for size in sizes:
-        fan_out = laws.affordable_fan_out(size, 2, traits) if size > 1 else None
+        fan_out = laws.equal_spend_fan_out(size, 2, traits) if size > 1 else None
         if fan_out is None:
             continue
-        log_advantage = laws.log_worth(fan_out, 2, traits) - laws.log_worth(size, 1, traits)
+        read_alone = min(size, laws.widest_useful_fan_out(1, traits))
+        log_advantage = laws.log_worth(fan_out, 2, traits) - laws.log_worth(read_alone, 1, traits)
         shown_sizes.append(size)
         advantages.append(math.exp(min(log_advantage, _MAX_LOG_ADVANTAGE)))
     return Series(label, shown_sizes, advantages, style)

@@ -18,8 +18,12 @@ class DepthForecast(Struct, frozen=True, kw_only=True):
     """The chance that no wrong item spoils that answer."""
     cost: float
     """As a share of what one agent would spend."""
+    one_agent_keeps: float
+    """What one agent would keep of the same findings if it stopped reading at that cost."""
+    affordable_fan_out: float | None
+    """This depth's best fan-out within what one agent would spend. None if its smallest tree costs more."""
     affordable: float | None
-    """How many findings this depth can read on what one agent would spend. None if its smallest tree costs more."""
+    """How many findings it then reads: all that the bill pays for, or fewer where more would do harm."""
     delivered: float | None
     """How many of those it keeps, times its integrity."""
 
@@ -29,8 +33,9 @@ class TreeResult(Result, kw_only=True):
 
     findings: float
     tiers: int
-    """The depth that delivers most for what one agent would spend."""
+    """The depth that delivers most for what one agent would spend, where there is more to read than that pays for."""
     fan_out: float
+    """The width of that tree, which reads `fan_out ** tiers` findings."""
     confidence: float
     """The share of draws from the constants' intervals that give the same depth."""
     by_findings: bool
@@ -44,6 +49,8 @@ class TreeResult(Result, kw_only=True):
     """The findings from which two tiers deliver more than one agent for the same spend, or None if they never do."""
     crossover_interval: tuple[float | None, float | None]
     """An end is None where two tiers never win."""
+    crossover_by_provider: dict[str, float | None]
+    """The crossover at the cost exponent of each of the paper's providers. Empty if the exponent is the user's own."""
     yield_fan_out: int | None
     """The fan-out that keeps most findings, by the tangent rule. It is None where one flat agent keeps most."""
     shape_yield: float | None
