@@ -56,11 +56,18 @@ def resident_megabytes(pid):
     return pages * os.sysconf("SC_PAGE_SIZE") / 1e6 + sum(resident_megabytes(child) for child in children)
 
 
+def cpu_seconds_of_children():
+    """Return the CPU time of all the programs that have ended so far. Other work on the machine affects it little."""
+    times = os.times()
+    return times.children_user + times.children_system
+
+
 def measure(command, folder):
-    """Run a command, and return its seconds, its peak megabytes and the totals that it printed."""
+    """Run a command, and return its seconds, its CPU seconds, its peak megabytes and the totals that it printed."""
     environment = os.environ | {"CLAUDE_CONFIG_DIR": folder}
     peak = 0
     with tempfile.TemporaryFile() as output:
+        cpu_start = cpu_seconds_of_children()
         start = time.perf_counter()
         process = subprocess.Popen(command, stdout=output, stderr=subprocess.DEVNULL, env=environment)
         while process.poll() is None:
@@ -68,7 +75,7 @@ def measure(command, folder):
             time.sleep(POLL_SECONDS)
         seconds = time.perf_counter() - start
         output.seek(0)
-        return seconds, peak, json.load(output)["totals"]
+        return seconds, cpu_seconds_of_children() - cpu_start, peak, json.load(output)["totals"]
 
 
 def main():
@@ -80,8 +87,8 @@ def main():
         }
         for _ in range(REPEATS):
             for name, command in commands.items():
-                seconds, megabytes, totals = measure(command, folder)
-                print(f"{name}: {seconds:.2f} s, {megabytes:.0f} MB, {totals}")
+                seconds, cpu_seconds, megabytes, totals = measure(command, folder)
+                print(f"{name}: {seconds:.2f} s, {cpu_seconds:.2f} s of CPU, {megabytes:.0f} MB, {totals}")
 
 
 if __name__ == "__main__":

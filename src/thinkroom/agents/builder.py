@@ -120,7 +120,7 @@ class AgentBuilder:
 
     def add_handoff(self, brief_size: int | None) -> Handoff:
         """Note a delegation in this turn, and return it. Readers call this for one that no tool call made."""
-        handoff = Handoff(turn=len(self.agent.loads), brief_size=brief_size)
+        handoff = Handoff(turn=len(self.agent.loads), brief_size=brief_size, calls_before=len(self.agent.calls))
         self.agent.handoffs.append(handoff)
         return handoff
 

@@ -43,12 +43,18 @@ def constants_table(constants: Mapping[str, Constant], title: str = "", detail: 
     return Table(["constant", "source", "value"], rows, title, text_columns=2, detail=detail)
 
 
-def crossover_in_words(crossover: float | None, interval: tuple[float | None, float | None]) -> str:
+def crossover_in_words(
+    crossover: float | None, interval: tuple[float | None, float | None], basis: str = "At equal spend"
+) -> str:
     """Return a sentence on the size of task from which two tiers beat one agent. None stands for never."""
-    low, high = ("never" if end is None else figure(end) for end in interval)
+    low, high = ("never" if end is None else _size(end) for end in interval)
     if crossover is not None:
-        return f"At equal spend, two tiers overtake one agent at {figure(crossover)} findings ({low} to {high})."
-    never = "At equal spend, two tiers never overtake one agent"
+        return f"{basis}, two tiers overtake one agent at {_size(crossover)} findings ({low} to {high})."
+    never = f"{basis}, two tiers never overtake one agent"
     if interval[0] is None:
         return f"{never}."
     return f"{never}, though the constants' intervals allow it from {low} findings."
+
+
+def _size(findings: float) -> str:
+    return figure(findings) if findings < 1e9 else "over a billion"

@@ -24,6 +24,19 @@ class CallUsage(Struct, array_like=True, gc=False):
     output_tokens: int | None = None
     context_tokens: int | None = None
     """The size of the context. It is set only where one billed call read the context several times."""
+    cache_read_tokens: int | None = None
+    """The part of the prompt that came from the provider's cache."""
+    cache_write_tokens: int = 0
+    """The part of the prompt that was put into the cache."""
+    hour_cache_tokens: int = 0
+    """The part of that write which is kept for an hour, at a higher price."""
+    model: str | None = None
+    speed: str | None = None
+    """The provider's name for a speed that has prices of its own, such as `fast` or `flex`."""
+    time: float | None = None
+    """When it was logged, in seconds since 1970."""
+    written_characters: int = 0
+    """The size of the reply. It is counted only where the log's output tokens are known to fall short."""
 
 
 class SearchItem(Struct, array_like=True, frozen=True, gc=False):
@@ -79,6 +92,8 @@ class Handoff(Struct, gc=False):
     """The parent's turn that made it, counted from 1."""
     brief_size: int | None
     """The characters that the subagent was sent, or None if that is unknown."""
+    calls_before: int = 0
+    """How many model calls the parent had made by then."""
     report_size: int | None = None
     """The characters that came back, or None if no report did."""
     child_id: str | None = None
@@ -105,6 +120,8 @@ class AgentRecord(Struct, kw_only=True):
     copy_keys: list[str] = []
     """The ids by which copies of its calls in other files are recognised."""
     calls: list[CallUsage] = []
+    advisor_calls: list[CallUsage] = []
+    """What other models used when a call consulted them. That is billed, but is no call of the agent's own."""
     loads: list[int] = []
     """For each turn, the characters of all the tool results that came before it."""
     tool_calls: int = 0

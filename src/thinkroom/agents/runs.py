@@ -1,5 +1,6 @@
 """Agents -> runs: each subagent is joined to the main agent that started it."""
 
+import os
 from collections.abc import Iterator, Sequence
 
 from msgspec import Struct
@@ -15,6 +16,12 @@ class AgentRun(Struct):
     """The root is among them."""
     tiers: int
     """1 for an agent that worked alone, 2 if it delegated, 3 if a subagent did too, and so on."""
+
+    @property
+    def name(self) -> str:
+        """The id of its main agent, without the file's path."""
+        absolute_path = os.path.abspath(self.root.path)  # noqa: PTH100 (as the readers make it, without following links)
+        return self.root.id.removeprefix(absolute_path).strip()
 
     @property
     def delegated(self) -> bool:

@@ -1,1 +1,1 @@
-"""The `audit` command: is delegating paying off in these logs?"""
+"""The `audit` command: what did these logs cost, and what would save money?"""

@@ -1,27 +1,37 @@
 """The plots of an audit."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import TypeVar
 
 import numpy as np
 
+from thinkroom.agents.audit.money_page import TOKEN_LABELS
 from thinkroom.agents.audit.result import AuditResult
+from thinkroom.agents.money.breakdown import Spend, TokenSpend
 from thinkroom.agents.tree.charts import crossover_chart, depth_chart
 from thinkroom.delegation.constants import traits_of
-from thinkroom.report.chart import Axis, Chart, Series
+from thinkroom.report.chart import Axis, Bars, Chart, Series
 
 T = TypeVar("T")
 
 _MOST_POINTS = 300
 """The most points in one series. More would only overlap, and make the page large."""
+_MOST_BARS = 6
+"""The most models that are drawn. The table has more."""
 _MOST_TIERS = 4
 """How many depths are drawn for the largest run. Real runs seldom have more than two."""
 _FEWEST_FINDINGS_FOR_TWO_TIERS = 4
 """Two subagents of two findings each. A smaller run has only one depth, so there is nothing to compare."""
 
 
-def charts(result: AuditResult) -> Iterator[Chart]:
-    """Yield the runs against the crossover, the cost fit if there is one, and the depths of the largest run."""
+def charts(result: AuditResult) -> Iterator[Chart | Bars]:
+    """Yield where the money went, the runs against the crossover, the cost fit, and the depths of the largest run."""
+    if result.totals.priced_usd:
+        yield _cost_bars("The dearest models", {model.model: model for model in result.spend.by_model[:_MOST_BARS]})
+        yield _cost_bars(
+            "Cost by kind of token", {TOKEN_LABELS[kind]: one for kind, one in result.spend.by_tokens.items()}
+        )
+
     traits = traits_of(result.constants)
     flat_sizes = {size for size, delegated in result.sizes if not delegated}
     delegating_sizes = {size for size, delegated in result.sizes if delegated}
@@ -38,6 +48,12 @@ def charts(result: AuditResult) -> Iterator[Chart]:
     largest = max(flat_sizes | delegating_sizes, default=0)
     if largest >= _FEWEST_FINDINGS_FOR_TWO_TIERS:
         yield depth_chart(largest, _MOST_TIERS, traits)
+
+
+def _cost_bars(title: str, spends: Mapping[str, Spend | TokenSpend]) -> Bars:
+    """Return a bar for each part of the bill that has a known cost."""
+    values = {name: float(f"{spend.priced_usd:.3g}") for name, spend in spends.items() if spend.priced_usd}
+    return Bars(title, "At list prices, for the calls that can be priced.", "dollars", values)
 
 
 def _cost_chart(bills: list[tuple[str, int, int]], exponent: float) -> Chart:

@@ -1,11 +1,10 @@
 """The runs that paid most for working at the wrong depth, by the model of delegation."""
 
-import math
-import os
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from thinkroom.agents.audit.result import OverpaidRun
+from thinkroom.agents.audit.verdict import CrossoverRange
 from thinkroom.agents.runs import AgentRun
 from thinkroom.delegation import laws
 from thinkroom.delegation.constants import Traits
@@ -27,29 +26,26 @@ class _Saving(NamedTuple):
 
 
 def most_overpaid(
-    runs: Sequence[AgentRun],
-    traits: Traits,
-    crossover: float | None,
-    crossover_interval: tuple[float | None, float | None],
-    quote: bool,
+    runs: Sequence[AgentRun], traits: Traits, crossovers: CrossoverRange, quote: bool
 ) -> list[OverpaidRun]:
     """Return the worst runs that should have delegated, and then the worst that should have stayed flat."""
     savings = []
     for run in runs:
-        saving = _saving(run, traits, _none_as_infinity(crossover))
+        saving = _saving(run, traits, crossovers)
         if saving is not None and saving.share >= _MIN_SHARE:
             savings.append(saving)
     savings.sort(key=lambda saving: -saving.amount)
     too_flat = [saving for saving in savings if saving.should_delegate]
     too_deep = [saving for saving in savings if not saving.should_delegate]
     listed = too_flat[:_LISTED_EACH_WAY] + too_deep[:_LISTED_EACH_WAY]
-    return [_describe(saving, crossover_interval, quote) for saving in listed]
+    return [_describe(saving, quote) for saving in listed]
 
 
-def _saving(run: AgentRun, traits: Traits, crossover: float) -> _Saving | None:
+def _saving(run: AgentRun, traits: Traits, crossovers: CrossoverRange) -> _Saving | None:
     """Return what an even tree of the right depth would have saved, or None if the run is not to be judged."""
-    should_delegate = run.findings > crossover
-    if not should_delegate and not run.delegated:
+    should_delegate = run.findings > crossovers.high
+    should_be_flat = run.findings < crossovers.low
+    if not (should_delegate or (should_be_flat and run.delegated)):
         return None
     subagent_findings = [agent.results for agent in run.agents if agent is not run.root]
     for handoff in run.unlogged_handoffs:
@@ -62,17 +58,15 @@ def _saving(run: AgentRun, traits: Traits, crossover: float) -> _Saving | None:
     return _Saving(amount, share, run, should_delegate)
 
 
-def _describe(saving: _Saving, crossover_interval: tuple[float | None, float | None], quote: bool) -> OverpaidRun:
+def _describe(saving: _Saving, quote: bool) -> OverpaidRun:
     run = saving.run
-    low, high = map(_none_as_infinity, crossover_interval)
     input_tokens = _input_tokens(run)
-    absolute_path = os.path.abspath(run.root.path)  # noqa: PTH100 (as the readers make it, without following links)
     return OverpaidRun(
         path=run.root.path,
-        run=run.root.id.removeprefix(absolute_path).strip(),
+        run=run.name,
         findings=run.findings,
         should_have="delegated" if saving.should_delegate else "stayed flat",
-        certain=not low <= run.findings <= high,
+        certain=True,
         share=saving.share,
         tokens=None if input_tokens is None else round(saving.share * input_tokens),
         opening=run.root.opening if quote else None,
@@ -85,8 +79,3 @@ def _input_tokens(run: AgentRun) -> int | None:
     if run.unlogged_handoffs or None in counts:
         return None
     return sum(count or 0 for count in counts)
-
-
-def _none_as_infinity(crossover: float | None) -> float:
-    """Return a crossover that can be compared with. None means that no run is large enough."""
-    return math.inf if crossover is None else crossover

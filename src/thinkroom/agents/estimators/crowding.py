@@ -5,6 +5,8 @@ that are picked, and from the fate of each arrival (the paper's section 4).
 """
 
 import math
+from bisect import bisect_right
+from collections import Counter
 from collections.abc import Sequence
 from itertools import pairwise
 from typing import Literal, NamedTuple
@@ -24,6 +26,8 @@ Each is about twice the last. Finer bands would compare more fairly, and have fe
 """
 _CROWD_BANDS = (2, 20, 50, 100, 200, 400)
 """Where each band of crowds begins in the table of picks, as in the paper's table 1."""
+_ARRIVAL_CROWD_BANDS = (1, 5, 15, 30, 60, 120, 250)
+"""Where each band of crowds begins in the table of use. The paper's table 2 has all but the first."""
 _NEEDED = f"{MIN_EVENTS} in {MIN_RUNS_FOR_FIT} runs"
 """What each of these estimates takes, in words."""
 
@@ -38,6 +42,18 @@ class PickConcentration(Struct, frozen=True):
     """The share of the picks that were among the newest items."""
     uniform: float
     """What that share would be if every item were as likely to be picked."""
+
+
+class ItemUse(Struct, frozen=True, kw_only=True):
+    """How many of the items that arrived in one band of crowds, with one band of chances left, were ever used."""
+
+    chances_from: int
+    """The fewest later tool calls that could have used an item, in this band."""
+    crowd_from: int
+    """The fewest items in the context on its arrival, in this band."""
+    items: int
+    used: int
+    share: float
 
 
 class _AgentTotals(NamedTuple):
@@ -121,6 +137,27 @@ def concentration_table(runs: Sequence[AgentRun]) -> list[PickConcentration]:
             )
         )
     return table
+
+
+def use_table(runs: Sequence[AgentRun]) -> list[ItemUse]:
+    """Return the paper's table 2: a cell for each band of chances and of crowds that has any items."""
+    items: Counter[tuple[int, int]] = Counter()
+    used: Counter[tuple[int, int]] = Counter()
+    for _, agent in each_agent(runs):
+        for arrival in agent.arrivals:
+            if arrival.chances:
+                cell = band_of(arrival.chances, _CHANCE_BANDS), band_of(arrival.crowd, _ARRIVAL_CROWD_BANDS)
+                items[cell] += arrival.items
+                used[cell] += arrival.used
+    return [
+        ItemUse(chances_from=cell[0], crowd_from=cell[1], items=count, used=used[cell], share=used[cell] / count)
+        for cell, count in sorted(items.items())
+    ]
+
+
+def band_of(value: int, starts: Sequence[int]) -> int:
+    """Return where the band that holds a value begins. The value must not be below the first start."""
+    return starts[bisect_right(starts, value) - 1]
 
 
 def from_arrivals(runs: Sequence[AgentRun], outcome: Literal["used", "cited"]) -> Estimate:

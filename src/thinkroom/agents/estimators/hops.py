@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from msgspec import Struct
 
 from thinkroom.agents.estimators.bootstrap import (
     MIN_EVENTS,
@@ -14,13 +15,30 @@ from thinkroom.agents.estimators.bootstrap import (
     pooled_share,
     too_little_data,
 )
+from thinkroom.agents.estimators.crowding import band_of
 from thinkroom.agents.estimators.regressions import fit_poisson
 from thinkroom.agents.items.matching import ItemIndex, count_named
-from thinkroom.agents.records import HopSample, SearchItem
+from thinkroom.agents.records import Hop, HopSample, SearchItem
 from thinkroom.agents.runs import AgentRun, each_agent
 
 _MAX_NULL_HOPS = 500
 """The most hops that are matched against another run's turn. Matching is slow, and the rate is a small correction."""
+_SIZE_BANDS = (1, 2, 3, 4, 6, 9, 13, 24, 35, 51)
+"""Where each band of a hop's sizes begins. The first nine each hold one row of the paper's table 3."""
+
+
+class CarryForward(Struct, frozen=True, kw_only=True):
+    """How many of a search's items the next turn names, beyond chance, for the hops in one band of sizes."""
+
+    items_from: int
+    """The fewest items in a hop of this band."""
+    hops: int
+    items: float
+    """Their mean number of items: the paper's b."""
+    carried: float
+    """The mean number named: its ρ(b)."""
+    share: float
+    """That over the mean number of items: its r(b)."""
 
 
 class _KeepMethod(NamedTuple):
@@ -77,6 +95,24 @@ def keep(runs: Sequence[AgentRun], chance_rate: float) -> Estimate:
         return bootstrap.estimate_share(beyond_chance, hop_count, basis)
     has = f"{len(runs_of_small_hops):,} hops of up to {method.small_size} items"
     return too_little_data(has, f"{MIN_EVENTS} in {MIN_RUNS_FOR_FIT} runs")
+
+
+def carry_table(runs: Sequence[AgentRun], chance_rate: float) -> list[CarryForward]:
+    """Return the paper's table 3: a row for each band of sizes that has any hops."""
+    if chance_rate >= 1:
+        return []
+    hops_by_band: dict[int, list[Hop]] = {}
+    for _, agent in each_agent(runs):
+        for hop in agent.hops:
+            hops_by_band.setdefault(band_of(hop.handed, _SIZE_BANDS), []).append(hop)
+    table = []
+    for band, hops in sorted(hops_by_band.items()):
+        handed = sum(hop.handed for hop in hops)
+        named_share = sum(hop.named for hop in hops) / handed
+        share = max(0.0, (named_share - chance_rate) / (1 - chance_rate))
+        items = handed / len(hops)
+        table.append(CarryForward(items_from=band, hops=len(hops), items=items, carried=share * items, share=share))
+    return table
 
 
 def subagent_hop(runs: Sequence[AgentRun]) -> dict[str, Estimate]:

@@ -49,17 +49,21 @@ def cost_exponent(runs: Sequence[AgentRun]) -> Estimate:
 
     Each format has its own intercept, since each harness has a system prompt of its own size.
     """
-    bills = context_bills(runs)
-    run_count = len({bill.run_index for bill in bills})
+    return bill_exponent(context_bills(runs))
+
+
+def bill_exponent(bills: Sequence[tuple[int, str, int, float]]) -> Estimate:
+    """Return that slope for bills with the fields of a `ContextBill`, whose amounts may be in any one unit."""
+    run_count = len({run_index for run_index, *_ in bills})
     basis = f"{len(bills):,} contexts with usage in {run_count:,} runs"
     if run_count < MIN_RUNS_FOR_FIT:
         return too_little_data(basis, f"{MIN_RUNS_FOR_FIT} runs")
-    run_indexes, formats, calls, input_tokens = zip(*bills, strict=True)
+    run_indexes, groups, calls, amounts = zip(*bills, strict=True)
     if max(calls) < _MIN_RANGE_OF_CALLS * min(calls):
         return too_little_data(f"{basis}, all of {min(calls)} to {max(calls)} calls", "a threefold range")
 
     bootstrap = Bootstrap(run_indexes)
-    slopes = least_squares_slope(bootstrap, np.log(calls), np.log(input_tokens), formats)
+    slopes = least_squares_slope(bootstrap, np.log(calls), np.log(amounts), groups)
     return bootstrap.estimate(slopes, basis)
 
 

@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 
 from thinkroom.agents.builder import AgentBuilder
-from thinkroom.agents.readers.values import JsonObject, first_count, text_of, to_bytes
+from thinkroom.agents.readers.values import JsonObject, first_count, first_name, seconds_of, text_of, to_bytes
 from thinkroom.agents.records import CallUsage, LogFile
 
 FORMAT = "atif"
@@ -24,6 +24,8 @@ def read(trajectory: JsonObject, log: LogFile, agent_id: str, parent_id: str | N
     """
     main = AgentBuilder(agent_id, FORMAT, parent_id)
     sidechain = AgentBuilder(f"{agent_id} sidechain", FORMAT, agent_id)
+    agent = trajectory.get("agent")
+    default_model = agent.get("model_name") if isinstance(agent, dict) else None
     for step in trajectory["steps"]:
         extra = step.get("extra") or {}
         builder = sidechain if extra.get("is_sidechain") else main
@@ -33,7 +35,7 @@ def read(trajectory: JsonObject, log: LogFile, agent_id: str, parent_id: str | N
             if step.get("source") == "agent":
                 builder.agent.inherited = True
         elif step.get("source") == "agent":
-            _add_turn(builder, step)
+            _add_turn(builder, step, first_name(step.get("model_name"), default_model))
             _add_tools(builder, step, results, log)
         elif step.get("source") == "user":
             builder.add_prompt(text_of(step.get("message")))
@@ -60,7 +62,7 @@ def _is_compaction(extra: JsonObject, results: list[JsonObject]) -> bool:
     return management.get("type") == "compaction" or any(_subagent_references(result) for result in results)
 
 
-def _add_turn(builder: AgentBuilder, step: JsonObject) -> None:
+def _add_turn(builder: AgentBuilder, step: JsonObject, model: str | None) -> None:
     """Read the model calls and the text of an agent's step. If it made several calls, the first gets all the tokens."""
     metrics = step.get("metrics") or {}
     call_count = first_count(step.get("llm_call_count"))
@@ -69,12 +71,23 @@ def _add_turn(builder: AgentBuilder, step: JsonObject) -> None:
     if call_count == 0:
         builder.begin_turn()
     else:
-        input_tokens = first_count(metrics.get("prompt_tokens"))
-        output_tokens = first_count(metrics.get("completion_tokens"))
-        builder.begin_turn(CallUsage(input_tokens, output_tokens))
+        builder.begin_turn(_call_usage(metrics, model, seconds_of(step.get("timestamp"))))
     for _ in range(min(call_count, _MAX_CALLS_PER_STEP) - 1):
         builder.agent.calls.append(CallUsage(0, 0) if metrics else CallUsage())
     builder.add_text(text_of(step.get("message")) + text_of(step.get("reasoning_content")))
+
+
+def _call_usage(metrics: JsonObject, model: str | None, time: float | None) -> CallUsage:
+    """Return a step's tokens. The format has no field for writes to the cache, but some converters add one."""
+    extra = metrics.get("extra") or {}
+    return CallUsage(
+        first_count(metrics.get("prompt_tokens")),
+        first_count(metrics.get("completion_tokens")),
+        cache_read_tokens=first_count(metrics.get("cached_tokens")),
+        cache_write_tokens=first_count(extra.get("cache_creation_input_tokens")) or 0,
+        model=model,
+        time=time,
+    )
 
 
 def _add_tools(builder: AgentBuilder, step: JsonObject, results: list[JsonObject], log: LogFile) -> None:

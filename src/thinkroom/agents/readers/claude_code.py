@@ -13,8 +13,17 @@ import msgspec
 
 from thinkroom.agents.builder import AgentBuilder
 from thinkroom.agents.readers.claude_code_rows import ClaudeBlock, ClaudeMessage, ClaudeProgress, ClaudeRow, ClaudeUsage
-from thinkroom.agents.readers.values import SHAPE_ERRORS, CopiedKeys, JsonObject, decode_lines, first_count, text_of
-from thinkroom.agents.records import CallUsage, Handoff, LogFile
+from thinkroom.agents.readers.values import (
+    SHAPE_ERRORS,
+    CopiedKeys,
+    JsonObject,
+    decode_lines,
+    first_count,
+    first_name,
+    seconds_of,
+    text_of,
+)
+from thinkroom.agents.records import AgentRecord, CallUsage, Handoff, LogFile
 
 FORMAT = "claude-code"
 _TELLTALE_KEYS = ("sessionId", "parentUuid", "leafUuid", "isSnapshotUpdate")
@@ -45,7 +54,7 @@ def read(lines: Iterable[bytes], log: LogFile, copied: CopiedKeys) -> None:
             session.add_row(row)
         except SHAPE_ERRORS:
             log.mark_broken(line_number)
-    log.add_agents([thread.builder.finish() for thread in session.threads.values()])
+    log.add_agents([thread.finish() for thread in session.threads.values()])
     if _MAIN_THREAD in session.threads:
         handoffs = [handoff for agent in log.agents for handoff in agent.handoffs]
         log.companions = _subagent_files(path, handoffs)
@@ -70,8 +79,14 @@ class _Thread:
         self.builder.agent.inherited = bool(copied)
         self.copied = copied
         self.usage_by_reply: dict[str, CallUsage] = {}
+        self.advice_by_reply: dict[str, list[CallUsage]] = {}
         self.awaits_result: dict[str, bool] = {}
         """For each tool call that was seen, whether its result is still to be counted. Logs repeat both."""
+
+    def finish(self) -> AgentRecord:
+        """Return the finished record."""
+        self.builder.agent.advisor_calls = [call for calls in self.advice_by_reply.values() for call in calls]
+        return self.builder.finish()
 
 
 class _Spawn(NamedTuple):
@@ -161,17 +176,22 @@ class _ClaudeSession:
             return
 
         if reply_id not in thread.usage_by_reply:
-            usage = CallUsage()
+            usage = CallUsage(model=first_name(message.model), time=seconds_of(row.timestamp))
             thread.usage_by_reply[reply_id] = usage
             thread.builder.begin_turn(usage)
             thread.builder.agent.copy_keys.append(reply_id)
+        call = thread.usage_by_reply[reply_id]
         if message.usage:
-            _update_usage(thread.usage_by_reply[reply_id], message.usage)
+            _update_usage(call, message.usage)
+            if message.usage.iterations and len(message.usage.iterations) > 1:
+                thread.advice_by_reply[reply_id] = _read_iterations(call, message.usage.iterations)
         for block in blocks:
             if block.type == "tool_use" and block.id not in thread.awaits_result:
                 self._add_tool_call(thread, block)
+                call.written_characters += len(block.input)
             elif text := block.text or block.thinking:
                 thread.builder.add_text(text)
+                call.written_characters += len(text)
 
     def _add_tool_call(self, thread: _Thread, block: ClaudeBlock) -> None:
         thread.awaits_result[block.id] = True
@@ -242,15 +262,29 @@ def _describe_child(handoff: Handoff, details: JsonObject) -> None:
 
 def _update_usage(call: CallUsage, usage: ClaudeUsage) -> None:
     """Take in the usage on one row of a reply. Each row repeats the usage so far, so the largest counts stand."""
-    input_tokens = usage.prompt_tokens
-    output_tokens = usage.output_tokens or 0
-    if usage.iterations and len(usage.iterations) > 1:
-        call.context_tokens = None
-        for iteration in usage.iterations:
-            if iteration.type == "advisor_message":  # an advisor's tokens are not in the reply's own counts
-                input_tokens += iteration.prompt_tokens
-                output_tokens += iteration.output_tokens or 0
-            elif iteration.type == "message":
-                call.context_tokens = iteration.prompt_tokens
-    call.input_tokens = max(call.input_tokens or 0, input_tokens)
-    call.output_tokens = max(call.output_tokens or 0, output_tokens)
+    call.output_tokens = max(call.output_tokens or 0, usage.output_tokens or 0)
+    if usage.speed and usage.speed != "standard":
+        call.speed = first_name(usage.speed)
+    prompt_tokens = usage.prompt_tokens
+    if call.input_tokens is None or prompt_tokens > call.input_tokens:
+        call.input_tokens = prompt_tokens
+        call.cache_read_tokens = usage.cache_read_input_tokens
+        call.cache_write_tokens = usage.cache_creation_input_tokens or 0
+    if usage.cache_creation:
+        call.hour_cache_tokens = max(call.hour_cache_tokens, usage.cache_creation.ephemeral_1h_input_tokens or 0)
+
+
+def _read_iterations(call: CallUsage, iterations: list[ClaudeUsage]) -> list[CallUsage]:
+    """Note the context of a reply that took several iterations, and return what the advisors among them used.
+
+    An advisor's tokens are not in the reply's own counts, and are billed at the advisor's prices.
+    """
+    advice = []
+    for iteration in iterations:
+        if iteration.type == "advisor_message":
+            advisor_call = CallUsage(model=first_name(iteration.model), time=call.time)
+            _update_usage(advisor_call, iteration)
+            advice.append(advisor_call)
+        elif iteration.type == "message":
+            call.context_tokens = iteration.prompt_tokens
+    return advice

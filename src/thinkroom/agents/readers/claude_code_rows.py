@@ -13,6 +13,12 @@ from thinkroom.agents.readers.values import MAX_COUNT_DIGITS
 _TokenCount = Annotated[int, Meta(ge=0, lt=10**MAX_COUNT_DIGITS)] | None
 
 
+class ClaudeCacheWrites(Struct, gc=False):
+    """The tokens that were put into the cache, by how long they are kept."""
+
+    ephemeral_1h_input_tokens: _TokenCount = None
+
+
 class ClaudeUsage(Struct, gc=False):
     """The tokens of a reply, or of one iteration within it."""
 
@@ -20,6 +26,10 @@ class ClaudeUsage(Struct, gc=False):
     cache_creation_input_tokens: _TokenCount = None
     cache_read_input_tokens: _TokenCount = None
     output_tokens: _TokenCount = None
+    cache_creation: ClaudeCacheWrites | None = None
+    speed: object = None
+    model: object = None
+    """For an advisor's iteration, the model that was consulted."""
     type: str | None = None
     """For an iteration: `message` if the model itself ran, and `advisor_message` if one that it consulted did."""
     iterations: "list[ClaudeUsage] | None" = None
@@ -77,6 +87,7 @@ class ClaudeRow(Struct, rename="camel", gc=False):
     agent_id: str | None = None
     is_sidechain: bool | None = None
     """Whether the row is a subagent's."""
+    timestamp: object = None
     uuid: str | None = None
     parent_uuid: str | None = None
     """The `uuid` of the row before it in the same conversation."""

@@ -7,7 +7,16 @@ from thinkroom.agents.builder import AgentBuilder
 from thinkroom.agents.readers.codex_errors import TOOL_EVENTS, ToolErrors
 from thinkroom.agents.readers.codex_rows import ROW_DECODER, CodexEvent, CodexPayload, CodexRow, json_object
 from thinkroom.agents.readers.codex_subagents import NOTIFICATION_TAG, SUBAGENT_EVENTS, Subagents
-from thinkroom.agents.readers.values import SHAPE_ERRORS, JsonObject, decode_lines, first_count, text_of, to_bytes
+from thinkroom.agents.readers.values import (
+    SHAPE_ERRORS,
+    JsonObject,
+    decode_lines,
+    first_count,
+    first_name,
+    seconds_of,
+    text_of,
+    to_bytes,
+)
 from thinkroom.agents.records import AgentRecord, CallUsage, LogFile
 
 FORMAT = "codex"
@@ -17,6 +26,8 @@ _TOOL_CALL_TYPES = ("function_call", "custom_tool_call", "local_shell_call")
 """The types of payload in which the model calls a tool."""
 _WRAPPED_MESSAGE_START = '{"author":'
 """Some versions log another agent's message as the model's own, with JSON that begins so for its text."""
+_STANDARD_SPEEDS = ("default", "standard", "auto")
+"""The service tiers that are billed at a model's usual prices."""
 
 
 def detect(row: JsonObject) -> bool:
@@ -48,6 +59,8 @@ class _Rollout:
         self._description: CodexPayload | None = None
         self._usage_by_response: dict[str, CallUsage] = {}
         self._running_total: object = None
+        self._model: str | None = None
+        self._speed: str | None = None
         self._in_parent_history = False
         """Whether the rows are still those that a fork copied from its parent, which count in the parent's file."""
         self._in_reply = False
@@ -60,8 +73,12 @@ class _Rollout:
             self._describe(payload)
             return
         if payload.type == "token_count":
-            self._add_token_count(payload.info or {})
+            self._add_token_count(payload.info or {}, row)
             return
+        if row.type == "turn_context":
+            self._model = first_name(payload.model, self._model)
+        elif isinstance(payload.thread_settings, dict):
+            self._apply_settings(payload.thread_settings)
         if self._in_parent_history:
             self._in_parent_history = not self._ends_parent_history(row, payload)
         if self._in_parent_history:
@@ -70,7 +87,7 @@ class _Rollout:
             self._builder.add_compaction()
         elif row.type == "token_usage_record":
             response_id = payload.response_id or str(len(self._usage_by_response))
-            self._usage_by_response[response_id] = _call_usage(payload.usage)
+            self._usage_by_response[response_id] = self._call_usage(payload.usage, row)
         elif row.type == "event_msg":
             self._add_event(payload.item if payload.type == "item_completed" and payload.item else payload)
         elif row.type == "inter_agent_communication":
@@ -111,10 +128,30 @@ class _Rollout:
         # Ids sort by time, so the fork's own first turn has one that is not below the thread's.
         return payload.type == "task_started" and (payload.turn_id or "") >= self._builder.agent.id
 
-    def _add_token_count(self, info: JsonObject) -> None:
+    def _apply_settings(self, settings: JsonObject) -> None:
+        """Read the model and the speed of the calls that follow."""
+        self._model = first_name(settings.get("model"), self._model)
+        if "service_tier" in settings:
+            speed = first_name(settings["service_tier"])
+            self._speed = None if speed in _STANDARD_SPEEDS else speed
+
+    def _call_usage(self, usage: JsonObject | None, row: CodexRow) -> CallUsage:
+        if not usage:
+            return CallUsage()
+        return CallUsage(
+            first_count(usage.get("input_tokens")),
+            first_count(usage.get("output_tokens")),
+            cache_read_tokens=first_count(usage.get("cached_input_tokens")),
+            cache_write_tokens=first_count(usage.get("cache_write_input_tokens")) or 0,
+            model=self._model,
+            speed=self._speed,
+            time=seconds_of(row.timestamp),
+        )
+
+    def _add_token_count(self, info: JsonObject, row: CodexRow) -> None:
         """Read a count of tokens. Counts are repeated, so only a change in the running total is a call."""
         total = info.get("total_token_usage") or info.get("last_token_usage")
-        usage = _call_usage(info.get("last_token_usage"))
+        usage = self._call_usage(info.get("last_token_usage"), row)
         if not total or total == self._running_total:
             return
         self._running_total = total
@@ -190,9 +227,3 @@ class _Rollout:
         """Read a message from another agent: a task, a note or a report."""
         self._in_reply = False
         self._subagents.add_message(str(author), content)
-
-
-def _call_usage(usage: JsonObject | None) -> CallUsage:
-    if not usage:
-        return CallUsage()
-    return CallUsage(first_count(usage.get("input_tokens")), first_count(usage.get("output_tokens")))

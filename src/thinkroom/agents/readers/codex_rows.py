@@ -64,6 +64,9 @@ class CodexPayload(CodexEvent, gc=False):
     usage: Any = None
     response_id: str | None = None
     turn_id: str | None = None
+    # The context of a turn has the first, and a change of settings the second.
+    model: Any = None
+    thread_settings: Any = None
     # The description of the thread has these.
     parent_thread_id: str | None = None
     forked_from_id: str | None = None
@@ -75,6 +78,7 @@ class CodexRow(CodexPayload, gc=False):
 
     payload: CodexPayload | None = None
     ordinal: int | None = None
+    timestamp: Any = None
 
 
 ROW_DECODER = msgspec.json.Decoder(CodexRow, strict=False)

@@ -5,7 +5,7 @@ inside the tool call that started it.
 """
 
 from thinkroom.agents.builder import AgentBuilder
-from thinkroom.agents.readers.values import JsonObject, first_count, text_of, to_bytes
+from thinkroom.agents.readers.values import JsonObject, first_count, first_name, seconds_of, text_of, to_bytes
 from thinkroom.agents.records import AgentRecord, CallUsage, Handoff
 
 FORMAT = "inspect"
@@ -56,7 +56,7 @@ class _SampleReader:
             elif builder is None:
                 continue
             elif kind == "model" and event.get("cache") != "read":
-                self._add_model_call(event.get("output") or {}, builder)
+                self._add_model_call(event, builder)
             elif kind == "tool":
                 self._add_tool_call(event, builder)
             elif kind == "compaction":
@@ -93,10 +93,19 @@ class _SampleReader:
         self.builders.append(child)
         return child
 
-    def _add_model_call(self, output: JsonObject, builder: AgentBuilder) -> None:
-        """Read a model's output: its tokens and its text."""
+    def _add_model_call(self, event: JsonObject, builder: AgentBuilder) -> None:
+        """Read a model's event: its tokens and its text."""
+        output = event.get("output") or {}
         usage = output.get("usage") or {}
-        builder.begin_turn(CallUsage(_prompt_tokens(usage), first_count(usage.get("output_tokens"))))
+        call = CallUsage(
+            _prompt_tokens(usage),
+            first_count(usage.get("output_tokens")),
+            cache_read_tokens=first_count(usage.get("input_tokens_cache_read")),
+            cache_write_tokens=first_count(usage.get("input_tokens_cache_write")) or 0,
+            model=first_name(event.get("model"), output.get("model")),
+            time=seconds_of(event.get("timestamp")),
+        )
+        builder.begin_turn(call)
         choices = output.get("choices")
         if choices:
             builder.add_text(self.full_text(choices[0]["message"].get("content")))

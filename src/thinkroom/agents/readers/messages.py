@@ -3,7 +3,7 @@
 import re
 
 from thinkroom.agents.builder import AgentBuilder
-from thinkroom.agents.readers.values import JsonObject, first_count, text_of, to_bytes
+from thinkroom.agents.readers.values import JsonObject, first_count, first_name, text_of, to_bytes
 from thinkroom.agents.records import AgentRecord, CallUsage
 
 FORMAT = "messages"
@@ -91,14 +91,22 @@ def _blocks_of_type(block_type: str, message: JsonObject) -> list[JsonObject]:
 
 def _usage_of(message: JsonObject) -> CallUsage:
     """Return a reply's tokens, which are unknown unless the provider's usage, or its whole response, was saved."""
-    usage = message.get("usage")
-    if not usage:
+    response = message
+    if not message.get("usage"):
         extra = message.get("extra") or {}
         response = extra.get("response") or {}
-        usage = response.get("usage") or {}
+    usage = response.get("usage") or {}
+    details = usage.get("prompt_tokens_details") or usage.get("input_tokens_details") or {}
+    read_apart = first_count(usage.get("cache_read_input_tokens"))
+    cache_write = first_count(usage.get("cache_creation_input_tokens")) or 0
     input_tokens = first_count(usage.get("prompt_tokens"), usage.get("input_tokens"))
     # OpenAI's `prompt_tokens` includes the cache, and Anthropic's `input_tokens` does not.
     if input_tokens is not None and "prompt_tokens" not in usage:
-        input_tokens += first_count(usage.get("cache_read_input_tokens")) or 0
-        input_tokens += first_count(usage.get("cache_creation_input_tokens")) or 0
-    return CallUsage(input_tokens, first_count(usage.get("completion_tokens"), usage.get("output_tokens")))
+        input_tokens += (read_apart or 0) + cache_write
+    return CallUsage(
+        input_tokens,
+        first_count(usage.get("completion_tokens"), usage.get("output_tokens")),
+        cache_read_tokens=first_count(read_apart, details.get("cached_tokens")),
+        cache_write_tokens=cache_write,
+        model=first_name(response.get("model")),
+    )

@@ -5,7 +5,7 @@ Each tuple of names here lists what the conventions and their versions call one 
 
 from datetime import datetime
 
-from thinkroom.agents.readers.values import JsonObject, first_count, text_of, to_bytes
+from thinkroom.agents.readers.values import JsonObject, first_count, first_name, text_of, to_bytes
 from thinkroom.agents.records import CallUsage, Span, SpanKind
 
 _SPAN_ID = ("spanId", "spanID", "span_id")
@@ -14,6 +14,7 @@ _PARENT_ID = ("parentSpanId", "parent_span_id", "parent_id")
 _OPERATION = ("gen_ai.operation.name", "openinference.span.kind")
 _TOOL_NAME = ("gen_ai.tool.name", "tool.name")
 _SESSION_ID = ("gen_ai.conversation.id", "session.id")
+_MODEL = ("gen_ai.response.model", "gen_ai.request.model", "llm.model_name")
 _INPUT_TOKENS = ("gen_ai.usage.input_tokens", "gen_ai.usage.prompt_tokens", "llm.token_count.prompt")
 _OUTPUT_TOKENS = ("gen_ai.usage.output_tokens", "gen_ai.usage.completion_tokens", "llm.token_count.completion")
 _CACHE_READ_TOKENS = (
@@ -151,12 +152,19 @@ def _usage(attributes: JsonObject, operation: str) -> CallUsage:
     is_embedding = "embed" in operation.lower() or attributes.get("llm.request.type") == "embedding"
     if input_tokens is None or is_embedding:
         return CallUsage()
-    cache_read = first_count(_first_attribute(attributes, _CACHE_READ_TOKENS)) or 0
+    cache_read = first_count(_first_attribute(attributes, _CACHE_READ_TOKENS))
     cache_write = first_count(_first_attribute(attributes, _CACHE_WRITE_TOKENS)) or 0
     # Some emitters leave the cache out of the input, which shows only where the cache is the larger.
-    if cache_read + cache_write > input_tokens:
-        input_tokens += cache_read + cache_write
-    return CallUsage(input_tokens, first_count(_first_attribute(attributes, _OUTPUT_TOKENS)))
+    cached = (cache_read or 0) + cache_write
+    if cached > input_tokens:
+        input_tokens += cached
+    return CallUsage(
+        input_tokens,
+        first_count(_first_attribute(attributes, _OUTPUT_TOKENS)),
+        cache_read_tokens=cache_read,
+        cache_write_tokens=cache_write,
+        model=first_name(_first_attribute(attributes, _MODEL)),
+    )
 
 
 def _reports_input_tokens(attributes: JsonObject, usage: CallUsage) -> bool:

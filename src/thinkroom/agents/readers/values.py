@@ -1,7 +1,9 @@
 """Reading JSON values whose shape differs between the programs that write logs."""
 
 import json
+import sys
 from collections.abc import Collection, Iterable, Iterator, Mapping
+from datetime import UTC, datetime
 from typing import Any, TypeVar
 
 import msgspec
@@ -19,6 +21,8 @@ ANY_JSON = msgspec.json.Decoder()
 """The decoder for JSON of any shape."""
 MAX_COUNT_DIGITS = 12
 """A count with more digits is taken for damage, since no call has a trillion tokens."""
+_LONGEST_NAME = 200
+"""A model's name is cut to so many characters. No real one is longer, and it is kept for every call."""
 
 
 def decode(decoder: "msgspec.json.Decoder[T]", data: bytes) -> T:
@@ -80,3 +84,22 @@ def first_count(*values: object) -> int | None:
             if digits.isascii() and digits.isdigit() and len(digits) <= MAX_COUNT_DIGITS:
                 return int(digits)
     return None
+
+
+def first_name(*values: object) -> str | None:
+    """Return the first of the values that is a name, such as a model's. Equal names share one string."""
+    for value in values:
+        if isinstance(value, str) and value:
+            return sys.intern(value[:_LONGEST_NAME])
+    return None
+
+
+def seconds_of(timestamp: object) -> float | None:
+    """Return a time such as `2025-01-31T12:00:00Z` in seconds since 1970, or None if it is no such time."""
+    if not isinstance(timestamp, str):
+        return None
+    try:
+        moment = datetime.fromisoformat(timestamp)
+    except ValueError:
+        return None
+    return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()

@@ -1,0 +1,163 @@
+"""Each agent's calls as arrays of tokens and of rates, which is what the sums and the replays work on."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from thinkroom.agents.estimators.bootstrap import Floats
+from thinkroom.agents.money.prices import ModelPrice, TokenRates, day_of, list_price
+from thinkroom.agents.records import AgentRecord, CallUsage
+from thinkroom.agents.runs import AgentRun
+
+FRESH, CACHE_READ, CACHE_WRITE, HOUR_CACHE_WRITE, OUTPUT = range(5)
+"""The columns of a bill, in the order of `TokenRates`."""
+UNNAMED = "(not named)"
+"""What stands for the model of a call whose log names none."""
+CHARACTERS_PER_TOKEN = 4
+"""The usual rule of thumb, for the texts of which a log gives only the size."""
+SHRUNK = 0.9
+"""A context that falls below this share of its last size has been cut, and is not the same one with more added."""
+_UNKNOWN_RATES = TokenRates(*[math.nan] * len(TokenRates._fields))
+
+
+@dataclass(frozen=True)
+class Bill:
+    """The calls of one agent that used tokens. Every list and array has one entry for each, in order."""
+
+    run_index: int
+    agent: AgentRecord
+    is_subagent: bool
+    calls: list[CallUsage]
+    call_indexes: list[int]
+    """Where each stands among all the agent's calls."""
+    prices: list[ModelPrice | None]
+    tokens: Floats
+    """With shape (calls, 5)."""
+    rates: Floats
+    """Dollars per token, with shape (calls, 5). They are NaN for a call whose cost is unknown."""
+    is_conversation: bool
+    """Whether the calls follow each other in one context. Those of advisors do not."""
+
+    @cached_property
+    def usd(self) -> Floats:
+        """What each call cost, or NaN."""
+        return np.asarray((self.tokens * self.rates).sum(axis=1))
+
+    @cached_property
+    def is_priced(self) -> bool:
+        """Whether the cost of every call is known."""
+        return not np.isnan(self.usd).any()
+
+    @cached_property
+    def models(self) -> list[str]:
+        """The model of each call, with its speed if that is not the usual one."""
+        return [f"{call.model} ({call.speed})" if call.speed else call.model or UNNAMED for call in self.calls]
+
+    @cached_property
+    def contexts(self) -> Floats:
+        """The tokens in the context at each call."""
+        return np.array([context_of(call) for call in self.calls], float)
+
+    @cached_property
+    def pauses(self) -> Floats:
+        """The seconds since the call before, or NaN where that is unknown."""
+        return np.diff(np.array([call.time for call in self.calls], float), prepend=math.nan)
+
+    @cached_property
+    def uses_hour_cache(self) -> bool:
+        """Whether most of what it puts into the cache is kept for an hour."""
+        return bool(self.tokens[:, HOUR_CACHE_WRITE].sum() > self.tokens[:, CACHE_WRITE].sum())
+
+    @cached_property
+    def uses_cache(self) -> bool:
+        """Whether any call read from a cache or wrote to one."""
+        return bool(self.tokens[:, CACHE_READ:OUTPUT].any())
+
+    @cached_property
+    def adding_rates(self) -> Floats:
+        """What each call pays for a token that is new to its context."""
+        if self.uses_hour_cache:
+            return self.rates[:, HOUR_CACHE_WRITE]
+        return self.rates[:, CACHE_WRITE if self.tokens[:, CACHE_WRITE].any() else FRESH]
+
+    @cached_property
+    def holding_rates(self) -> Floats:
+        """What each call pays for a token that its context already held, when all goes well."""
+        return self.rates[:, CACHE_READ if self.uses_cache else FRESH]
+
+    @cached_property
+    def uncached_rates(self) -> Floats:
+        """What each call paid, on average, for a token of input that did not come from the cache."""
+        columns = [FRESH, CACHE_WRITE, HOUR_CACHE_WRITE]
+        tokens = self.tokens[:, columns]
+        usd = (tokens * self.rates[:, columns]).sum(axis=1)
+        return np.asarray(usd / np.maximum(1, tokens.sum(axis=1)))
+
+    @cached_property
+    def shrinks(self) -> NDArray[np.bool_]:
+        """Whether the context was cut just before each call."""
+        return np.append(False, self.contexts[1:] < SHRUNK * self.contexts[:-1])
+
+
+def context_of(call: CallUsage) -> int:
+    """Return the tokens in the context at a call."""
+    return call.context_tokens or call.input_tokens or 0
+
+
+def bills_of(runs: Sequence[AgentRun]) -> list[Bill]:
+    """Return a bill for each agent that used tokens, and one more for the advisors of each that had any."""
+    bills = []
+    for run_index, run in enumerate(runs):
+        for agent in run.agents:
+            is_subagent = agent is not run.root or agent.parent_id is not None
+            bills.append(_bill(run_index, agent, is_subagent, agent.calls))
+            if agent.advisor_calls:
+                bills.append(_bill(run_index, agent, is_subagent, agent.advisor_calls))
+    return [bill for bill in bills if bill.calls]
+
+
+def replayable(bills: Sequence[Bill]) -> list[Bill]:
+    """Return the bills on which a change can be tried: those of one conversation, with every call's cost known."""
+    return [bill for bill in bills if bill.is_conversation and bill.is_priced]
+
+
+def rates_on(price: ModelPrice, contexts: Floats) -> Floats:
+    """Return the dollars per token of calls to one model with these contexts, with shape (calls, 5)."""
+    return np.asarray(np.array([price.at(context) for context in contexts.tolist()]) / 1e6)
+
+
+def _bill(run_index: int, agent: AgentRecord, is_subagent: bool, all_calls: list[CallUsage]) -> Bill:
+    call_indexes = [index for index, call in enumerate(all_calls) if call.input_tokens or call.output_tokens]
+    calls = [all_calls[index] for index in call_indexes]
+    prices = [list_price(call.model, call.speed, day_of(call.time)) if call.model else None for call in calls]
+    rates = [_rates(call, price) for call, price in zip(calls, prices, strict=True)]
+    return Bill(
+        run_index=run_index,
+        agent=agent,
+        is_subagent=is_subagent,
+        calls=calls,
+        call_indexes=call_indexes,
+        prices=prices,
+        tokens=np.array([_tokens(call) for call in calls], float),
+        rates=np.array(rates) / 1e6,
+        is_conversation=all_calls is agent.calls,
+    )
+
+
+def _rates(call: CallUsage, price: ModelPrice | None) -> TokenRates:
+    if price is None or call.input_tokens is None or call.output_tokens is None:
+        return _UNKNOWN_RATES
+    return price.at(context_of(call))
+
+
+def _tokens(call: CallUsage) -> tuple[int, int, int, int, int]:
+    """Return a call's tokens by column. Where a faulty log makes a part larger than its whole, the whole stands."""
+    prompt = call.input_tokens or 0
+    read = min(call.cache_read_tokens or 0, prompt)
+    written = min(call.cache_write_tokens, prompt - read)
+    for_an_hour = min(call.hour_cache_tokens, written)
+    return prompt - read - written, read, written - for_an_hour, for_an_hour, call.output_tokens or 0
