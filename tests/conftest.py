@@ -68,3 +68,9 @@ def cli(monkeypatch, capsys):
         return stop.value.code, *capsys.readouterr()
 
     return run
+
+
+@pytest.fixture
+def few_draws(monkeypatch):
+    """Spares a test that looks at no crossover's interval the draws behind it."""
+    monkeypatch.setattr("thinkroom.delegation.constants._DRAWS", 2)

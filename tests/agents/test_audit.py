@@ -17,6 +17,7 @@ from thinkroom.agents.collect import read_logs
 from thinkroom.agents.items.extraction import items_in_result
 from thinkroom.agents.items.matching import ItemIndex
 from thinkroom.agents.readers import read_log
+from thinkroom.report import page_of
 
 COUNTS = ("model_calls", "input_tokens", "output_tokens", "tool_calls", "tool_errors", "delegations", "compactions")
 SESSION = [
@@ -188,6 +189,24 @@ def test_the_runs_that_overpaid_and_no_prompt_text_unless_asked(cli):
     )
     assert "secret" not in cli("audit", ".")[1] + cli("audit", ".", "--json")[1]
     assert "secret" in cli("audit", ".", "--quote")[1]
+
+
+@pytest.mark.parametrize(("delegating", "verdict"), [(1, "cannot tell"), (12, "too often")])
+def test_runs_are_called_overpaid_only_under_a_verdict(delegating, verdict):
+    told = {"status": "completed", "totalToolUseCount": 3}
+    for index in range(12):
+        tool = "Agent" if index < delegating else "Bash"
+        rows = [assistant(f"m{index}", use("d", tool, prompt="Go")), result("d", "x" * 4000, toolUseResult=told)]
+        if index == 11:  # one run is of a size about which the model is in doubt
+            rows += [
+                row
+                for n in range(300)
+                for row in (assistant(f"l{n}", use(f"t{n}", "Bash")), result(f"t{n}", "x" * 4000))
+            ]
+        write_rows(f"{index}.jsonl", [row | {"sessionId": str(index)} for row in rows])
+    found = thinkroom.audit(".")
+    assert (found.verdict, len(found.overpaid)) == (verdict, 0 if verdict == "cannot tell" else 5)
+    assert any("overpaid" in table.title and table.rows for table in page_of(found).tables) is (verdict == "too often")
 
 
 def test_inspect_subagents_scorers_and_compactions():

@@ -3,10 +3,13 @@ import pytest
 import statsmodels.api as sm
 
 from tests.support.logs import PLANTED, all_estimates, coder, labelled, researcher, simulated
-from thinkroom.agents.estimators import crowding, habits, spending
+from thinkroom.agents.audit import exponents
+from thinkroom.agents.estimators import crowding, habits, hops, spending
 from thinkroom.agents.estimators.alignment import LabelledRun, estimate_alignment
-from thinkroom.agents.records import AgentRecord, Handoff
+from thinkroom.agents.money.bills import bills_of
+from thinkroom.agents.records import AgentRecord, CallUsage, Handoff
 from thinkroom.agents.runs import group_into_runs
+from thinkroom.delegation.constants import PAPER, traits_of
 
 
 @pytest.fixture(scope="module")
@@ -100,3 +103,38 @@ def test_too_little_data_gives_no_estimate():
         None
     }
     assert spending.cost_exponent(simulated(coder, 9, np.random.default_rng(6))).value is None
+
+
+def test_tables_2_and_3_hold_the_planted_curves():
+    runs = simulated(researcher, 300, np.random.default_rng(5))
+    carried = {band.items_from: band for band in hops.carry_table(runs, 0)}
+    assert {size: band.share for size, band in carried.items()} == pytest.approx(
+        {1: 0.6, 3: 0.6 * 3**-0.2, 9: 0.6 * 10**-0.2}, abs=0.04
+    )
+    assert carried[9].carried == pytest.approx(10 * carried[9].share)
+    assert hops.carry_table(runs, 0.2)[0].share == pytest.approx((carried[1].share - 0.2) / 0.8)
+
+    cells = {cell.crowd_from: cell for cell in crowding.use_table(runs)}
+    assert {cell.chances_from for cell in cells.values()} == {1}
+    assert sum(cell.items for cell in cells.values()) == sum(one.items for run in runs for one in run.root.arrivals)
+    for low, high in ((1, 4), (5, 14), (15, 29), (30, 59)):
+        assert 0.5 * high**-0.35 - 0.02 < cells[low].share < 0.5 * low**-0.35 + 0.02
+
+
+def test_each_format_and_model_gets_its_own_exponents():
+    def agent(log_format, model, exponent, calls):
+        usage = CallUsage(round(1000 * calls ** (exponent - 1)), 0, model=model)
+        return AgentRecord(id=f"{model} {calls}", format=log_format, calls=[usage] * calls)
+
+    planted = [("claude-code", "claude-opus-4-7", 1.45), ("codex", "gpt-5.2", 1.337)]
+    runs = group_into_runs(
+        [agent(*kind, calls) for kind in planted for calls in range(2, 40, 3)] + [agent("codex", "rare", 1.337, 9)]
+    )
+    traits = traits_of(PAPER)
+    formats = exponents.by_format(runs, bills_of(runs), traits)
+    models = exponents.by_model(runs, bills_of(runs), traits)
+    for log_format, model, exponent in planted:
+        assert formats[log_format].cost_exponent.value == pytest.approx(exponent, abs=0.001)
+        assert models[model].dollar_exponent.value == pytest.approx(exponent, abs=0.001)
+    assert [formats[name].crossover for name, _, _ in planted] == pytest.approx([223, 851], rel=0.01)
+    assert (models["rare"].cost_exponent.value, models["rare"].crossover) == (None, None)

@@ -45,11 +45,6 @@ def even_trees_within(budget, traits):
             width += 1
 
 
-@pytest.fixture
-def few_draws(monkeypatch):
-    monkeypatch.setattr("thinkroom.delegation.constants._DRAWS", 2)
-
-
 @pytest.mark.usefixtures("few_draws")
 def test_no_even_tree_within_the_bill_beats_the_advised_one():
     rng = random.Random(0)

@@ -11,6 +11,7 @@ from thinkroom.agents.money.breakdown import Spend, TokenSpend
 from thinkroom.agents.tree.charts import crossover_chart, depth_chart
 from thinkroom.delegation.constants import traits_of
 from thinkroom.report.chart import Axis, Bars, Chart, Series
+from thinkroom.report.page import in_one_line
 
 T = TypeVar("T")
 
@@ -18,6 +19,8 @@ _MOST_POINTS = 300
 """The most points in one series. More would only overlap, and make the page large."""
 _MOST_BARS = 6
 """The most models that are drawn. The table has more."""
+_LABEL_END = 14
+"""The characters kept at each end of a bar's label, so that a long name leaves room for the bar."""
 _MOST_TIERS = 4
 """How many depths are drawn for the largest run. Real runs seldom have more than two."""
 _FEWEST_FINDINGS_FOR_TWO_TIERS = 4
@@ -52,7 +55,11 @@ def charts(result: AuditResult) -> Iterator[Chart | Bars]:
 
 def _cost_bars(title: str, spends: Mapping[str, Spend | TokenSpend]) -> Bars:
     """Return a bar for each part of the bill that has a known cost."""
-    values = {name: float(f"{spend.priced_usd:.3g}") for name, spend in spends.items() if spend.priced_usd}
+    values = {
+        in_one_line(name, _LABEL_END): float(f"{spend.priced_usd:.3g}")
+        for name, spend in spends.items()
+        if spend.priced_usd
+    }
     return Bars(title, "At list prices, for the calls that can be priced.", "dollars", values)
 
 

@@ -44,7 +44,7 @@ def audit(options: AuditOptions) -> AuditResult:
     subagents = weigh_subagents(priced_bills)
 
     estimates = _estimates(runs, could_delegate, labelled_runs)
-    estimates["dollar_exponent"] = exponents.dollar_exponent(priced_bills)
+    estimates["dollar_exponent"] = exponents.dollar_exponent(bills)
     constants = {name: _constant(name, estimates) for name in PAPER}
     traits = traits_of(constants)
     crossover = laws.crossover(traits)
@@ -68,8 +68,8 @@ def audit(options: AuditOptions) -> AuditResult:
         delegation=_delegation_costs(subagents, typical_jobs(priced_bills, traits.delegation_size)),
         constants=constants,
         estimates=estimates,
-        exponents_by_format=exponents.by_format(runs, priced_bills, traits),
-        exponents_by_model=exponents.by_model(runs, priced_bills, traits),
+        exponents_by_format=exponents.by_format(runs, bills, traits),
+        exponents_by_model=exponents.by_model(runs, bills, traits),
         item_use=crowding.use_table(runs),
         carry_forward=hops.carry_table(runs, estimates["keep_null"].value or 0),
         concentration=crowding.concentration_table(runs),

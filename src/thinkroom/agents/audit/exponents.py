@@ -1,6 +1,5 @@
 """The exponents of cost and of crowding for each format and model alone, as the paper has them for each provider."""
 
-from collections import Counter
 from collections.abc import Callable, Sequence
 
 from msgspec.structs import replace
@@ -8,7 +7,7 @@ from msgspec.structs import replace
 from thinkroom.agents.audit.result import GroupExponents
 from thinkroom.agents.estimators import crowding, spending
 from thinkroom.agents.estimators.bootstrap import Estimate
-from thinkroom.agents.money.bills import UNNAMED, Bill
+from thinkroom.agents.money.bills import UNNAMED, Bill, replayable
 from thinkroom.agents.records import AgentRecord
 from thinkroom.agents.runs import AgentRun
 from thinkroom.delegation import laws
@@ -21,11 +20,11 @@ def dollar_exponent(bills: Sequence[Bill]) -> Estimate:
     Each format and model has its own intercept, since their prices differ.
     """
     amounts = []
-    for bill in bills:
+    for bill in replayable(bills):
         agent = bill.agent
         usd = float(bill.usd.sum())
         if not agent.inherited and len(bill.calls) == len(agent.calls) > 1 and usd:
-            amounts.append((bill.run_index, f"{agent.format} {_usual_model(agent)}", len(bill.calls), usd))
+            amounts.append((bill.run_index, f"{agent.format} {bill.usual_model}", len(bill.calls), usd))
     return spending.bill_exponent(amounts)
 
 
@@ -36,12 +35,8 @@ def by_format(runs: Sequence[AgentRun], bills: Sequence[Bill], traits: Traits) -
 
 def by_model(runs: Sequence[AgentRun], bills: Sequence[Bill], traits: Traits) -> dict[str, GroupExponents]:
     """Return the exponents of each model. An agent counts for the model that made most of its calls."""
-    return _by_group(_usual_model, runs, bills, traits)
-
-
-def _usual_model(agent: AgentRecord) -> str:
-    calls_by_model = Counter(call.model for call in agent.calls if call.model)
-    return calls_by_model.most_common(1)[0][0] if calls_by_model else UNNAMED
+    models = {id(bill.agent): bill.usual_model for bill in bills if bill.is_conversation}
+    return _by_group(lambda agent: models.get(id(agent), UNNAMED), runs, bills, traits)
 
 
 def _by_group(

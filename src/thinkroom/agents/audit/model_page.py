@@ -3,6 +3,7 @@
 from thinkroom.agents.audit.money_page import run_label
 from thinkroom.agents.audit.result import AuditResult, GroupExponents, OverpaidRun
 from thinkroom.agents.constants_table import constants_table, crossover_in_words, value_with_interval
+from thinkroom.agents.money.bills import UNNAMED
 from thinkroom.core.words import counted, figure, number, percent
 from thinkroom.delegation.constants import Constant
 from thinkroom.report.page import Table
@@ -47,10 +48,10 @@ def model_in_words(result: AuditResult) -> str:
 
 def model_tables(result: AuditResult) -> list[Table]:
     """Return the constants and the exponents by group, and then the tables that only the report shows."""
-    exponents = {**result.exponents_by_format, **result.exponents_by_model}
+    models = {model: group for model, group in result.exponents_by_model.items() if model != UNNAMED}
     return [
         constants_table(_measurable(result), "The constants of delegation"),
-        _exponents_table(exponents),
+        _exponents_table(result.exponents_by_format | models),
         _overpaid_table(result),
         *_estimate_tables(result),
         _use_table(result),

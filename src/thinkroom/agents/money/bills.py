@@ -1,6 +1,7 @@
 """Each agent's calls as arrays of tokens and of rates, which is what the sums and the replays work on."""
 
 import math
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -56,6 +57,11 @@ class Bill:
     def models(self) -> list[str]:
         """The model of each call, with its speed if that is not the usual one."""
         return [f"{call.model} ({call.speed})" if call.speed else call.model or UNNAMED for call in self.calls]
+
+    @cached_property
+    def usual_model(self) -> str:
+        """The model that made most of the calls."""
+        return Counter(self.models).most_common(1)[0][0]
 
     @cached_property
     def contexts(self) -> Floats:

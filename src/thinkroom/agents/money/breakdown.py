@@ -1,11 +1,13 @@
 """Where the money went: by model, by kind of token, by thread and by run."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 from msgspec import Struct
 from msgspec.structs import asdict
 
+from thinkroom.agents.estimators.bootstrap import Floats
 from thinkroom.agents.money.bills import (
     CACHE_READ,
     CACHE_WRITE,
@@ -15,6 +17,7 @@ from thinkroom.agents.money.bills import (
     OUTPUT,
     Bill,
 )
+from thinkroom.agents.money.prices import ModelPrice
 from thinkroom.agents.runs import AgentRun
 
 _COLUMNS_OF_KIND = {
@@ -84,56 +87,33 @@ class Breakdown(Struct, frozen=True, kw_only=True):
     """By dollars, and then by input tokens."""
 
 
-class _Sums:
-    """A running total of calls."""
+class _Part(NamedTuple):
+    """The calls of one bill to one model. Every division of the money is a sum of these."""
 
-    def __init__(self, bills: Iterable[Bill] = ()) -> None:
-        self.calls = 0
-        self.unpriced_calls = 0
-        self.knows_cache = False
-        self.knows_output = False
-        self.tokens = np.zeros(OUTPUT + 1)
-        self.usd = np.zeros(OUTPUT + 1)
-        for bill in bills:
-            self.add(bill, list(range(len(bill.calls))))
-
-    def add(self, bill: Bill, rows: list[int]) -> None:
-        tokens = bill.tokens[rows]
-        self.knows_cache |= any(bill.calls[row].cache_read_tokens is not None for row in rows)
-        self.knows_output |= any(bill.calls[row].output_tokens is not None for row in rows)
-        self.calls += len(tokens)
-        self.unpriced_calls += int(np.isnan(bill.usd[rows]).sum())
-        self.tokens += tokens.sum(axis=0)
-        self.usd += np.nansum(tokens * bill.rates[rows], axis=0)
-
-    def spend(self) -> Spend:
-        priced_usd = float(self.usd.sum())
-        return Spend(
-            calls=self.calls,
-            input_tokens=int(self.tokens[:OUTPUT].sum()),
-            cache_read_tokens=int(self.tokens[CACHE_READ]) if self.knows_cache else None,
-            output_tokens=int(self.tokens[OUTPUT]) if self.knows_output else None,
-            usd=None if self.unpriced_calls else priced_usd,
-            priced_usd=priced_usd,
-        )
-
-    def of_kind(self, columns: list[int]) -> TokenSpend:
-        priced_usd = float(self.usd[columns].sum())
-        usd = None if self.unpriced_calls or not self.calls else priced_usd
-        return TokenSpend(tokens=int(self.tokens[columns].sum()), usd=usd, priced_usd=priced_usd)
+    bill: Bill
+    model: str
+    price: ModelPrice | None
+    calls: int
+    is_priced: bool
+    knows_cache: bool
+    knows_output: bool
+    tokens: Floats
+    """The sum of each column of the bill."""
+    usd: Floats
+    """What each of those cost, as far as is known."""
 
 
 def break_down(bills: Sequence[Bill], runs: Sequence[AgentRun], quote: bool) -> Breakdown:
     """Return the sums of the bills. With `quote`, each listed run has the start of its first prompt."""
-    whole = _Sums(bills)
+    parts = [part for bill in bills for part in _parts_of(bill)]
     return Breakdown(
-        by_model=_by_model(bills),
-        by_tokens={kind: whole.of_kind(columns) for kind, columns in _COLUMNS_OF_KIND.items()},
+        by_model=_by_model(parts),
+        by_tokens={kind: _token_spend(parts, columns) for kind, columns in _COLUMNS_OF_KIND.items()},
         by_thread={
-            "main": _Sums(bill for bill in bills if not bill.is_subagent).spend(),
-            "subagents": _Sums(bill for bill in bills if bill.is_subagent).spend(),
+            "main": _spend([part for part in parts if not part.bill.is_subagent]),
+            "subagents": _spend([part for part in parts if part.bill.is_subagent]),
         },
-        dearest_runs=_dearest_runs(bills, runs, quote),
+        dearest_runs=_dearest_runs(parts, runs, quote),
     )
 
 
@@ -163,28 +143,59 @@ def unlogged_output(bills: Sequence[Bill]) -> tuple[int, float]:
     return replies, usd
 
 
-def _by_model(bills: Sequence[Bill]) -> list[ModelSpend]:
-    sums: dict[str, _Sums] = {}
-    listed_names: dict[str, str | None] = {}
-    for bill in bills:
-        rows_by_model: dict[str, list[int]] = {}
-        for row, model in enumerate(bill.models):
-            rows_by_model.setdefault(model, []).append(row)
-        for model, rows in rows_by_model.items():
-            sums.setdefault(model, _Sums()).add(bill, rows)
-            price = bill.prices[rows[0]]
-            listed_names[model] = f"{price.provider}/{price.name}" if price else None
-    models = [
-        ModelSpend(**asdict(total.spend()), model=model, priced_as=listed_names[model]) for model, total in sums.items()
-    ]
+def _parts_of(bill: Bill) -> Iterator[_Part]:
+    for model in dict.fromkeys(bill.models):
+        rows = [row for row, name in enumerate(bill.models) if name == model]
+        yield _Part(
+            bill=bill,
+            model=model,
+            price=bill.prices[rows[0]],
+            calls=len(rows),
+            is_priced=not np.isnan(bill.usd[rows]).any(),
+            knows_cache=any(bill.calls[row].cache_read_tokens is not None for row in rows),
+            knows_output=any(bill.calls[row].output_tokens is not None for row in rows),
+            tokens=bill.tokens[rows].sum(axis=0),
+            usd=np.nansum((bill.tokens * bill.rates)[rows], axis=0),
+        )
+
+
+def _spend(parts: Sequence[_Part]) -> Spend:
+    tokens = sum((part.tokens for part in parts), np.zeros(OUTPUT + 1))
+    priced_usd = float(sum(part.usd.sum() for part in parts))
+    return Spend(
+        calls=sum(part.calls for part in parts),
+        input_tokens=int(tokens[:OUTPUT].sum()),
+        cache_read_tokens=int(tokens[CACHE_READ]) if any(part.knows_cache for part in parts) else None,
+        output_tokens=int(tokens[OUTPUT]) if any(part.knows_output for part in parts) else None,
+        usd=priced_usd if all(part.is_priced for part in parts) else None,
+        priced_usd=priced_usd,
+    )
+
+
+def _token_spend(parts: Sequence[_Part], columns: list[int]) -> TokenSpend:
+    tokens = int(sum(part.tokens[column] for part in parts for column in columns))
+    priced_usd = float(sum(part.usd[column] for part in parts for column in columns))
+    is_known = bool(parts) and all(part.is_priced for part in parts)
+    return TokenSpend(tokens=tokens, usd=priced_usd if is_known else None, priced_usd=priced_usd)
+
+
+def _by_model(parts: Sequence[_Part]) -> list[ModelSpend]:
+    parts_by_model: dict[str, list[_Part]] = {}
+    for part in parts:
+        parts_by_model.setdefault(part.model, []).append(part)
+    models = []
+    for model, own_parts in parts_by_model.items():
+        price = own_parts[0].price
+        priced_as = f"{price.provider}/{price.name}" if price else None
+        models.append(ModelSpend(**asdict(_spend(own_parts)), model=model, priced_as=priced_as))
     return sorted(models, key=_dearness, reverse=True)
 
 
-def _dearest_runs(bills: Sequence[Bill], runs: Sequence[AgentRun], quote: bool) -> list[RunSpend]:
-    bills_by_run: dict[int, list[Bill]] = {}
-    for bill in bills:
-        bills_by_run.setdefault(bill.run_index, []).append(bill)
-    spends = {run_index: _Sums(run_bills).spend() for run_index, run_bills in bills_by_run.items()}
+def _dearest_runs(parts: Sequence[_Part], runs: Sequence[AgentRun], quote: bool) -> list[RunSpend]:
+    parts_by_run: dict[int, list[_Part]] = {}
+    for part in parts:
+        parts_by_run.setdefault(part.bill.run_index, []).append(part)
+    spends = {run_index: _spend(run_parts) for run_index, run_parts in parts_by_run.items()}
     dearest = sorted(spends, key=lambda run_index: _dearness(spends[run_index]), reverse=True)
 
     listed = []
@@ -195,7 +206,7 @@ def _dearest_runs(bills: Sequence[Bill], runs: Sequence[AgentRun], quote: bool) 
                 **asdict(spends[run_index]),
                 path=run.root.path,
                 run=run.name,
-                largest_context=int(max(bill.contexts.max() for bill in bills_by_run[run_index])),
+                largest_context=int(max(part.bill.contexts.max() for part in parts_by_run[run_index])),
                 subagents=len(run.handoffs),
                 opening=run.root.opening if quote else None,
             )

@@ -47,8 +47,9 @@ class ModelPrice(NamedTuple):
 def day_of(seconds: float | None) -> int:
     """Return the days since 1970 at a logged time. A call with no time, or an impossible one, is priced as today's."""
     now = time.time()
-    is_possible = seconds is not None and 0 <= seconds <= now
-    return int((seconds if seconds and is_possible else now) // _SECONDS_PER_DAY)
+    if seconds is None or not 0 <= seconds <= now:
+        seconds = now
+    return int(seconds // _SECONDS_PER_DAY)
 
 
 @cache

@@ -3,7 +3,6 @@
 The job comes up at the median call of the main threads on one model, and reads and writes at their mean pace.
 """
 
-from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple, cast
 
@@ -68,8 +67,7 @@ def typical_jobs(bills: Sequence[Bill], handoff_characters: float) -> list[Typic
     bills_by_model: dict[str, list[Bill]] = {}
     for bill in bills:
         if not bill.is_subagent and not bill.agent.inherited and len(bill.calls) > 1:
-            ((usual_model, _),) = Counter(bill.models).most_common(1)
-            bills_by_model.setdefault(usual_model, []).append(bill)
+            bills_by_model.setdefault(bill.usual_model, []).append(bill)
     models = [model for model, own in bills_by_model.items() if sum(len(bill.calls) for bill in own) >= MIN_EVENTS]
     models.sort(key=lambda model: -sum(bill.usd.sum() for bill in bills_by_model[model]))
     handoff_tokens = handoff_characters / CHARACTERS_PER_TOKEN
