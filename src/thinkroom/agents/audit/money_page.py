@@ -7,7 +7,7 @@ from thinkroom.agents.money.advice import Saving
 from thinkroom.agents.money.breakdown import ModelSpend, RunSpend, Spend, TokenSpend
 from thinkroom.agents.money.typical_job import TypicalJob
 from thinkroom.core.words import UNKNOWN, counted, money, number
-from thinkroom.report.page import Table
+from thinkroom.report.page import Table, in_one_line
 
 TOKEN_LABELS = {
     "cache_read": "input from the cache",
@@ -16,6 +16,8 @@ TOKEN_LABELS = {
     "output": "output",
 }
 _THREAD_LABELS = {"main": "main threads", "subagents": "subagents"}
+_RUN_NAME_END = 10
+"""The characters shown at each end of a run's name. A trace's id may have forty."""
 _MOST_MODELS = 8
 """The most priced models, and the most unpriced ones, that have a row. The JSON has them all."""
 
@@ -55,7 +57,7 @@ def money_lines(result: AuditResult) -> list[str]:
     weighed = result.delegation
     if weighed.delegated_usd is not None and weighed.in_main_usd is not None:
         lines.append(
-            f"Delegating to {counted(weighed.subagents, 'subagent')} cost {_rough(weighed.delegated_usd)}. "
+            f"Delegating to {counted(weighed.subagents, 'subagent')} cost about {_rough(weighed.delegated_usd)}. "
             f"The same calls in the main threads would have cost about {_rough(weighed.in_main_usd)}."
         )
     return lines
@@ -90,7 +92,7 @@ def run_label(run: RunSpend | OverpaidRun) -> str:
     """Return a run's file, its name where the file has several runs, and its first words if they were asked for."""
     name = Path(run.path).name
     if run.run not in run.path:  # many files are named after their run
-        name += f" {run.run}"
+        name += f" {in_one_line(run.run, _RUN_NAME_END)}"
     if run.opening:
         name += f" {run.opening}"
     return name

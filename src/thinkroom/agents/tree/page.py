@@ -7,15 +7,18 @@ from thinkroom.report.page import Page, Table
 
 _CLOSE_CALL = 0.95
 """The advice is called close if less than this share of draws agree with it, the level of every interval here."""
-_SOURCE_NOTE = "These are forecasts from a model of delegation; the paper's constants are cited from He (2026)."
+_SOURCE_NOTE = (
+    "These are forecasts from a model of delegation; the paper's constants are cited from He (2026). Its bill counts "
+    "input tokens with no cache discount, which favours trees. thinkroom audit weighs delegation in dollars."
+)
 _LIVE_TEST = "In our one live test of the law, a tree kept 20% of its findings where the law forecast 64%."
 """It was measured on SmolLM2-360M. docs/delegating.md has the run."""
 _DECISIVE_CONSTANTS = ("keep", "crowding", "cost_exponent")
 """The constants on which the advice mostly turns. The headline says so if any is the paper's."""
 _METHOD = (
     "Only even trees are compared, in which every agent is handed equally many items. Such a tree keeps a share of "
-    "the findings at each tier and loses some briefs. The bill counts input tokens, with no cache discount; latency "
-    "and output are not priced. Intervals come from 400 draws of the constants, taken as independent."
+    "the findings at each tier and loses some briefs. Latency and output are not priced. "
+    "Intervals come from 400 draws of the constants, taken as independent."
 )
 
 
