@@ -6,6 +6,7 @@ Every statistic is computed from sums, for the data and for all resamples at onc
 
 import math
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -63,6 +64,13 @@ def too_little_data(has: str, needs: str) -> Estimate:
     return Estimate(None, None, f"too little data: {has}; it takes {needs}")
 
 
+@lru_cache(maxsize=8)  # drawing them takes longer than most fits, and many fits have as many clusters
+def _replicate_weights(cluster_count: int) -> Floats:
+    equal_chances = [1 / cluster_count] * cluster_count
+    times_drawn = np.random.default_rng(0).multinomial(cluster_count, equal_chances, RESAMPLES)
+    return np.vstack([np.ones(cluster_count), times_drawn])
+
+
 class Bootstrap:
     """Resamples of the runs behind some observations. They are the same every time, so an audit can be repeated."""
 
@@ -71,9 +79,7 @@ class Bootstrap:
         self.run_count = len(runs)
         self._cluster_count = min(self.run_count, _MAX_CLUSTERS)
         self._cluster_of_observation = run_codes % _MAX_CLUSTERS
-        equal_chances = [1 / self._cluster_count] * self._cluster_count
-        times_drawn = np.random.default_rng(0).multinomial(self._cluster_count, equal_chances, RESAMPLES)
-        self._weights = np.vstack([np.ones(self._cluster_count), times_drawn])
+        self._weights = _replicate_weights(self._cluster_count)
         """How many times each replicate holds each cluster, with shape (replicates, clusters)."""
 
     def sums(self, values: ArrayLike, cells: ArrayLike = 0) -> Floats:

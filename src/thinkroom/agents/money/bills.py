@@ -5,12 +5,13 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import groupby
 
 import numpy as np
 from numpy.typing import NDArray
 
 from thinkroom.agents.estimators.bootstrap import Floats
-from thinkroom.agents.money.prices import ModelPrice, TokenRates, day_of, list_price
+from thinkroom.agents.money.prices import SECONDS_PER_DAY, ModelPrice, day_of, list_price
 from thinkroom.agents.records import AgentRecord, CallUsage
 from thinkroom.agents.runs import AgentRun
 
@@ -22,7 +23,6 @@ CHARACTERS_PER_TOKEN = 4
 """The usual rule of thumb, for the texts of which a log gives only the size."""
 SHRUNK = 0.9
 """A context that falls below this share of its last size has been cut, and is not the same one with more added."""
-_UNKNOWN_RATES = TokenRates(*[math.nan] * len(TokenRates._fields))
 
 
 @dataclass(frozen=True)
@@ -36,6 +36,8 @@ class Bill:
     call_indexes: list[int]
     """Where each stands among all the agent's calls."""
     prices: list[ModelPrice | None]
+    contexts: Floats
+    """The tokens in the context at each call."""
     tokens: Floats
     """With shape (calls, 5)."""
     rates: Floats
@@ -64,14 +66,14 @@ class Bill:
         return Counter(self.models).most_common(1)[0][0]
 
     @cached_property
-    def contexts(self) -> Floats:
-        """The tokens in the context at each call."""
-        return np.array([context_of(call) for call in self.calls], float)
-
-    @cached_property
     def pauses(self) -> Floats:
         """The seconds since the call before, or NaN where that is unknown."""
         return np.diff(np.array([call.time for call in self.calls], float), prepend=math.nan)
+
+    @cached_property
+    def knows_cache(self) -> NDArray[np.bool_]:
+        """Whether the log says how much each call read from a cache."""
+        return np.array([call.cache_read_tokens is not None for call in self.calls])
 
     @cached_property
     def uses_hour_cache(self) -> bool:
@@ -109,11 +111,6 @@ class Bill:
         return np.append(False, self.contexts[1:] < SHRUNK * self.contexts[:-1])
 
 
-def context_of(call: CallUsage) -> int:
-    """Return the tokens in the context at a call."""
-    return call.context_tokens or call.input_tokens or 0
-
-
 def bills_of(runs: Sequence[AgentRun]) -> list[Bill]:
     """Return a bill for each agent that used tokens, and one more for the advisors of each that had any."""
     bills = []
@@ -133,14 +130,25 @@ def replayable(bills: Sequence[Bill]) -> list[Bill]:
 
 def rates_on(price: ModelPrice, contexts: Floats) -> Floats:
     """Return the dollars per token of calls to one model with these contexts, with shape (calls, 5)."""
-    return np.asarray(np.array([price.at(context) for context in contexts.tolist()]) / 1e6)
+    starts, rates = zip(*price.tiers, strict=True)
+    tiers = np.searchsorted(starts[1:], contexts)
+    return np.asarray(np.array(rates)[tiers] / 1e6)
 
 
 def _bill(run_index: int, agent: AgentRecord, is_subagent: bool, all_calls: list[CallUsage]) -> Bill:
     call_indexes = [index for index, call in enumerate(all_calls) if call.input_tokens or call.output_tokens]
     calls = [all_calls[index] for index in call_indexes]
-    prices = [list_price(call.model, call.speed, day_of(call.time)) if call.model else None for call in calls]
-    rates = [_rates(call, price) for call, price in zip(calls, prices, strict=True)]
+    contexts = np.array([call.context_tokens or call.input_tokens or 0 for call in calls], float)
+    prices: list[ModelPrice | None] = []
+    rates = np.full((len(calls), OUTPUT + 1), math.nan)
+    for _, stretch in groupby(calls, _what_sets_the_price):
+        alike = list(stretch)
+        price = _price(alike[0])
+        rows = slice(len(prices), len(prices) + len(alike))
+        prices += [price] * len(alike)
+        if price:
+            rates[rows] = rates_on(price, contexts[rows])
+    rates[[row for row, call in enumerate(calls) if call.input_tokens is None or call.output_tokens is None]] = math.nan
     return Bill(
         run_index=run_index,
         agent=agent,
@@ -148,22 +156,28 @@ def _bill(run_index: int, agent: AgentRecord, is_subagent: bool, all_calls: list
         calls=calls,
         call_indexes=call_indexes,
         prices=prices,
-        tokens=np.array([_tokens(call) for call in calls], float),
-        rates=np.array(rates) / 1e6,
+        contexts=contexts,
+        tokens=_tokens(calls),
+        rates=rates,
         is_conversation=all_calls is agent.calls,
     )
 
 
-def _rates(call: CallUsage, price: ModelPrice | None) -> TokenRates:
-    if price is None or call.input_tokens is None or call.output_tokens is None:
-        return _UNKNOWN_RATES
-    return price.at(context_of(call))
+def _what_sets_the_price(call: CallUsage) -> tuple[str | None, str | None, float | None]:
+    return call.model, call.speed, call.time and call.time // SECONDS_PER_DAY
 
 
-def _tokens(call: CallUsage) -> tuple[int, int, int, int, int]:
-    """Return a call's tokens by column. Where a faulty log makes a part larger than its whole, the whole stands."""
-    prompt = call.input_tokens or 0
-    read = min(call.cache_read_tokens or 0, prompt)
-    written = min(call.cache_write_tokens, prompt - read)
-    for_an_hour = min(call.hour_cache_tokens, written)
-    return prompt - read - written, read, written - for_an_hour, for_an_hour, call.output_tokens or 0
+def _price(call: CallUsage) -> ModelPrice | None:
+    if call.model is None:
+        return None
+    return list_price(call.model, call.speed, day_of(call.time))
+
+
+def _tokens(calls: Sequence[CallUsage]) -> Floats:
+    """Return the calls' tokens by column. Where a faulty log makes a part larger than its whole, the whole stands."""
+    prompt = np.array([call.input_tokens or 0 for call in calls], float)
+    read = np.minimum([call.cache_read_tokens or 0 for call in calls], prompt)
+    written = np.minimum([call.cache_write_tokens for call in calls], prompt - read)
+    for_an_hour = np.minimum([call.hour_cache_tokens for call in calls], written)
+    output = [call.output_tokens or 0 for call in calls]
+    return np.column_stack([prompt - read - written, read, written - for_an_hour, for_an_hour, output])

@@ -122,7 +122,7 @@ def input_of_unknown_caching(bills: Sequence[Bill]) -> tuple[int, float]:
     calls = 0
     usd = 0.0
     for bill in bills:
-        if not bill.uses_cache and all(call.cache_read_tokens is None for call in bill.calls):
+        if not bill.uses_cache and not bill.knows_cache.any():
             input_usd = bill.tokens[:, FRESH] * bill.rates[:, FRESH]
             calls += int(np.isfinite(input_usd).sum())
             usd += float(np.nansum(input_usd))
@@ -145,14 +145,14 @@ def unlogged_output(bills: Sequence[Bill]) -> tuple[int, float]:
 
 def _parts_of(bill: Bill) -> Iterator[_Part]:
     for model in dict.fromkeys(bill.models):
-        rows = [row for row, name in enumerate(bill.models) if name == model]
+        rows = np.flatnonzero([name == model for name in bill.models])
         yield _Part(
             bill=bill,
             model=model,
             price=bill.prices[rows[0]],
             calls=len(rows),
             is_priced=not np.isnan(bill.usd[rows]).any(),
-            knows_cache=any(bill.calls[row].cache_read_tokens is not None for row in rows),
+            knows_cache=bool(bill.knows_cache[rows].any()),
             knows_output=any(bill.calls[row].output_tokens is not None for row in rows),
             tokens=bill.tokens[rows].sum(axis=0),
             usd=np.nansum((bill.tokens * bill.rates)[rows], axis=0),

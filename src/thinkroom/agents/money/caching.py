@@ -32,8 +32,9 @@ def missed_tokens(bill: Bill) -> Floats:
     """Return the tokens that each call paid for again. It is 0 for a hit, and where the log does not say."""
     before = np.append(0, bill.contexts[:-1])
     shortfall = np.minimum(before, bill.contexts) - bill.tokens[:, CACHE_READ]
-    is_known = np.array([call.cache_read_tokens is not None for call in bill.calls])
-    is_miss = is_known & ~bill.shrinks & (shortfall > np.maximum(_LEAST_MISS_TOKENS, _LEAST_MISS_SHARE * before))
+    is_miss = (
+        bill.knows_cache & ~bill.shrinks & (shortfall > np.maximum(_LEAST_MISS_TOKENS, _LEAST_MISS_SHARE * before))
+    )
     return np.where(is_miss, shortfall, 0)
 
 

@@ -64,9 +64,9 @@ def compact_before_breaks(bills: Sequence[Bill]) -> CompactionSaving:
     runs = set()
     for bill in bills:
         is_large = bill.contexts > _LEAST_SHRINKAGE * _restart_size(bill)
-        paid_again = missed_tokens(bill) * bill.uncached_rates
         for row in np.flatnonzero((bill.pauses > HOUR_SECONDS) & is_large & ~bill.shrinks).tolist():
-            usd += float(paid_again[row]) - _compaction_cost(bill, row, bill.contexts[row - 1])
+            paid_again = missed_tokens(bill)[row] * bill.uncached_rates[row]
+            usd += float(paid_again) - _compaction_cost(bill, row, bill.contexts[row - 1])
             compactions += 1
             runs.add(bill.run_index)
     return CompactionSaving(usd, compactions, len(runs))
@@ -87,19 +87,22 @@ def _compaction_cost(bill: Bill, row: int, context: float) -> float:
 def _replay(bill: Bill, threshold: float) -> tuple[float, int]:
     """Return the dollars saved by compacting one context at a threshold, and how often that happens."""
     restart = _restart_size(bill)
-    dropped_at_call = []
+    logged = bill.contexts
+    dropped = np.zeros(len(logged))
     costs = []
-    dropped = 0.0
-    for row, (logged, has_shrunk) in enumerate(zip(bill.contexts.tolist(), bill.shrinks.tolist(), strict=True)):
-        if has_shrunk:  # the real context was cut here, and so has lost some of what the replay had dropped
-            dropped = max(0.0, min(dropped, logged - restart))
-        dropped_at_call.append(dropped)
-        if logged - dropped > threshold:
-            costs.append(_compaction_cost(bill, row, logged - dropped))
-            dropped = logged - restart
+    row = 0
+    # Only a call that passes the threshold, or one before which the real context was cut, changes what is dropped.
+    while (changes := np.flatnonzero((logged[row:] - dropped[row:] > threshold) | bill.shrinks[row:])).size:
+        row += int(changes[0])
+        if bill.shrinks[row]:  # the real cut took some of what the replay had dropped
+            dropped[row:] = max(0.0, min(dropped[row], logged[row] - restart))
+        if logged[row] - dropped[row] > threshold:
+            costs.append(_compaction_cost(bill, row, logged[row] - dropped[row]))
+            dropped[row + 1 :] = logged[row] - restart
+        row += 1
 
     # What is dropped is the oldest part, which came from the cache unless the call missed it.
-    not_read = np.minimum(dropped_at_call, bill.contexts)
+    not_read = np.minimum(dropped, logged)
     from_cache = np.minimum(not_read, bill.tokens[:, CACHE_READ])
     saved = from_cache @ bill.rates[:, CACHE_READ] + (not_read - from_cache) @ bill.uncached_rates
     return float(saved) - sum(costs), len(costs)

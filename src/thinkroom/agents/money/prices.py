@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from thinkroom.calls.prices import _rate_from as rate_from
 
-_SECONDS_PER_DAY = 86_400
+SECONDS_PER_DAY = 86_400
 _BEDROCK_NAME = re.compile(r"(?:[a-z-]+\.)?(?:anthropic|amazon|meta|mistral|cohere)\.")
 """How a name on Amazon Bedrock begins, as in `us.anthropic.claude-sonnet-4-20250514-v1:0`."""
 _RATE_NAMES = ("input_mtok", "cache_read_mtok", "cache_write_mtok", "cache_write_1h_mtok", "output_mtok")
@@ -36,20 +36,13 @@ class ModelPrice(NamedTuple):
     window: int | None = None
     """The most tokens that its context holds, if that is listed."""
 
-    def at(self, prompt_tokens: float) -> TokenRates:
-        """Return the rates for a call whose prompt has this many tokens."""
-        for start, rates in reversed(self.tiers):
-            if prompt_tokens > start:
-                return rates
-        return self.tiers[0][1]
-
 
 def day_of(seconds: float | None) -> int:
     """Return the days since 1970 at a logged time. A call with no time, or an impossible one, is priced as today's."""
     now = time.time()
     if seconds is None or not 0 <= seconds <= now:
         seconds = now
-    return int(seconds // _SECONDS_PER_DAY)
+    return int(seconds // SECONDS_PER_DAY)
 
 
 @cache
@@ -60,7 +53,7 @@ def list_price(model: str, speed: str | None, day: int) -> ModelPrice | None:
     provider, name = _provider_and_name(model)
     if provider is None and ":" in name:  # a tag such as `:8b` marks a copy on the user's own machine
         return None
-    noon = datetime.fromtimestamp((day + 0.5) * _SECONDS_PER_DAY, UTC)
+    noon = datetime.fromtimestamp((day + 0.5) * SECONDS_PER_DAY, UTC)
     try:
         found = calc_price(Usage(), name, provider_id=provider, genai_request_timestamp=noon)
     except LookupError:
