@@ -217,10 +217,10 @@ def should_delegate(load: float, remaining: float, measured: Result | File | Non
 
 @takes(AuditOptions)
 def audit(options: AuditOptions) -> "AuditResult":
-    """Measure the constants of delegation in agent logs, and judge their use of subagents. It calls no model.
+    """Price agent logs, find what would save money, and measure the constants of delegation. It calls no model.
 
     Returns:
-        The logs' totals and constants, and the runs that delegated when it did not pay.
+        The bill and its parts, at most three changes with their savings, and the constants.
 
     Example:
         >>> import json, pathlib

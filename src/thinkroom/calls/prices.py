@@ -47,13 +47,13 @@ def _converted(listed: Any) -> Price | None:
     listed_rates = [input_rate, output_rate, *(input_rate if rate is None else rate for rate in cache_rates)]
 
     def rates_from(prompt_tokens: int) -> Rates:
-        return Rates(*(_rate_from(rate, prompt_tokens) for rate in listed_rates))
+        return Rates(*(rate_from(rate, prompt_tokens) for rate in listed_rates))
 
     starts = sorted({tier.start for rate in listed_rates for tier in getattr(rate, "tiers", ())})
     return Price(rates_from(0), tuple((start, rates_from(start)) for start in starts))
 
 
-def _rate_from(rate: Any, prompt_tokens: int) -> float:
+def rate_from(rate: Any, prompt_tokens: int) -> float:
     """Return the rate of the highest tier that starts at or below this size of prompt."""
     reached = [tier.price for tier in getattr(rate, "tiers", ()) if tier.start <= prompt_tokens]
     return float(reached[-1] if reached else getattr(rate, "base", rate))

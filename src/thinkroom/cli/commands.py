@@ -170,7 +170,7 @@ def lint(keywords: Keywords, json: Json = False) -> None:
 
 @with_flags(AuditOptions)
 def audit(keywords: Keywords, json: Json = False, report: Report = None) -> None:
-    """Is delegating paying off in your own agent logs?"""
+    """What did your agents cost, by their logs, and what would save money?"""
     out = Output(json, report)
     out.finish(thinkroom.audit(**keywords))
 

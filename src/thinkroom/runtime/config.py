@@ -1,6 +1,7 @@
 """thinkroom.toml: short names for models, and prices."""
 
 import json
+import math
 import os
 import tomllib
 from pathlib import Path
@@ -8,8 +9,10 @@ from typing import Any
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import astuple
 
 from thinkroom.core.errors import InputError
+from thinkroom.core.price import Rates
 from thinkroom.models.settings import split_settings
 from thinkroom.questions.content import read_bytes
 from thinkroom.questions.text import decode
@@ -36,8 +39,8 @@ def spelled_out(model: str) -> str:
 
     A short name is looked up in [models]. Of a full name, the file can change nothing but the price.
     """
-    path = os.environ.get("THINKROOM_CONFIG") or NAME
-    if path == NAME and not Path(path).is_file():
+    path = _path()
+    if path is None:
         return model
     config = _read(path)
     name, *typed = split_settings(model)
@@ -50,6 +53,25 @@ def spelled_out(model: str) -> str:
     typed_keys = {_key(setting) for setting in typed}
     kept = [setting for setting in from_file if _key(setting) not in typed_keys]
     return ",".join([name, *kept, *typed])
+
+
+def given_prices() -> dict[str, Rates]:
+    """Return the rates under [prices], by the model's full name."""
+    path = _path()
+    rates = {}
+    for name, price in (_read(path).prices if path else {}).items():
+        cache_read = price.input if price.cache_read is None else price.cache_read
+        cache_write = price.input if price.cache_write is None else price.cache_write
+        rates[name] = Rates(price.input, price.output, cache_read, cache_write)
+        if not all(0 <= rate < math.inf for rate in astuple(rates[name])):
+            raise InputError(f"{path}: each price of {name} must be 0 or more, in dollars per million tokens.")
+    return rates
+
+
+def _path() -> str | None:
+    """Return the file that the environment names, or else the one in this folder if there is one."""
+    path = os.environ.get("THINKROOM_CONFIG") or NAME
+    return None if path == NAME and not Path(path).is_file() else path
 
 
 def _look_up(short_name: str, config: _Config, path: str) -> list[str]:
