@@ -41,7 +41,9 @@ async def pool_of(bank, plan, rng):
     solver = replace(solver, grading=replace(solver.grading, is_scored=False))
     scope = Scope(Runtime(None), CallMode())
     watch = DriftWatch(plan, plan.recommended)
-    return [await watch.observe(scope, await solve(scope, solver, each), first_round=2) for each in inputs.questions]
+    return [
+        await watch.observe(scope.runtime, await solve(scope, solver, each), first_round=2) for each in inputs.questions
+    ]
 
 
 def delay(detector, values):

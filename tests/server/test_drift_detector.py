@@ -29,6 +29,12 @@ def test_the_probes_own_error_raises_no_alarm(share, requests):
     assert np.isfinite(delays).sum() <= 1
 
 
+@pytest.mark.parametrize("share", [0, 1])
+@pytest.mark.parametrize("requests", [1, 20, 200])
+def test_what_never_or_always_happens_raises_no_alarm(share, requests):
+    assert watched(probed(share, requests, np.random.default_rng(0)), np.full(10_000, share)) == np.inf
+
+
 def test_a_doubling_is_caught_as_soon_late_as_early():
     rng = np.random.default_rng(1)
     early = [watched(probed(0.15, 400, rng), rng.random(2000) < 0.3) for _ in range(31)]

@@ -13,7 +13,7 @@ from thinkroom.grading.groups import are_same
 from thinkroom.models import Model
 from thinkroom.runtime.answers import Solution
 from thinkroom.runtime.deploy import is_edited
-from thinkroom.runtime.scope import Scope
+from thinkroom.runtime.runtime import Runtime
 from thinkroom.server.drift_detector import DriftDetector
 
 COST_TOLERANCE = 0.1
@@ -51,7 +51,7 @@ class DriftWatch:
             "cost": DriftDetector(cost, is_share=False, tolerance=COST_TOLERANCE),
         }
 
-    async def observe(self, scope: Scope, solution: Solution, first_round: int) -> Observation:
+    async def observe(self, runtime: Runtime, solution: Solution, first_round: int) -> Observation:
         """Return what a request showed. `first_round` of its calls went out before any reply had come."""
         first = solution.turns[0]
         has_replied = _is_a_sample(first.reply)
@@ -60,7 +60,7 @@ class DriftWatch:
             agreement=await _disagreement(solution) if first_round > 1 else None,
             cut_offs=float(is_cut_off) if has_replied else None,
             unparsed=float(first.answer is None and not is_cut_off) if has_replied else None,
-            cost=await self._cost(scope, solution.paid),
+            cost=self._cost(runtime, solution.paid),
         )
 
     def add(self, observation: Observation) -> list[str]:
@@ -84,7 +84,7 @@ class DriftWatch:
             f"{shown(detector.expected.mean)} to about {shown(detector.recent)}, after {detector.count:,} requests"
         )
 
-    async def _cost(self, scope: Scope, paid: Sequence[tuple[Model, Reply]]) -> float | None:
+    def _cost(self, runtime: Runtime, paid: Sequence[tuple[Model, Reply]]) -> float | None:
         """Return a request's cost as the plan counts it: in its unit, and with no discount for cached input."""
         if any(reply.finish == "failed" for _, reply in paid):
             return None
@@ -96,7 +96,7 @@ class DriftWatch:
             if self._plan.cost == "tokens":
                 costs.append(usage.total)
             else:
-                price = await scope.price(model)
+                price = runtime.connection(model).price
                 costs.append(price.of(usage) if price else None)
         return total(costs)
 

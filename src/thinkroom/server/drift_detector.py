@@ -102,7 +102,7 @@ class DriftDetector:
         """Return the mean of the forecast and the traffic together, held within the forecast's error."""
         pooled = (expected.mean * expected.requests + self._sum) / (expected.requests + self.count)
         if self._is_share:
-            low, high = _wilson_interval(expected)
+            low, high = _range_of_share(expected)
         else:
             error = ERRORS * math.sqrt(self._relative_variance(pooled) / expected.requests)
             low, high = expected.mean / (1 + error), expected.mean * (1 + error)
@@ -116,8 +116,8 @@ class DriftDetector:
         return max(0.0, self.count * self._sum_of_squares / self._sum**2 - 1) if self._sum else 0.0
 
 
-def _wilson_interval(expected: Expected) -> tuple[float, float]:
-    pull = ERRORS**2 / expected.requests
-    centre = expected.mean + pull / 2
-    reach = math.sqrt(pull * expected.mean * (1 - expected.mean) + pull**2 / 4)
-    return (centre - reach) / (1 + pull), (centre + reach) / (1 + pull)
+def _range_of_share(expected: Expected) -> tuple[float, float]:
+    """Return the shares that the forecast allows, by the arcsine rule. It allows 0 where the probe saw few events."""
+    angle = math.asin(math.sqrt(expected.mean))
+    error = ERRORS / (2 * math.sqrt(expected.requests))
+    return math.sin(max(0.0, angle - error)) ** 2, math.sin(min(math.pi / 2, angle + error)) ** 2

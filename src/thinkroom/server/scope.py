@@ -50,6 +50,10 @@ class RequestScope(Scope):
         self._answering: set[Model] = set()
         self._last_failures: dict[Model, Reply] = {}
 
+    def end(self) -> None:
+        """Let go of the gates. They refer back to the scope, so its memory would wait for the garbage collector."""
+        self._gates.clear()
+
     async def calls(self, asked: Sequence[tuple[Model, Request]]) -> list[Reply]:
         self.first_round = self.first_round or len(asked)
         down = {model: reply for model, reply in self._last_failures.items() if model not in self._answering}

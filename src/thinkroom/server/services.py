@@ -69,6 +69,7 @@ class Service(ABC):
         try:
             yield scope
         finally:
+            scope.end()
             for warning in scope.warnings:
                 shared.notices.warn(warning)
             if ledger:
@@ -144,7 +145,7 @@ class PlanService(Service):
         return heading(self.name) | {"choices": [choice], "usage": usage, "thinkroom": about}
 
     async def _watch_for_drift(self, scope: RequestScope, solution: Solution) -> None:
-        for signal in self._watch.add(await self._watch.observe(scope, solution, scope.first_round)):
+        for signal in self._watch.add(await self._watch.observe(scope.runtime, solution, scope.first_round)):
             self._shared.metrics.drift_alarm.labels(self.name, signal).set(1)
             moved = self._watch.in_words(signal)
             self._shared.notices.warn(f"Drift in the plan {self.name}, {moved}. Plan again from recent requests.")
