@@ -100,6 +100,22 @@ def test_with_no_votable_answer_the_reply_is_still_a_real_one(server, model, rep
     assert reply["thinkroom"]["answer"] is None
 
 
+def test_a_graders_feedback_is_never_the_reply(server, model):
+    replies = [Say("I am half", cut=True), Say("It is flawed. Answer: 7"), Say("I am still", cut=True)]
+    server.script = lambda asked: replies[len(server.asked) - 1]
+    with serving(write_plan("verify", model)) as site:
+        assert site.post().json()["choices"][0]["message"]["content"] == "I am still"
+
+
+def test_a_past_refusal_and_a_call_that_we_cannot_read_go_through(server, model):
+    reply = openai_reply(Say(None))
+    reply["choices"][0]["message"]["function_call"] = {"name": "find", "arguments": "{}"}
+    server.script = lambda asked: Raw(200, reply)
+    history = [*QUESTION, {"role": "assistant", "content": None, "refusal": "No."}, *QUESTION]
+    with serving(write_plan("vote:n=2", model)) as site:
+        assert site.post(messages=history).json()["choices"][0]["message"]["function_call"]["name"] == "find"
+
+
 def test_replies_that_are_all_empty_are_an_error_that_is_not_bought_again(server, model):
     server.script = lambda asked: Say("", cut=True)
     with serving(write_plan("vote:n=3", model)) as site, pytest.raises(openai.InternalServerError, match="their cap"):

@@ -94,8 +94,8 @@ def test_the_ledgers_of_replicas_are_read_together_and_their_replies_reused(serv
     record(model, [3, 4], ledger="b.db")
     before = Path("a.db").read_bytes()
     run = thinkroom.run(["a.db", "b.db"], model, strategy="vote:n=2", field="label")
-    assert (run.questions, run.reused_calls, run.billed_calls) == (4, 5, 3)
-    assert "leaves out 2 repeats" in run.how_read[0] and Path("a.db").read_bytes() == before
+    assert (run.questions, run.reused_calls, run.billed_calls) == (6, 5, 7)
+    assert "counts 2 repeats" in run.how_read[0] and Path("a.db").read_bytes() == before
     assert Path(LEDGER).stat().st_mode & 0o777 == 0o600  # their text is in this one too now
     other = model.replace("/m,", "/other,")
     compared = thinkroom.compare(["a.db", "b.db"], other, reference=model, field="label", strategies=["single", "vote"])
@@ -110,7 +110,7 @@ def test_each_request_is_one_question_whatever_prompts_the_plan_sent(server, mod
             site.post(messages=ticket(number), metadata={"role": "clerk"})
     assert len(server.asked) == 3 * 4  # a repeat got fresh samples, though the first were stored
     run = thinkroom.run(LEDGER, plan=plan)
-    assert ([answer.question for answer in run.answers], run.billed_calls) == ([ticket(1), ticket(2)], 0)
+    assert ([answer.question for answer in run.answers], run.billed_calls) == (list(map(ticket, (1, 2, 2))), 0)
 
 
 def test_samples_are_stored_in_the_order_asked_and_not_the_order_of_arrival(server, model):
@@ -133,7 +133,24 @@ def test_copies_and_bundles_of_replies_do_not_pass_for_samples(server, model, fi
     with serving(model=model, record=True) as site:
         site.post(**fields)
         site.post(**fields)
-    assert thinkroom.run(LEDGER, model, strategy="vote:n=2", grader="number").reused_calls == reused
+    assert thinkroom.run(LEDGER, model, strategy="single", grader="number").reused_calls == reused
+
+
+def test_a_plan_weighs_repeated_requests_as_the_traffic_does(server, model):
+    server.script = lambda asked: f"Answer: {asked.repeat if asked.prompt == 'Ticket 0' else 1}"
+    record(model, [0] * 6 + [1, 2, 3, 4])
+    plan = thinkroom.plan(LEDGER, model, strategies=["vote:n=2"], samples=2, grader="number")
+    assert (plan.questions, plan.billed_calls) == (10, 10)
+    assert plan.expected.disagreement.mean == pytest.approx(0.6, abs=0.02)
+
+
+def test_a_comparison_keeps_its_questions_while_more_is_recorded(server, model):
+    server.script = lambda asked: f"Answer: {asked.body['model'] == 'm' and asked.prompt == 'Ticket 1':d}"
+    record(model, range(6))
+    models = [model, model.replace("/m,", "/other,")]
+    thinkroom.compare(LEDGER, models, grader="number", to_label="ask.csv")
+    record(model, range(6, 9))
+    assert "Read 6 questions" in thinkroom.compare(LEDGER, models, grader="number", labels="ask.csv").how_read[0]
 
 
 def test_mixed_tasks_are_named_and_one_can_be_picked(server, model, cli):

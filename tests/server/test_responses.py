@@ -81,6 +81,16 @@ def test_a_cut_off_reply_is_incomplete_and_a_broken_stream_raises(server, model)
             list(site.openai.responses.create(model="m", input="Hi", stream=True))
 
 
+def test_other_servers_shapes_are_read_and_their_field_for_the_cap_is_used(server, model):
+    call = {"id": "c", "function": {"name": "find", "arguments": {"n": 7}}}
+    message = {"content": [{"type": "text", "text": "On it."}], "tool_calls": [call]}
+    server.script = lambda asked: Raw(200, {"choices": [{"message": message}]})
+    with serving(model=model) as site:
+        reply = site.openai.responses.create(model="m", input="Hi", max_output_tokens=16)
+    assert (reply.output_text, reply.output[1].arguments) == ("On it.", '{"n": 7}')
+    assert server.asked[0].body.keys() == {"model", "messages", "max_tokens"}
+
+
 def test_what_needs_state_or_is_malformed_is_refused(server, model):
     bodies = [
         {"input": "Hi", "previous_response_id": "resp_1"},

@@ -60,7 +60,7 @@ def test_callers_cannot_choose_the_upstream(server, model, is_planned):
 def test_neither_the_key_nor_a_prompt_is_logged_and_nothing_is_stored(server, model, monkeypatch, caplog, status):
     monkeypatch.setenv("OPENAI_API_KEY", "sk-upstream-key")
     caplog.set_level(logging.DEBUG, "thinkroom")
-    server.script = lambda asked: Raw(status, f"{asked.headers['authorization']} sk-up***key ({asked.prompt})")
+    server.script = lambda asked: Raw(status, f"{asked.headers['authorization']} sk-up***key (line 3) {asked.prompt}")
     with serving(write_plan("vote:n=2", model)) as site:
         response = site.post(messages=PRIVATE)
         metrics = site.http.get("/metrics").text

@@ -9,6 +9,7 @@ import pytest
 
 from tests.support.serving import serving, write_plan
 from thinkroom import SpendReached, ThinkroomError
+from thinkroom.core.call import Usage
 from thinkroom.server.spending import RenewingLimit
 
 
@@ -35,6 +36,22 @@ def test_a_request_that_is_passed_through_gets_a_cap_so_that_the_limit_can_hold(
     with serving(model=model, spend="1usd/day") as site:
         assert [site.post(**body).status_code for body in ({}, {"max_tokens": -1}, {"n": 9})] == [200, 200, 400]
     assert [asked.cap for asked in server.asked] == [4096, 4096]
+
+
+def test_a_call_that_does_not_fit_holds_no_smaller_one_back():
+    async def reserve():
+        limit = RenewingLimit("1000", Path())
+        in_flight = await limit.reserve("m", None, lambda: 0, 500, False)
+        with pytest.raises(SpendReached):
+            await limit.reserve("m", None, lambda: 0, 1001, False)
+        large = asyncio.create_task(limit.reserve("m", None, lambda: 0, 900, False))
+        await asyncio.sleep(0)
+        await limit.reserve("m", None, lambda: 0, 10, False)
+        limit.settle(in_flight, Usage(0, 50), None)
+        await large
+        return await limit.used()
+
+    assert asyncio.run(asyncio.wait_for(reserve(), 20)) == pytest.approx(50 + 10 + 900)
 
 
 def test_calls_in_flight_at_a_kill_count_at_their_worst():

@@ -79,6 +79,8 @@ class Question(Struct, frozen=True):
     chat: Chat | None = None
     columns: dict[str, str] | None = None
     """The row's other cells, for templates and graders. They never hold the gold or a recorded sample."""
+    first_sample: int = 0
+    """Where its samples' numbers begin. A request that repeats an earlier one has samples of its own."""
 
     @property
     def can_be_asked(self) -> bool:

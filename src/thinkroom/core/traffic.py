@@ -12,7 +12,9 @@ from thinkroom.core.question import Chat, Question
 
 BOOKKEEPING_FIELDS = ("metadata", "store", "user", "safety_identifier", "prompt_cache_key")
 """They say who asked, and not what. They are not stored, so no probe is ever made in an end user's name."""
-_REQUEST_ID = re.compile(r"req-[0-9a-f]{12}")
+SAMPLES_APART = 10**7
+"""The samples of each repeat of a request are numbered from the next multiple of this, which no question reaches."""
+_REQUEST_ID = re.compile(r"req-[0-9a-f]{12}(-[0-9]+)?")
 
 
 def without_bookkeeping(fields: dict[str, Any] | None) -> dict[str, Any] | None:
@@ -21,14 +23,14 @@ def without_bookkeeping(fields: dict[str, Any] | None) -> dict[str, Any] | None:
 
 
 def with_request_id(question: Question) -> Question:
-    """Return the question with an id made from what it asks, which is so the same in every ledger and at any time."""
+    """Return the question with an id made from what it asks, so that it has the same one in every ledger."""
     asked = [question.wording(), question.columns or {}]
     digest = hashlib.sha256(json.dumps(asked, sort_keys=True).encode()).hexdigest()
     return replace(question, id=f"req-{digest[:12]}")
 
 
 def is_request_id(name: object) -> bool:
-    """Say whether an id is one that `with_request_id` makes."""
+    """Say whether an id is one that `with_request_id` makes, with or without the number of a repeat."""
     return _REQUEST_ID.fullmatch(str(name)) is not None
 
 

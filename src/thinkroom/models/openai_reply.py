@@ -80,7 +80,8 @@ def reply_in(model: Remote, body: bytes) -> Reply:
     ]
     usage = _standard_usage(read_usage(completion.usage, _Usage))
     score = score_of(choice.logprobs.get("content")) if isinstance(choice.logprobs, dict) else None
-    return Reply(_text_of(message), finish, usage, raw_usage=completion.usage, tool_calls=calls or None, score=score)
+    text = text_in(message.content) or message.refusal or ""
+    return Reply(text, finish, usage, raw_usage=completion.usage, tool_calls=calls or None, score=score)
 
 
 def _error_in_reply(model: Remote, error: object) -> CallError:
@@ -90,12 +91,11 @@ def _error_in_reply(model: Remote, error: object) -> CallError:
     return model.error_in_reply(status, msgspec.json.encode(error).decode())
 
 
-def _text_of(message: _Message) -> str:
-    """Return a message's text, which some servers send as a list of parts, or else the words of its refusal."""
-    content = message.content
+def text_in(content: str | list[dict[str, Any]] | None) -> str:
+    """Return the text of a message's content, which some servers send as a list of parts."""
     if isinstance(content, list):
-        content = "".join(str(part.get("text", "")) for part in content if part.get("type") == "text")
-    return content or message.refusal or ""
+        return "".join(str(part.get("text", "")) for part in content if part.get("type") == "text")
+    return content or ""
 
 
 def _finish_of(reason: str | None, message: _Message) -> Finish:

@@ -1,10 +1,12 @@
 """Putting a streamed completion in OpenAI's format together again."""
 
+import json
 from collections import defaultdict
 from dataclasses import dataclass, field
 from typing import Any
 
 from thinkroom.core.message import tool_call
+from thinkroom.models.openai_reply import text_in
 
 
 @dataclass
@@ -27,15 +29,16 @@ class StreamedCompletion:
         self.finish_reason: str | None = None
 
     def add(self, chunk: dict[str, Any]) -> None:
-        """Take in one chunk. Its pieces of tool calls are given the `index` that some servers leave out."""
+        """Take in one chunk. Its pieces of tool calls are mended where they lack an `index`, or hold an object."""
         self._usage = chunk.get("usage") or self._usage
         for choice in chunk.get("choices") or ():
             if choice.get("index"):
                 continue
             delta = choice.get("delta") or {}
             for key, value in delta.items():
-                if key != "role" and isinstance(value, str):
-                    self._texts[key].append(value)
+                text = text_in(value) if key == "content" and value else value
+                if key != "role" and isinstance(text, str):
+                    self._texts[key].append(text)
             for piece in delta.get("tool_calls") or ():
                 self._add_to_call(piece)
             self._log_probabilities += (choice.get("logprobs") or {}).get("content") or ()
@@ -53,6 +56,8 @@ class StreamedCompletion:
 
     def _add_to_call(self, piece: dict[str, Any]) -> None:
         function = piece.get("function") or {}
+        if isinstance(function.get("arguments"), dict):
+            function["arguments"] = json.dumps(function["arguments"], ensure_ascii=False)
         if piece.get("index") is None:  # then a name begins a new call, and anything else goes on with the last
             begins_a_call = bool(function.get("name")) or not self._calls
             piece["index"] = len(self._calls) if begins_a_call else len(self._calls) - 1

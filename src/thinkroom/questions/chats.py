@@ -149,7 +149,7 @@ def _problem_with(turn: object) -> str | None:
         isinstance(call, dict) and _has_name(call.get("function")) for call in calls
     ):
         return 'has a tool call that is not as in OpenAI\'s format: {"id": …, "function": {"name": …, "arguments": …}}.'
-    if content is None and not calls:
+    if content is None and not calls and not isinstance(turn.get("refusal"), str):
         return 'has no "content". Add it, or remove the message.'
     if isinstance(content, list) and not all(map(_is_part, content)):
         return 'has a part that is not as in OpenAI\'s format: {"type": "text", "text": …}.'

@@ -155,7 +155,6 @@ class QuestionColumns:
         self, given: Mapping[str, str] | None, wanted: Collection[str] | None = (), in_templates: Collection[str] = ()
     ) -> None:
         self._in_templates = set(map(normalize_name, in_templates))
-        self.other_columns = wanted
         self._wanted = (
             None if wanted is None else set(map(normalize_name, [*wanted, *SHAPING_FIELDS, *SAMPLING_FIELDS]))
         )

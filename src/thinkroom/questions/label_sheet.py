@@ -31,13 +31,15 @@ ID = "id"
 QUESTION = "question"
 ANSWER = "answer"
 OPTION = "option {}"
+NEWEST_REQUEST = "newest request"
+"""The column in which a sheet of recorded requests says how far the record had got."""
 UNKNOWN = "?"
 """People type this where they cannot tell, so it counts as empty."""
 LONGEST_CELL = 32_000
 """Excel holds 32,767 characters in a cell, and spills the rest into new rows."""
 
 _OPTION_COLUMN = re.compile(r"option([0-9]{1,4})")
-_OUR_COLUMN = re.compile(r"id|question|answer|option[0-9]+|valueof.*")
+_OUR_COLUMN = re.compile(r"id|question|answer|option[0-9]+|valueof.*|newestrequest")
 _PICKS = re.compile(r"#[0-9]{1,4}(?:[\s,;]*#[0-9]{1,4})*")
 """Matches `#2`, or several as in `#1 #3`."""
 _PLAIN_WORD = re.compile(r"(?<!\S)[(\"']?([A-Za-z0-9#-]+)[)\"'.,:;!?]*(?!\S)")
@@ -215,6 +217,7 @@ def _words(text: str) -> str:
     return " ".join(shortened(text).split())
 
 
-def ids_on(source: str | os.PathLike[str] | Iterable[Mapping[str, object]]) -> set[str]:
-    """Return the ids of all the rows of a sheet, filled in or not."""
-    return {str(_cell(row, ID)).strip() for _, row in _table(source).rows}
+def newest_request_on(path: str | os.PathLike[str]) -> str | None:
+    """Return the id of the last request that had been recorded when a sheet was written, if it says."""
+    cells = (_cell(row, normalize_name(NEWEST_REQUEST)) for _, row in _table(path).rows)
+    return next(filter(None, cells), None)

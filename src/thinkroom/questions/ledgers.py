@@ -5,7 +5,7 @@ import json
 import os
 import sqlite3
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
@@ -18,7 +18,7 @@ from thinkroom.core.call import schema_in
 from thinkroom.core.errors import InputError
 from thinkroom.core.message import SYSTEM_ROLES, Message
 from thinkroom.core.question import Chat, Question
-from thinkroom.core.traffic import decode_request, with_request_id
+from thinkroom.core.traffic import SAMPLES_APART, decode_request, with_request_id
 from thinkroom.core.words import counted
 from thinkroom.questions import limits
 from thinkroom.questions.address import split_part
@@ -63,15 +63,17 @@ class _Entry:
     created: float
     question: Question
     task: _Task
+    plan: str | None
+    """The one that served it."""
 
 
 @dataclass(frozen=True)
 class Traffic:
-    """The distinct requests of some ledgers, oldest first."""
+    """The requests of some ledgers, oldest first."""
 
     questions: list[Question]
     remark: str
-    """What was merged or left out, as whole sentences. It may be empty."""
+    """What its user should know of them, as whole sentences. It may be empty."""
 
 
 def ledger_path(source: object) -> Path | None:
@@ -82,10 +84,10 @@ def ledger_path(source: object) -> Path | None:
     return path if is_database(path) else None
 
 
-def read_ledgers(addresses: Sequence[str], wanted: Collection[str] | None) -> Traffic:
+def read_ledgers(addresses: Sequence[str], columns: Collection[str]) -> Traffic:
     """Return the requests of one task. A task that is named after any of the ledgers holds for those that name none.
 
-    Requests are one question unless they differ in what they ask, or in a `wanted` column. None wants them all.
+    `columns` are those that the prompts name.
     """
     paths_and_parts = list(map(split_part, addresses))
     common_part = next((part for _, part in paths_and_parts if part), "")
@@ -102,25 +104,32 @@ def read_ledgers(addresses: Sequence[str], wanted: Collection[str] | None) -> Tr
         menu = _menu(addresses[0], tasks)
         raise InputError(f"The requests are of {len(tasks):,} tasks, with different system prompts or schemas. {menu}")
 
-    distinct: dict[object, Question] = {}
-    for entry in sorted(entries, key=lambda entry: entry.created):
-        question = entry.question
-        identity = (question.wording(), _wanted_cells(question, wanted))
-        first = distinct.setdefault(identity, question)
-        if first.gold is None and question.gold is not None:
-            distinct[identity] = replace(first, gold=question.gold, accepted=question.accepted)
+    in_order = [entry.question for entry in sorted(entries, key=lambda entry: entry.created)]
+    questions = _with_repeats_apart(in_order, columns)
     remarks = []
-    if repeats := len(entries) - len(distinct):
-        remarks.append(f"Identical requests are one question, which leaves out {counted(repeats, 'repeat')}.")
+    if repeats := sum(question.first_sample > 0 for question in questions):
+        remarks.append(f"That counts {counted(repeats, 'repeat')} of an earlier request, as your traffic does.")
+    if plans := sorted({entry.plan for entry in entries if entry.plan}):
+        remarks.append(f"They are without any --system or --prompt of the plan {', '.join(plans)}, which served some.")
     if is_cut:
         remarks.append(f"Only the latest {limits.REQUESTS:,} requests of a ledger are read.")
-    return Traffic(list(distinct.values()), " ".join(remarks))
+    return Traffic(questions, " ".join(remarks))
 
 
-def _wanted_cells(question: Question, wanted: Collection[str] | None) -> frozenset[tuple[str, str]]:
-    names = None if wanted is None else set(map(normalize_name, wanted))
-    cells = (question.columns or {}).items()
-    return frozenset((name, cell) for name, cell in cells if names is None or normalize_name(name) in names)
+def _with_repeats_apart(questions: list[Question], columns: Collection[str]) -> list[Question]:
+    """Give each repeat of a request an id and samples of its own, so that it is a new draw from the traffic."""
+    names = set(map(normalize_name, columns))
+    times_asked: Counter[object] = Counter()
+    times_named: Counter[object] = Counter()
+    apart = []
+    for question in questions:
+        cells = frozenset(cell for cell in (question.columns or {}).items() if normalize_name(cell[0]) in names)
+        asked = (question.wording(), cells)
+        times_named[question.id] += 1
+        name = question.id if times_named[question.id] == 1 else f"{question.id}-{times_named[question.id]}"
+        apart.append(replace(question, id=name, first_sample=times_asked[asked] * SAMPLES_APART))
+        times_asked[asked] += 1
+    return apart
 
 
 def _entries(path: str) -> list[_Entry]:
@@ -128,20 +137,24 @@ def _entries(path: str) -> list[_Entry]:
         query = "SELECT id, created, plan, question FROM requests ORDER BY id DESC LIMIT ?"
         rows = db.execute(query, (limits.REQUESTS,))
         recorded = [_entry(f"{path}, request {number}", *row, is_recorded=True) for number, *row in rows]
-        return recorded[::-1] or list(_asked_by_commands(db, path))
+        return recorded[::-1] or _asked_by_commands(db, path)
 
 
-def _asked_by_commands(db: sqlite3.Connection, path: str) -> Iterator[_Entry]:
-    """Yield each bare question once, however many models and prompts it was put to."""
+def _asked_by_commands(db: sqlite3.Connection, path: str) -> list[_Entry]:
+    """Return each bare question once, however many models and prompts it was put to, with its gold if it had one."""
     query = "SELECT MIN(rowid), question FROM prompts WHERE question IS NOT NULL GROUP BY question ORDER BY 1 LIMIT ?"
+    distinct: dict[object, _Entry] = {}
     for number, stored in db.execute(query, (limits.REQUESTS,)):
-        yield _entry(f"{path}, prompt {number}", number, None, stored, is_recorded=False)
+        entry = _entry(f"{path}, prompt {number}", number, None, stored, is_recorded=False)
+        if entry.question.id not in distinct or entry.question.gold is not None:
+            distinct[entry.question.id] = entry
+    return list(distinct.values())
 
 
 def _entry(source: str, created: float, plan: str | None, stored: str, *, is_recorded: bool) -> _Entry:
     try:
         question = decode_request(stored) if is_recorded else _asked_question(json.loads(stored))
-        return _Entry(created, replace(with_request_id(question), source=source), _task_of(question, plan))
+        return _Entry(created, replace(with_request_id(question), source=source), _task_of(question, plan), plan)
     except (ValueError, KeyError, TypeError, AttributeError) as error:
         raise InputError(f"{source} is damaged ({type(error).__name__}). Delete that row from the ledger.") from None
 

@@ -80,8 +80,10 @@ class Solution:
     votes: VoteCount
     turns: list[Turn]
     """Every call of the strategy, in order."""
+    attempts: list[Turn]
+    """Those that were asked for an answer."""
     paid: list[tuple[Model, Reply]]
-    """Those, and the verifier's."""
+    """All the turns' replies, and the verifier's."""
 
 
 async def answer_question(
@@ -132,7 +134,8 @@ async def solve(scope: Scope, solver: Solver, question: Question, repeat: int = 
         seconds=context.seconds,
         voters=len(votes.turns),
     )
-    return Solution(row, solver, question, votes, context.turns, [(model, reply) for model, _, reply in paid])
+    attempts = [turn for turn in context.turns if turn not in context.comments]
+    return Solution(row, solver, question, votes, context.turns, attempts, [(model, reply) for model, _, reply in paid])
 
 
 async def _mark(

@@ -101,7 +101,7 @@ async def load(sources: Sources, options: TaskOptions, planned: Task | None = No
     only_in_rubric = set(named_in([asked.task.rubric])) - set(named_in([asked.task.prompt, asked.task.system]))
     matcher = QuestionColumns(options.columns, wanted, set(in_templates) - only_in_rubric)
     labels = options.labels if isinstance(options, LabelOptions) else None
-    files = await asyncio.to_thread(read_files, split(sources), matcher, labels)
+    files = await asyncio.to_thread(read_files, split(sources), matcher, in_templates, labels)
     inputs = await asyncio.to_thread(_combine, files, open_models(options), asked, options)
     if options.notice:
         for line in inputs.how_read:

@@ -10,6 +10,7 @@ from msgspec import structs
 
 from thinkroom.core.errors import InputError
 from thinkroom.core.question import Question
+from thinkroom.core.traffic import is_request_id
 from thinkroom.grading.detection import MOST_WORDS_IN_LABEL
 from thinkroom.grading.groups import are_same
 from thinkroom.grading.labels import LabelAnswers
@@ -21,6 +22,7 @@ from thinkroom.grading.structured import FieldAnswers
 from thinkroom.questions.label_sheet import (
     ANSWER,
     ID,
+    NEWEST_REQUEST,
     OPTION,
     QUESTION,
     Label,
@@ -97,8 +99,10 @@ def write_sheet(
     most = max((len(line) - len(extra) - 3 for line in lines), default=0)
     options = [OPTION.format(number) for number in range(1, most + 1)]
     own_columns = dict.fromkeys(name for cells in notes.values() for name in cells)
-    with_notes = [line | notes.get(str(line[ID]), {}) for line in lines]
-    files.write_table(path, [ID, QUESTION, *extra.values(), *options, ANSWER, *own_columns], with_notes)
+    requests = [question.id for question in questions if is_request_id(question.id)]
+    newest = {NEWEST_REQUEST: requests[-1]} if requests else {}
+    with_notes = [line | newest | notes.get(str(line[ID]), {}) for line in lines]
+    files.write_table(path, [ID, QUESTION, *extra.values(), *options, ANSWER, *newest, *own_columns], with_notes)
 
 
 def _kept(label: Label, shown: Sequence[str]) -> str:

@@ -15,7 +15,7 @@ from thinkroom.grading.reasoning import visible
 from thinkroom.grading.steps import Grading
 from thinkroom.questions.address import short_name
 from thinkroom.questions.columns import QuestionColumns
-from thinkroom.questions.label_sheet import ids_on
+from thinkroom.questions.label_sheet import newest_request_on
 from thinkroom.questions.ledgers import ledger_path, read_ledgers
 from thinkroom.questions.read import read_source
 from thinkroom.runtime.options import Source
@@ -41,7 +41,7 @@ class QuestionFile:
     """These two are as in `Reading`."""
     golds_were_explanations: bool = False
     remark: str = ""
-    """Sentences on what reading it merged or left out."""
+    """Sentences on what its user should know of how it was read."""
 
     @property
     def is_recorded(self) -> bool:
@@ -49,24 +49,26 @@ class QuestionFile:
         return self.questions[0].recording is not None
 
 
-def read_files(sources: Sequence[Source], matcher: QuestionColumns, labels: Source | None) -> list[QuestionFile]:
+def read_files(
+    sources: Sequence[Source], matcher: QuestionColumns, in_templates: list[str], labels: Source | None
+) -> list[QuestionFile]:
     """Read the sources. Ledgers count as one, as they may be those of replicas that share one stream of requests."""
     ledgers = [os.fspath(source) for source in sources if isinstance(source, str | os.PathLike) and ledger_path(source)]
     files = [read_file(source, matcher) for source in sources if not ledger_path(source)]
-    return [_read_traffic(ledgers, matcher, labels), *files] if ledgers else files
+    return [_read_traffic(ledgers, in_templates, labels), *files] if ledgers else files
 
 
-def _read_traffic(ledgers: list[str], matcher: QuestionColumns, labels: Source | None) -> QuestionFile:
+def _read_traffic(ledgers: list[str], in_templates: list[str], labels: Source | None) -> QuestionFile:
     """Return the ledgers' requests. With a sheet of labels, they are as they were when it was written.
 
     A server may have recorded more since, and those would take the place of labelled ones in a random draw.
     """
-    traffic = read_ledgers(ledgers, matcher.other_columns)
+    traffic = read_ledgers(ledgers, in_templates)
     questions, remark = traffic.questions, traffic.remark
-    listed = ids_on(labels) if isinstance(labels, str | os.PathLike) else set()
-    known = max((count for count, question in enumerate(questions, 1) if question.id in listed), default=len(questions))
+    newest = newest_request_on(labels) if isinstance(labels, str | os.PathLike) else None
+    known = next((count for count, question in enumerate(questions, 1) if question.id == newest), len(questions))
     if later := len(questions) - known:
-        remark += f" The sheet ends before the last {counted(later, 'request')}, so these wait for a new sheet."
+        remark += f" That leaves out {counted(later, 'request')} from after the sheet was written."
     address = ledgers[0] if len(ledgers) == 1 else f"{len(ledgers)} ledgers"
     return QuestionFile(short_name(ledgers[0]), address, questions[:known], {}, [], remark=remark.strip())
 

@@ -24,7 +24,7 @@ ROUTING_FIELDS = ("api_base", "base_url", "api_key", "extra_headers", "fallbacks
 UNCAPPING_FIELDS = ("n_predict", "n_cmpl", "best_of", "max_output_tokens", "max_new_tokens")
 """Some servers would write more than the cap for these. They are not sent under a plan, or a limit on spending."""
 COLUMNS = "thinkroom_columns"
-"""In a chat request that we made, this holds values for templates, as `metadata` does, that are never sent on."""
+"""Each chat request that we made from another kind has this. It holds values for templates, and is never sent."""
 _TYPES: dict[str, tuple[type, str]] = {
     "model": (str, "a string"),
     "messages": (list, "a list of messages"),

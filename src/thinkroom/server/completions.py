@@ -77,17 +77,25 @@ def chosen_reply(solution: Solution) -> tuple[Reply, str | None] | None:
     if winner:
         return _reply_with_object(solution, winner.answer), winner.answer
 
-    answered = [turn for turn in solution.turns if turn.answer is not None]
+    answered = [turn for turn in solution.attempts if turn.answer is not None]
     if answered:
         votes = Counter(turn.answer for turn in answered)
         turn = max(answered, key=lambda turn: votes[turn.answer])
         return turn.forced or turn.reply, turn.answer
 
-    replies = [turn.reply for turn in (*solution.votes.turns, *solution.turns)]
-    spoken = [reply for reply in replies if reply.said.strip()]
+    replies = [turn.reply for turn in (*solution.votes.turns, *solution.attempts)]
+    spoken = [reply for reply in replies if _says_something(reply)]
     refusals = [reply for reply in replies if reply.finish == "refused"]
     best = min(spoken, key=lambda reply: reply.finish != "stop", default=next(iter(refusals), None))
     return (best, None) if best else None
+
+
+def _says_something(reply: Reply) -> bool:
+    """Say whether a reply has any text, or something that we cannot read and its caller can."""
+    if reply.said.strip():
+        return True
+    message = choice_of(reply)["message"]
+    return any(message.get(key) for key in ("tool_calls", "function_call", "audio"))
 
 
 def _reply_with_object(solution: Solution, merged: str) -> Reply:

@@ -89,7 +89,7 @@ class DriftDetector:
         if sum(self._rises) >= ALARM_AT:
             self.direction = 1
 
-        if self._minds_a_fall:
+        if self._minds_a_fall and (baseline >= RAREST or not self._is_share):
             # A value has no upper bound, so this bet is exponential. It needs only that none is negative.
             square = 1 + spread
             bet = (1 - FALL) / square

@@ -11,8 +11,8 @@ from thinkroom.core.words import well_formed
 FINAL = {"x-should-retry": "false"}
 """The header that keeps an official client from sending a request again, which could buy a whole vote again."""
 _TYPES = {401: "authentication_error", 403: "permission_error", 429: "rate_limit_error"}
-_UPSTREAM_WORDS = re.compile(r"\(?(HTTP \d+): .*\)|(HTTP \d+): .*", re.S)
-"""A provider's own words within one of our messages. They may quote a prompt, or a part of a key."""
+_UPSTREAM_WORDS = re.compile(r"(?: \()?(HTTP \d+): .*|, the last with: .*", re.S)
+"""One of our messages from where a provider's own words begin. They may quote a prompt, or a part of a key."""
 
 
 @dataclass
@@ -65,4 +65,4 @@ def cause_for_log(failed: Reply) -> str | None:
         return None
     if failed.fault == "lost":
         return "a reply was late, broken off or unreadable"
-    return _UPSTREAM_WORDS.sub(lambda said: f"({said[1] or said[2]})", failed.error or "")
+    return _UPSTREAM_WORDS.sub(lambda said: f" ({said[1]})" if said[1] else "", failed.error or "").strip()

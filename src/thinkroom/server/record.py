@@ -17,7 +17,7 @@ from thinkroom.calls.ledger import Ledger, Slot, add_call, add_prompt, prompt_ke
 from thinkroom.core.call import Reply, Request
 from thinkroom.core.errors import InputError, ThinkroomError
 from thinkroom.core.question import Question
-from thinkroom.core.traffic import encode_request, with_request_id, without_bookkeeping
+from thinkroom.core.traffic import SAMPLES_APART, encode_request, with_request_id, without_bookkeeping
 from thinkroom.models import Model
 
 WRITING_SECONDS = 1.0
@@ -60,8 +60,8 @@ class _PaidCall:
 class RequestLedger(Ledger):
     """The ledger of one request. It serves no stored reply, and writes the request with its calls when it ends.
 
-    A prompt's samples are numbered on from those that are stored, in the order in which they were asked for. In
-    the order of their arrival the short ones would come first, and a probe that reused those would be misled.
+    Its samples keep the order in which they were asked for. In the order of their arrival the short ones would come
+    first, and a probe that reused those would be misled. A repeat of a request numbers its own apart.
     """
 
     def __init__(self, record: Record, plan: str | None, question: Question) -> None:
@@ -74,7 +74,7 @@ class RequestLedger(Ledger):
         self._unwritten: list[_PaidCall] = []
         self._has_ended = False
         self._row: int | None = None
-        self._first_samples: dict[bytes, int] = {}
+        self._first_sample: int | None = None
 
     async def store(self, slot: Slot, model: Model, request: Request, reply: Reply, usd: float | None) -> None:
         self._unwritten.append(_PaidCall(model, request, reply, usd))
@@ -115,10 +115,10 @@ class RequestLedger(Ledger):
             return NO_SAMPLE
         if verbatim.get("seed") is not None or call.model.settings.seed is not None:
             return call.request.sample  # a repeat is a copy, and must not pass for a new sample
-        if prompt not in self._first_samples:
+        if self._first_sample is None:
             (last,) = db.execute("SELECT MAX(sample) FROM calls WHERE prompt = ?", (prompt,)).fetchone()
-            self._first_samples[prompt] = 0 if last is None else last + 1
-        return self._first_samples[prompt] + call.request.sample
+            self._first_sample = 0 if last is None else (last // SAMPLES_APART + 1) * SAMPLES_APART
+        return self._first_sample + call.request.sample
 
 
 def _bytes_in(size: str | int) -> int:

@@ -5,6 +5,7 @@ import time
 from dataclasses import dataclass, field
 from typing import Any
 
+from thinkroom.models.openai_reply import text_in
 from thinkroom.server import responses_input
 from thinkroom.server.asking import Body
 from thinkroom.server.completions import Completion, new_id
@@ -89,9 +90,9 @@ class ResponsesFormat(ReplyFormat):
         delta = choices[0].get("delta") or {}
         events = b""
         for key, kind in (("content", "output_text"), ("refusal", "refusal")):
-            if delta.get(key) and isinstance(delta[key], str):
+            if text := text_in(delta.get(key)):
                 events += self._begin(kind, _Item(kind, new_id("msg_"), len(self._items)))
-                events += self._extend(self._items[kind], delta[key])
+                events += self._extend(self._items[kind], text)
         for call in delta.get("tool_calls") or ():
             function = call.get("function") or {}
             item = _Item("function_call_arguments", new_id("fc_"), len(self._items))

@@ -31,7 +31,7 @@ def as_chat(body: Body) -> Body:
         text = body.get("text") or {}
         return given(
             **{name: body.get(name) for name in _SAME_IN_CHAT},
-            **{COLUMNS: body.get("metadata")},  # OpenAI takes it in a chat only if the chat is to be stored
+            **{COLUMNS: body.get("metadata") or {}},  # OpenAI takes it in a chat only if the chat is to be stored
             messages=_messages(body),
             max_completion_tokens=body.get("max_output_tokens"),
             tools=[_tool(tool) for tool in body.get("tools") or ()] or None,

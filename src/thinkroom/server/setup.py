@@ -14,8 +14,10 @@ from thinkroom.runtime.runtime import Runtime
 from thinkroom.server.metrics import Metrics
 from thinkroom.server.notices import Notices
 from thinkroom.server.options import ServeOptions
+from thinkroom.server.pass_through import PassThrough
+from thinkroom.server.plan_service import PlanService
 from thinkroom.server.record import Record
-from thinkroom.server.services import PassThrough, PlanService, Service, Shared
+from thinkroom.server.services import Service, Shared
 from thinkroom.server.spending import RenewingLimit
 
 IN_MEMORY_NAME = "plan"

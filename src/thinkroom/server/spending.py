@@ -46,9 +46,9 @@ class RenewingLimit(SpendLimit):
         self._ahead = AHEAD * self.limit.value
         self._credit: defaultdict[str, float] = defaultdict(float)
         """By account: what this server has booked, and no call has claimed."""
-        self._holds = 0
+        self._holds: list[float] = []
         self._hold_released = asyncio.Event()
-        self._queue = asyncio.Lock()
+        self._booking = asyncio.Lock()
 
     def __str__(self) -> str:
         return f"{self.limit} each {self.period} (UTC)" if self.period else f"{self.limit} until the server stops"
@@ -61,17 +61,19 @@ class RenewingLimit(SpendLimit):
     ) -> Hold:
         """Book a call's worst case. No cap is shrunk to fit, as the caller would get a reply that is cut off."""
         worst_case = self.worst_case(label, price, prompt)
-        async with self._queue:
-            while True:
+        while True:
+            async with self._booking:
                 hold = _BookedHold(worst_case(cap), cap, self._current_account())
-                self._hold_released.clear()
+                hold_released = self._hold_released
                 if await self._cover(hold):
                     self._credit[hold.account] -= hold.amount
-                    self._holds += 1
+                    self._holds.append(hold.amount)
                     return hold
-                if not self._holds and not self._hold_released.is_set():
-                    raise SpendReached(f"The next call could pass this server's limit of {self}.")
-                await self._hold_released.wait()  # calls in flight mostly cost less than their holds
+                in_flight = sum(self._holds)
+                left_at_best = self.limit.value - await self.used() + in_flight
+            if not hold_released.is_set() and (not in_flight or hold.amount > left_at_best):
+                raise SpendReached(f"The next call could pass this server's limit of {self}.")
+            await hold_released.wait()  # calls in flight mostly cost less than their holds; smaller ones pass meanwhile
 
     def settle(self, hold: Hold | None, usage: Usage, usd: float | None) -> None:
         assert isinstance(hold, _BookedHold)
@@ -80,8 +82,9 @@ class RenewingLimit(SpendLimit):
             self._credit[hold.account] += hold.amount - cost
         if not 0 <= self._credit[hold.account] <= 2 * self._ahead:
             self._give_back(hold.account)
-        self._holds -= 1
+        self._holds.remove(hold.amount)
         self._hold_released.set()
+        self._hold_released = asyncio.Event()
 
     async def used(self) -> float:
         """Return what this period has used, with the worst case of the calls in flight."""

@@ -139,6 +139,8 @@ class StrategyContext:
         """Its imagined replies give no answer, and a strategy must then go as far as it ever can."""
         self.turns: list[Turn] = []
         """Every call made, in order."""
+        self.comments: list[Turn] = []
+        """Those that were not asked for an answer, such as a grader's feedback."""
         self.verified_turns: list[Turn] = []
         """Those that the verifier was asked about, each with its verdict."""
         self.seconds: float | None = 0.0
@@ -147,7 +149,8 @@ class StrategyContext:
         self._wants_scores = (solver.probes_scores or solver.uses_scores) and not solver.grading.verifier
         self._cap = solver.strategy.cap
         self._finish = solver.strategy.finish
-        self._first_sample = repeat * solver.strategy.most_calls(len(self.variants)) if repeat else 0
+        earlier_calls = repeat * solver.strategy.most_calls(len(self.variants)) if repeat else 0
+        self._first_sample = question.first_sample + earlier_calls
         self._whole_question = question
         """With its gold answer, which the ledger files beside each draft. It is never sent."""
         self._draft_requests: dict[Prompt, Request] = {}
@@ -205,6 +208,7 @@ class StrategyContext:
         fields = {"tools": request.field("tools"), "tool_choice": "none"} if request.field("tools") else None
         request = replace(request, cap=self._cap, schema=None, fields=fields)
         (turn,) = await self._send([(variant, request)])
+        self.comments.append(turn)
         return replace(turn, answer=None)
 
     def prompt(self, template: str, reader: Variant, **fields: str) -> str:
