@@ -8,6 +8,8 @@ from playwright.sync_api import sync_playwright
 import thinkroom
 from tests.support.data import bank, solution, sums, write_rows
 from tests.support.logs import assistant, result, use
+from thinkroom.report.chart import Axis, Chart, Series
+from thinkroom.report.plots import svg
 
 MARKUP = "<img src=x onerror=alert(1)></svg></text><script>alert(1)</script> $^$ 日本\x1b"
 QUIET = ["--disable-quic", "--disable-background-networking", "--disable-component-update", "--disable-sync"]
@@ -94,3 +96,9 @@ def test_results_with_nothing_to_plot_have_a_page(cli):
     ):
         assert cli(*args, *unsent, "--limit", 6, "--report", "page.html")[0] == 0
         assert "Dry run: at most" in Path("page.html").read_text()
+
+
+def test_a_lone_point_on_a_log_axis_has_a_range_around_it():
+    lone = Series("a", [64], [0.5], intervals=[(0.3, 0.7)])
+    drawn = svg(Chart("Title", "Caption", Axis("tokens", "log"), Axis("right", "share"), [lone]))
+    assert "<!-- 40 -->" in drawn and "<!-- 100 -->" in drawn  # the labels of two ticks

@@ -1,5 +1,7 @@
 """Where the ticks of a plot's axes go, and how their numbers are written."""
 
+import math
+
 from matplotlib import ticker
 from matplotlib.axis import Axis as MatplotlibAxis
 
@@ -32,6 +34,9 @@ def label_axis(axis: MatplotlibAxis, description: Axis) -> None:
 def place_log_ticks(axis: MatplotlibAxis) -> None:
     """Choose the ticks of a log axis. They depend on its range, so everything must have been drawn."""
     low, high = axis.get_view_interval()
+    if math.isclose(low, high):  # a lone point with an interval leaves a range of only its rounding error
+        low, high = low / 2, high * 2
+        axis.set_view_interval(low, high, ignore=True)
     axis.set_major_locator(_log_locator(low, high))
     axis.set_minor_locator(ticker.NullLocator())
 
