@@ -101,4 +101,4 @@ def test_results_with_nothing_to_plot_have_a_page(cli):
 def test_a_lone_point_on_a_log_axis_has_a_range_around_it():
     lone = Series("a", [64], [0.5], intervals=[(0.3, 0.7)])
     drawn = svg(Chart("Title", "Caption", Axis("tokens", "log"), Axis("right", "share"), [lone]))
-    assert "<!-- 40 -->" in drawn and "<!-- 100 -->" in drawn  # the labels of two ticks
+    assert ">50<" in drawn and ">100<" in drawn  # the labels of two ticks

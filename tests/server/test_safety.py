@@ -5,6 +5,7 @@ import socket
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from urllib.parse import unquote_plus
 
 import pytest
 
@@ -132,11 +133,13 @@ def test_a_taken_port_and_a_model_at_the_servers_own_address_are_refused(cli, se
 def test_it_calls_what_the_sdk_would_with_the_same_headers(server, model, monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", "key")
     monkeypatch.setenv("OPENAI_PROJECT_ID", "project")
-    for address in (f"{server.root}?api-version=2025&sig=a%20b", server.url.replace("//", "//me:p%40ss@")):
+    monkeypatch.setenv("OPENAI_ORG_ID", "firm")
+    monkeypatch.setenv("OPENAI_CUSTOM_HEADERS", "X-Team: a: b\nno header")
+    for address in (f"{server.root}?api-version=2025&sig=a%20b%2B%2F%3D", server.url.replace("//", "//me:p%40ss@")):
         thinkroom.run([{"question": "Why?"}], "openai/m", base_url=address, strategy="single", ledger=None)
         with serving(model="openai/m", base_url=address) as site:
             site.post()
         by_sdk, served = server.asked[-2:]
-        names = ("authorization", "api-key", "openai-project", "content-type")
+        names = ("authorization", "api-key", "openai-project", "openai-organization", "x-team", "content-type")
         assert [served.headers.get(name) for name in names] == [by_sdk.headers.get(name) for name in names]
-        assert served.path == by_sdk.path
+        assert unquote_plus(served.path) == unquote_plus(by_sdk.path)

@@ -41,11 +41,6 @@ class Address:
         """What an SDK adds its routes to. The query would swallow them, so it is passed apart."""
         return urlunsplit((self._parts.scheme, self._parts.netloc, self._path, "", ""))
 
-    def with_route(self, base: str, route: str) -> str:
-        """Return the whole URL of a route under a base, with this address's query."""
-        query = f"?{urlencode(self.query)}" if self.query else ""
-        return f"{base.rstrip('/')}/{route}{query}"
-
     @property
     def server(self) -> str:
         """All that may choose what answers. Stored calls are found by a hash of it, and it is never shown."""

@@ -109,7 +109,7 @@ class OpenAI(Batching):
                 api_key=self.key(),
                 base_url=self._base_url(),
                 default_query=self.address.query or None,
-                default_headers={"api-key": self.key()} if self._is_azure else None,
+                default_headers=self._azure_headers(),
                 timeout=self.timeout,
                 max_retries=0,
             )
@@ -127,8 +127,15 @@ class OpenAI(Batching):
     def prepare_to_serve(self) -> None:
         from thinkroom.models.openai_direct import DirectCalls
 
+        self._direct = DirectCalls(self, self._base_url(), self._azure_headers())
         super().prepare_to_serve()
-        self._direct = DirectCalls(self, self.client)
+
+    def prepare(self) -> None:
+        if not self._direct:
+            super().prepare()
+
+    def _azure_headers(self) -> dict[str, str]:
+        return {"api-key": self.key()} if self._is_azure else {}
 
     async def complete(self, request: Request) -> Reply:
         return await self.send_for_score(request, self._complete)

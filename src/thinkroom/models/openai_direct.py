@@ -1,12 +1,13 @@
 """Chat completions for a server, sent with aiohttp.
 
 The SDK's way through httpx takes several times the CPU for each call, and more as the calls in flight grow.
-The SDK still says where calls go and with which headers, so that its environment variables hold.
+Its import alone would add a fifth to a server's memory. A test holds the address and the headers to the SDK's.
 """
 
+import os
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from typing import TYPE_CHECKING, Any
+from typing import Any
 from urllib.request import getproxies, proxy_bypass
 
 import aiohttp
@@ -15,30 +16,30 @@ from msgspec.structs import replace
 from yarl import URL
 
 from thinkroom.core.call import Listener, Reply
+from thinkroom.core.version import VERSION
 from thinkroom.models.base import CallError
 from thinkroom.models.openai_reply import reply_in
 from thinkroom.models.openai_stream import StreamedCompletion
 from thinkroom.models.remote import Remote
 from thinkroom.models.streams import event_in, relaying
 
-if TYPE_CHECKING:
-    from openai import AsyncOpenAI
-
 IDLE_SECONDS = 4
 """How long an idle connection is kept. Many servers close theirs after 5, and a call that meets that is lost."""
 CONNECTING_SECONDS = 10
 LONGEST_LINE = 2**24
 """In bytes, of one event in a stream. Some servers send a whole tool call or image as one."""
+_HEADER_VARIABLES = {"OpenAI-Organization": "OPENAI_ORG_ID", "OpenAI-Project": "OPENAI_PROJECT_ID"}
 
 
 class DirectCalls:
     """One model's pool of connections. Replies keep the body that they came in."""
 
-    def __init__(self, model: Remote, sdk: "AsyncOpenAI") -> None:
+    def __init__(self, model: Remote, base_url: str, headers: dict[str, str]) -> None:
         self._model = model
-        self._url = URL(model.address.with_route(str(sdk.base_url), "chat/completions"), encoded=True)
-        headers = sdk.default_headers | ({} if self._url.user else sdk.auth_headers)  # a password takes the key's place
-        self._headers = {name: value for name, value in headers.items() if isinstance(value, str)}
+        self._url = (URL(base_url) / "chat/completions").with_query(model.address.query)
+        key = {} if self._url.user else {"Authorization": f"Bearer {model.key()}"}  # a password takes the key's place
+        ours = {"Accept": "application/json", "Content-Type": "application/json", "User-Agent": f"thinkroom/{VERSION}"}
+        self._headers = ours | key | _headers_in_environment() | headers
         proxies = {} if proxy_bypass(self._url.host or "") else getproxies()
         self._proxy = proxies.get(self._url.scheme) or proxies.get("all")
         self._session: aiohttp.ClientSession | None = None
@@ -101,6 +102,9 @@ class DirectCalls:
         )
         try:
             response = await self._session.post(self._url, data=msgspec.json.encode(body), allow_redirects=False)
+        except aiohttp.ClientConnectorCertificateError:
+            cure = "Name a file of trusted ones in SSL_CERT_FILE"
+            raise CallError("fatal", f"the certificate of {self._model.shown_address} is refused. {cure}") from None
         except (aiohttp.ClientConnectorError, aiohttp.ConnectionTimeoutError):
             raise self._model.unreachable() from None
         async with response:
@@ -110,3 +114,13 @@ class DirectCalls:
                 text = (await response.read()).decode(errors="replace")
                 raise self._model.refusal(response.status, text, response.headers)
             yield response
+
+
+def _headers_in_environment() -> dict[str, str]:
+    """Return the headers that the SDK takes from environment variables."""
+    headers = {name: os.environ[variable] for name, variable in _HEADER_VARIABLES.items() if variable in os.environ}
+    for line in os.environ.get("OPENAI_CUSTOM_HEADERS", "").splitlines():
+        name, colon, value = line.partition(":")
+        if colon:
+            headers[name.strip()] = value.strip()
+    return headers

@@ -15,6 +15,11 @@ class Notices:
     def __init__(self) -> None:
         self._last_said: dict[str, float] = {}
 
+    def warn_once(self, text: str) -> None:
+        """Log a warning about something that will stay as it is, unless it has been logged."""
+        if text not in self._last_said:
+            self.warn(text)
+
     def warn(self, text: str) -> None:
         """Log a warning, unless it was logged lately."""
         now = time.monotonic()

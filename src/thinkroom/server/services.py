@@ -63,7 +63,7 @@ class Service(ABC):
         finally:
             scope.end()
             for warning in scope.warnings:
-                shared.notices.warn(warning)
+                shared.notices.warn_once(warning)
             if ledger:
                 await ledger.end()
 
