@@ -22,7 +22,7 @@ class ServeOptions(Options):
 
     plans: "PlanData | File | Sequence[PlanData | File] | None" = option(
         None,
-        Kind("[PLAN]...", Path),
+        Kind("PLAN", Path),
         "Plan files, each served under its stem. With none, requests are passed through to -m.",
         flags="",
         repeats=True,
