@@ -16,6 +16,7 @@ from thinkroom.theory import Agent, GainCurve, Window
 
 QWEN, WINDOW = Agent(GainCurve(0.874, 256, 6.9), 0.35, 0.39), Window(2000, 128)
 """Qwen2.5-7B on GSM8K, from the paper's Tables 4, 5, 8 and 21."""
+SHARES = st.sampled_from([0, 0.1, 0.39, 0.874, 1])
 
 
 def test_the_best_group_is_that_of_figure_1():
@@ -37,16 +38,51 @@ def test_groups_without_an_edge_or_a_rival():
     assert theory.best_group(replace(QWEN, error_correlation=1), WINDOW) == 1
 
 
-def test_derived_sigma_approximates_a_large_independent_vote():
-    agent, window = Agent(GainCurve(0.4, 10, 9), 0, [1, 0.9, 0.55]), Window(1e6, 100)
-    right, rival, _ = np.random.default_rng(0).multinomial(101, [0.4, 0.33, 0.27], 100_000).T
-    won = np.mean((right > rival) + (right == rival) / 2)
-    assert theory.forecast_group(agent, window, 101).accuracy == pytest.approx(won, abs=0.005)
-    assert theory.forecast_group(agent, window, 2).edge == pytest.approx(0.4 - 0.9 * 0.6)
+@given(SHARES, SHARES, SHARES, st.sampled_from([200, 450, 2000]), st.sampled_from([None, 0.7]))
+def test_a_group_of_one_is_its_agent(ceiling, correlation, share, tokens, sigma):
+    agent, window = Agent(GainCurve(ceiling, 256, 6.9), correlation, share), Window(tokens, 128)
+    alone = pytest.approx(float(agent.curve(window.room(1))))
+    assert theory.forecast_group(agent, window, 1, sigma=sigma).accuracy == alone
+    assert theory.best_group_for_budget(agent, window, group_cost(agent, window, 1)).accuracy == alone
+    assert theory.best_team([agent, agent], window, correlation, max_size=2).group.accuracy == alone
+
+
+def votes_of(agent, sizes):
+    """Return the accuracy, in points, of groups that have all the room that they need."""
+    return np.array([100 * theory.forecast_group(agent, Window(10**6, 128), size).accuracy for size in sizes])
+
+
+def test_groups_are_near_the_votes_of_the_papers_tables():
+    # Table 18: votes of 2 to 8 average 92.2%, in a run whose single agent has 84.7%. Table 16: votes of 13 and 21
+    # have 94.1%. Those are from 300 questions, so their standard errors are about 1.4 points.
+    assert votes_of(QWEN, [1]) == pytest.approx(87.4)
+    assert votes_of(QWEN, range(2, 9)).mean() == pytest.approx(92.2, abs=1)
+    assert votes_of(QWEN, [13, 21]) == pytest.approx(94.07, abs=2.8)
+    of_that_run = replace(QWEN, curve=GainCurve(0.847, 256, 6.9))
+    assert votes_of(of_that_run, range(2, 9)).mean() == pytest.approx(92.2, abs=1.4)
+    assert votes_of(of_that_run, [8]) == pytest.approx(94, abs=1)
+
+
+@pytest.mark.parametrize(("alone", "share", "voted"), [(0.69, 0.31, 80.3), (0.344, 0.26, 42), (0.328, 0.435, 37.1)])
+def test_a_weak_models_votes_are_near_table_18(alone, share, voted):
+    # Llama3.2-3B on GSM8K, MATH500 and MMLU-Pro. Its correlation is not given, so Qwen's range in Table 8 stands in.
+    high, low = (votes_of(Agent(GainCurve(alone, 256, 6.9), rho, share), range(2, 9)).mean() for rho in (0.34, 0.71))
+    assert low - 1 < voted < high + 1
+
+
+def test_a_size_that_is_not_whole_lies_between_its_neighbours():
+    three, between, four = votes_of(QWEN, [3, 3.25, 4])
+    assert between == pytest.approx(0.75 * three + 0.25 * four)
+
+
+def test_the_strongest_share_may_depend_on_the_size():
+    agent = Agent(GainCurve(0.4, 10, 9), 0, [1, 0.9, 0.55])
+    assert theory.forecast_group(agent, WINDOW, 2).edge == pytest.approx(0.4 - 0.9 * 0.6)
+    assert votes_of(agent, [5]) == pytest.approx(votes_of(replace(agent, strongest_error_share=0.55), [5]))
 
 
 def test_sigma_is_recovered():
-    groups = [theory.forecast_group(QWEN, WINDOW, size, sigma=0.7) for size in range(1, 9)]
+    groups = [theory.forecast_group(QWEN, WINDOW, size, sigma=0.7) for size in range(2, 9)]
     assert theory.fit_sigma([g.synergy for g in groups], [g.accuracy for g in groups]) == pytest.approx(0.7, rel=0.002)
 
 
@@ -89,7 +125,8 @@ def test_a_budget_buys_a_larger_group_when_reading_is_cheap():
     def size(budget, **prices):
         return theory.best_group_for_budget(QWEN, WINDOW, budget, output_price=4, **prices).size
 
-    assert (size(cost - 5), size(cost + 5), size(cost + 5, input_price=0.1), size(1e9)) == (2, 3, 4, 5)
+    # Two agents would fit the first budget, but they are no more accurate than one.
+    assert (size(cost - 5), size(cost + 5), size(cost + 5, input_price=0.1), size(1e9)) == (1, 3, 4, 5)
     assert theory.best_group_for_budget(QWEN, WINDOW, 100) is None
 
 

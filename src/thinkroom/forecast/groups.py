@@ -12,6 +12,8 @@ from thinkroom.forecast.validation import check_array, check_integer, check_numb
 
 _INTEGRATION_POINTS = 512
 """The points of the midpoint rule for the mean length of a reply. At the default cap, they are 4 tokens apart."""
+_ACCURACY_DIGITS = 9
+"""Accuracies that agree to so many decimals are equal but for rounding, as those of one agent and of two can be."""
 
 
 @dataclass(frozen=True)
@@ -30,7 +32,7 @@ class Team:
 def best_team(
     agents: Sequence[Agent], window: Window, correlation: ArrayLike, *, max_size: int = 8, gate: bool = True
 ) -> Team:
-    """Find the group with the most synergy that mixes several models in equal numbers.
+    """Find the most accurate group that mixes several models in equal numbers.
 
     Args:
         agents: Two or more models on the same task.
@@ -38,7 +40,7 @@ def best_team(
         correlation: The correlation between the errors of different models. One number, or a square table with a row
             for each agent, whose diagonal is not used.
         max_size: The most agents that a group may have.
-        gate: Whether to prefer a group of one model alone, when that has as much synergy.
+        gate: Whether to prefer a group of one model alone, when that is as accurate.
 
     Returns:
         The models that take part, and the forecast of their group.
@@ -60,13 +62,18 @@ def best_team(
     between_models = float(np.broadcast_to(correlations, (models, models))[off_diagonal].mean())
 
     teams = []
-    if gate:  # these come first, so that they win a tie
+    if gate:  # these come first, so that they win a tie with a team of their size
         for size in range(1, largest + 1):
             for index, agent in enumerate(agents):
                 teams.append(Team((index,), forecast_group(agent, window, size)))
     for size in range(models, largest + 1, models):
         teams.append(Team(tuple(range(models)), _mixed_group(agents, window, size, between_models)))
-    return max(teams, key=lambda team: team.group.synergy)
+    return max(teams, key=lambda team: _merit(team.group))
+
+
+def _merit(group: Group) -> tuple[float, float]:
+    """Return what groups are ranked by: accuracy, and among equals the smaller size, which costs less."""
+    return round(group.accuracy, _ACCURACY_DIGITS), -group.size
 
 
 def _mixed_group(agents: Sequence[Agent], window: Window, size: int, between_models: float) -> Group:
@@ -106,7 +113,7 @@ def best_rounds(agent: Agent, window: Window, ceiling_gains: ArrayLike) -> int:
 def best_group_for_budget(
     agent: Agent, window: Window, budget: float, *, input_price: float = 1, output_price: float = 1
 ) -> Group | None:
-    """Find the whole group with the most synergy whose drafts and one round of revision fit a budget.
+    """Find the most accurate whole group whose drafts and one round of revision fit a budget.
 
     Args:
         agent: The model on the task.
@@ -132,7 +139,7 @@ def best_group_for_budget(
             break  # the drafts alone cost too much from here on
         if group_cost(agent, window, size, input_price=input_price, output_price=output_price) <= budget:
             affordable.append(forecast_group(agent, window, size))
-    return max(affordable, key=lambda group: group.synergy, default=None)
+    return max(affordable, key=_merit, default=None)
 
 
 def group_cost(agent: Agent, window: Window, size: int, *, input_price: float = 1, output_price: float = 1) -> float:

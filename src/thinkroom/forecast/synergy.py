@@ -16,7 +16,7 @@ from thinkroom.core.errors import InputError
 from thinkroom.core.room import MIN_ROOM
 from thinkroom.forecast.error_shares import error_correlation, strongest_error_share
 from thinkroom.forecast.gain_curves import PARAMETERS, GainCurve, fit_gain_curve
-from thinkroom.forecast.posterior import EPSILON
+from thinkroom.forecast.jury import vote_accuracy
 from thinkroom.forecast.probe import RIGHT, Floats, Probe
 from thinkroom.forecast.validation import check_array, check_number, check_positive
 
@@ -121,7 +121,7 @@ class Group:
         edge: How much likelier one agent is to be right than to give the strongest wrong answer.
         effective_size: The number of independent votes that the group is worth.
         synergy: The edge times the square root of the effective size.
-        accuracy: The chance that the group's vote is right, by a normal approximation.
+        accuracy: The chance that the group's vote is right. A group of one is as accurate as its agent.
     """
 
     size: float
@@ -141,17 +141,21 @@ def effective_size(size: ArrayLike, correlation: float) -> Floats:
 def group_of(size: float, room: float, right: float, rival: float, correlation: float, sigma: float | None) -> Group:
     """Forecast a group from the chances of a vote for the right answer (`right`) and for its strongest `rival`.
 
-    Each vote adds 1, -1 or 0 to the margin between the two. Without `sigma`, the standard deviation of that is used.
+    A size that is not whole lies on the line between its whole neighbours, all with this room.
     """
     edge = right - rival
     independent_votes = float(effective_size(size, correlation))
-    if sigma is None:
-        sigma = math.sqrt(max(right + rival - edge**2, EPSILON))
-    check_positive(sigma=sigma)
     synergy = edge * math.sqrt(independent_votes)
-    # For agents that are never right, the normal approximation could still give up to a half.
-    accuracy = float(ndtr(synergy / sigma)) if right else 0.0
-    return Group(size, room, edge, independent_votes, synergy, accuracy)
+    if sigma is None:
+        strongest_share = min(1.0, rival / (1 - right)) if right < 1 else 1.0
+        neighbours = [math.floor(size), math.ceil(size)]
+        accuracies = [vote_accuracy(whole, right, correlation, strongest_share) for whole in neighbours]
+    else:
+        check_positive(sigma=sigma)
+        # The fitted curve is for votes. It could give an agent that is never right up to a half.
+        neighbours = [1, 2]
+        accuracies = [right, float(ndtr(synergy / sigma)) if right else 0.0]
+    return Group(size, room, edge, independent_votes, synergy, float(np.interp(size, neighbours, accuracies)))
 
 
 def forecast_group(agent: Agent, window: Window, size: float, *, sigma: float | None = None) -> Group:
@@ -161,8 +165,8 @@ def forecast_group(agent: Agent, window: Window, size: float, *, sigma: float | 
         agent: The model on the task.
         window: The window of each call.
         size: The number of agents, 1 or more. It need not be whole.
-        sigma: The scale that turns synergy into accuracy, as from `fit_sigma`. By default it is derived from the
-            variance of the vote margin.
+        sigma: The scale that turns synergy into accuracy, as from `fit_sigma`. By default the accuracy comes
+            from counting the ways in which a vote can go, which needs no such scale.
 
     Returns:
         The group's room, edge, effective size, synergy and accuracy.
@@ -170,8 +174,8 @@ def forecast_group(agent: Agent, window: Window, size: float, *, sigma: float | 
     Example:
         >>> agent = Agent(GainCurve(0.874, 256, 6.9), 0.35, 0.39)
         >>> group = forecast_group(agent, Window(2000, question=128), 5)
-        >>> group.room, round(group.synergy, 2)
-        (528.0, 1.18)
+        >>> group.room, round(group.synergy, 2), round(group.accuracy, 2)
+        (528.0, 1.18, 0.94)
     """
     right, rival = agent.votes(window, check_number("size", size, 1))
     return group_of(size, float(window.room(size)), float(right), float(rival), agent.error_correlation, sigma)
@@ -181,7 +185,7 @@ def fit_sigma(synergy: ArrayLike, accuracy: ArrayLike) -> float:
     """Fit the scale that turns synergy into accuracy, by least squares.
 
     Args:
-        synergy: The forecast synergy of some groups.
+        synergy: The forecast synergy of some groups of two or more.
         accuracy: The accuracy that was measured for each, from 0 to 1.
 
     Returns:
@@ -201,7 +205,10 @@ def fit_sigma(synergy: ArrayLike, accuracy: ArrayLike) -> float:
 
 
 def best_group(agent: Agent, window: Window) -> float:
-    """Find the group size at which synergy peaks.
+    """Find the group size at which synergy peaks, which is the paper's rule.
+
+    Synergy credits a second agent with a gain that a vote of two does not have. Where the result is below 3, compare
+    whole sizes with `forecast_group` before you pay for a group.
 
     Args:
         agent: The model on the task.
