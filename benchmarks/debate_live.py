@@ -9,6 +9,7 @@ from unittest.mock import patch
 
 import banks
 import numpy as np
+from debate_grid import add_grid_flags
 
 from thinkroom.calls.gate import CallMode, Gate
 from thinkroom.runtime.answers import answer_question
@@ -30,29 +31,24 @@ def with_floor(floor):
     return patch.object(Gate, "room", room)
 
 
-def numbers(text):
-    return sorted({int(part) for part in text.split(",")})
-
-
 def add_flags(parser):
-    parser.add_argument("file", nargs="?", help="questions with gold answers")
-    parser.add_argument("-m", "--model")
+    parser.add_argument("file", help="questions with gold answers")
+    parser.add_argument("-m", "--model", required=True)
     parser.add_argument("--base-url")
+    parser.add_argument("--system")
+    parser.add_argument("--prompt")
     parser.add_argument("--ledger", type=Path, default=Path(".thinkroom/ledger.db"))
     parser.add_argument("--limit", type=int, default=500)
-    parser.add_argument("--sizes", type=numbers, default=list(range(1, 9)))
-    parser.add_argument("--windows", type=numbers, default=[1200, 1600, 2000, 2500, 3200, 4500, 6500])
-    parser.add_argument("--message", type=int, default=320)
-    parser.add_argument("--cap", type=int, default=2048)
-    parser.add_argument("--g-min", type=int, default=0, help="room given even past the window: 0 (none), or 32 and up")
     parser.add_argument("--question-last", action="store_true", help="put the question after the peers' messages")
+    add_grid_flags(parser)
 
 
 @asynccontextmanager
 async def opened(args):
     _, *middle, request = TEMPLATES["debate"].split("\n\n")
     templates = {"debate": "\n\n".join([*middle, "{question}", request])} if args.question_last else {}
-    options = TaskOptions(args.model, base_url=args.base_url, limit=args.limit, templates=templates, ledger=args.ledger)
+    given = {name: getattr(args, name) for name in ("base_url", "system", "prompt", "limit", "ledger")}
+    options = TaskOptions(args.model, templates=templates, **given)
     inputs = await load(args.file, options)
     with with_floor(args.g_min):
         async with command_scope(options) as scope:
@@ -99,8 +95,6 @@ async def main():
     add_flags(parser)
     parser.add_argument("--plot", action="store_true", help="redraw the figure in the docs")
     args = parser.parse_args()
-    if not (args.file and args.model):
-        parser.error("give a question file and -m MODEL")
     print("Live accuracy at windows", *args.windows)
     async with opened(args) as (scope, inputs):
         credit, _ = await grid(scope, inputs, args)

@@ -17,7 +17,7 @@ from thinkroom.forecast.probe import Probe
 from thinkroom.forecast.reading import forecast_debate
 from thinkroom.forecast.reading_setup import Reading, ReadingSetup
 from thinkroom.forecast.result import ProbedVariant
-from thinkroom.forecast.revision import fit_reviser
+from thinkroom.forecast.revision import Revised, fit_reviser
 from thinkroom.forecast.synergy import effective_size
 from thinkroom.forecast.vote_forecaster import VoteForecaster
 from thinkroom.forecast.voting import forecast_vote
@@ -26,6 +26,21 @@ from thinkroom.strategies.debate import PROBED_AGENTS
 SWEEP_SAMPLES, PROBE_SAMPLES = 6, 4
 SWEEP_CAPS = 2.0 ** np.arange(-6, 2)
 """As multiples of the debate's cap: 32 to 4096 in the paper's grid."""
+PRICE_RATIOS = (1, 2, 2.5, 4)
+"""A written token's price over a read token's, as in the paper's Table 19."""
+
+
+def probe_revisions(question, drafts, revisions, cap):
+    """The probe's revisions of one question, as the forecaster takes them.
+
+    `drafts` has the codes of a group of three. `revisions` has, for its first agents, the new code, the tokens
+    written, and whether the cap cut the reply off.
+    """
+    calls = []
+    for agent, (code, tokens, cut_off) in enumerate(revisions):
+        read = tuple(drafts[peer] for peer in range(PROBED_AGENTS) if peer != agent)
+        calls.append(Revised(question, drafts[agent], read, code, tokens, cap, cut_off))
+    return calls
 
 
 def is_revised(question):
@@ -40,24 +55,44 @@ class Evidence:
     sizes: list[int]
     windows: list[theory.Window]
     credit: np.ndarray
-    """By sizes and windows, from real debates; `debate_tokens` is what each cost."""
-    debate_tokens: np.ndarray
+    """By sizes and windows, from real debates."""
+    debate_usage: np.ndarray
+    """What each of those took. The last axis of every usage is the tokens read and the tokens written."""
     caps: np.ndarray
     sweep: np.ndarray
     """Answer codes by caps and samples."""
-    sweep_tokens: np.ndarray
+    sweep_usage: np.ndarray
     probe: Probe
     prompt: np.ndarray
     revised: list
-    probe_tokens: np.ndarray
+    probe_usage: np.ndarray
     """Of a question's drafts and revisions."""
     instructions: float = 0.0
+    label: float = 0.0
+    """The tokens that head each message in a prompt."""
+    price_ratio: float = 1.0
+    """A written token's price over a read token's. Budgets and costs are counted in written tokens."""
     our_choices: dict = field(default_factory=dict)
     """A cache of what our rule chose, by the number of questions that it bought."""
 
+    def priced(self, usage):
+        return usage @ [1 / self.price_ratio, 1]
+
+    @property
+    def debate_tokens(self):
+        return self.priced(self.debate_usage)
+
+    @property
+    def sweep_tokens(self):
+        return self.priced(self.sweep_usage)
+
+    @property
+    def probe_tokens(self):
+        return self.priced(self.probe_usage)
+
     def counted(self):
         """The windows with the mean message as it is really read, which is shorter than its limit."""
-        message = max(1.0, self.probe.cost(self.windows[0].message).mean())
+        message = max(1.0, self.probe.cost(self.windows[0].message).mean()) + self.label
         return [replace(window, message=message) for window in self.windows]
 
     def rooms(self):
@@ -153,11 +188,21 @@ def learned_exponent(evidence, budget):
     return star_exponent(evidence, budget, least=0.5)
 
 
-def closed_form(evidence, budget):
+def fitted_agent(evidence, budget):
+    """The theory's agent, from as much of the sweep as the budget buys, and what that costs."""
     accuracy, correlation, share, spent = _swept(evidence, budget)
-    agent = theory.Agent(theory.fit_gain_curve(evidence.caps, accuracy), correlation, share)
-    windows = evidence.counted()
-    return best([[theory.forecast_group(agent, w, size).synergy for w in windows] for size in evidence.sizes]), spent
+    return theory.Agent(theory.fit_gain_curve(evidence.caps, accuracy), correlation, share), spent
+
+
+def closed_form(evidence, budget, merit="synergy"):
+    """The paper's rule: the size with the most synergy."""
+    agent, spent = fitted_agent(evidence, budget)
+    groups = [[theory.forecast_group(agent, window, size) for window in evidence.counted()] for size in evidence.sizes]
+    return best([[getattr(group, merit) for group in row] for row in groups]), spent
+
+
+def closed_form_by_accuracy(evidence, budget):
+    return closed_form(evidence, budget, merit="accuracy")
 
 
 def forecast(evidence, budget):
@@ -169,19 +214,34 @@ def forecast(evidence, budget):
 
 
 def _best_by_forecast(evidence, bought):
+    variant, reviser = probed(evidence, bought), reviser_of(evidence, bought)
+    return best(forecast_grid(evidence, [variant], reviser))
+
+
+def probed(evidence, bought):
+    """The drafts of the first questions, as the forecaster takes them."""
     probe = Probe(evidence.probe.answers[:bought], evidence.probe.tokens[:bought])
-    reviser = fit_reviser(probe, [call for call in evidence.revised if call.question < bought])
-    variants = [ProbedVariant(VoteForecaster(probe, 2 * max(evidence.sizes)), evidence.prompt[:bought])]
+    return ProbedVariant(VoteForecaster(probe, 2 * max(evidence.sizes)), evidence.prompt[:bought])
+
+
+def reviser_of(evidence, bought):
+    probe = Probe(evidence.probe.answers[:bought], evidence.probe.tokens[:bought])
+    return fit_reviser(probe, [call for call in evidence.revised if call.question < bought])
+
+
+def forecast_grid(evidence, variants, reviser):
+    """The forecast accuracy, by the evidence's sizes and windows, of debates whose agents take the variants in turn."""
     reading = Reading(reviser, evidence.instructions, measured=frozenset({(PROBED_AGENTS, 2)}))
+    team = tuple(range(len(variants)))
 
     def accuracy(size, window):
         if size == 1:
             room = min(window.cap, window.tokens - variants[0].prompt_tokens.mean())
             return forecast_vote(variants, 0, StopRule.at_lead(1, None), max(1, int(room))).accuracy
-        setup = ReadingSetup(variants, (0,), reading, int(window.cap), int(window.message), int(window.tokens))
+        setup = ReadingSetup(variants, team, reading, int(window.cap), int(window.message), int(window.tokens))
         return forecast_debate(setup, size, rounds=1).accuracy
 
-    return best(np.transpose([[accuracy(size, w) for size in evidence.sizes] for w in evidence.windows]))
+    return np.transpose([[accuracy(size, window) for size in evidence.sizes] for window in evidence.windows])
 
 
 def frugal_forecast(evidence, budget):
@@ -193,6 +253,7 @@ RULES = {
     "our rule": forecast,
     "our rule, quarter of the sweep": frugal_forecast,
     "closed form": closed_form,
+    "closed form, by accuracy": closed_form_by_accuracy,
     "learned exponent": learned_exponent,
     "star exponent": star_exponent,
     "difficulty mixture": difficulty_mixture,

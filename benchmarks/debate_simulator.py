@@ -8,8 +8,9 @@ reading causes slips, and peers who agree shorten the reply while peers who diff
 from dataclasses import dataclass
 
 import numpy as np
+from debate_grid import NONE, Played, usage_of
 
-NONE, STRAY = -1, 10_000
+STRAY = 10_000
 
 
 @dataclass(frozen=True)
@@ -33,15 +34,25 @@ CONVICTION, ECHO, AGREED_LENGTH, DISPUTED_LENGTH = 0.5, 0.4, 0.7, 1.2
 
 
 class Simulator:
-    def __init__(self, bank, habits, rng):
-        self.answers, self.lengths = bank
-        self.habits, self.rng = habits, rng
-        self.insight = habits.insight * rng.exponential(size=len(self.answers))
+    """Agents take the banks in turn. Several banks must share their questions and their codes for answers."""
+
+    def __init__(self, banks, habits, rng, insight=None):
+        self.banks, self.habits, self.rng = banks, habits, rng
+        self.insight = habits.insight * rng.exponential(size=len(banks[0][0])) if insight is None else insight
+
+    def alone(self, member):
+        """The same world, with one of its models only."""
+        return Simulator([self.banks[member]], self.habits, self.rng, self.insight)
 
     def draw(self, questions, samples):
         """Uncapped answers and lengths, with no sample twice in a row of the result."""
-        order = self.rng.random((len(questions), self.answers.shape[1])).argsort(1)[:, :samples]
-        return self.answers[questions[:, None], order], self.lengths[questions[:, None], order]
+        answers, lengths = np.zeros((2, len(questions), samples), int)
+        for member, (all_answers, all_lengths) in enumerate(self.banks):
+            own = np.arange(member, samples, len(self.banks))
+            order = self.rng.random((len(questions), all_answers.shape[1])).argsort(1)[:, : len(own)]
+            answers[:, own] = all_answers[questions[:, None], order]
+            lengths[:, own] = all_lengths[questions[:, None], order]
+        return answers, lengths
 
     def revise(self, questions, drafts, fresh):
         """Uncapped answers and lengths after each of the `drafts`' authors has read all the others."""
@@ -63,15 +74,15 @@ class Simulator:
         return answers, own_length * np.where(attends, np.where(agreed, AGREED_LENGTH, DISPUTED_LENGTH), 1)
 
     def debate(self, questions, size, window):
-        """Each question's credit and tokens. `window` is a `thinkroom.theory.Window`; its least room is the floor."""
+        """Play one debate of each question. `window` is a `thinkroom.theory.Window`; its least room is the floor."""
         answers, lengths = self.draw(questions, 2 * size)
-        drafts, spent = sent((answers[:, :size], lengths[:, :size]), window.reading(1), window)
+        drafts, usage = sent((answers[:, :size], lengths[:, :size]), window.reading(1), window)
         if size == 1:
-            return vote(drafts[0]), spent
+            return Played(drafts[0], drafts[0], usage)
         revised = self.revise(questions, drafts, (answers[:, size:], lengths[:, size:]))
         messages = np.minimum(drafts[1], window.message)
         (last, _), more = sent(revised, window.reading(1) + messages.sum(1, keepdims=True) - messages, window)
-        return vote(last), spent + more
+        return Played(drafts[0], last, usage + more)
 
 
 def cut(replies, room):
@@ -80,15 +91,9 @@ def cut(replies, room):
 
 
 def sent(replies, prompt, window):
-    """The replies as the window leaves them, and each question's tokens. A call without room costs nothing."""
+    """The replies as the window leaves them, and each question's usage. A call without room costs nothing."""
     room = np.clip(window.tokens - prompt, window.least_room, window.cap)
     room = np.where(room < 32, 0, room)
     answers, lengths = cut(replies, room)
-    return (np.where(room > 0, answers, NONE), lengths), ((prompt + lengths) * (room > 0)).sum(1)
-
-
-def vote(answers):
-    """The chance that the plurality is right, with ties broken at random."""
-    backing = ((answers[:, :, None] == answers[:, None, :]) & (answers != NONE)[:, :, None]).sum(2)
-    leading = backing == backing.max(1, keepdims=True)
-    return (leading & (answers == 0)).sum(1) / leading.sum(1)
+    read = np.broadcast_to(prompt * (room > 0), lengths.shape)
+    return (np.where(room > 0, answers, NONE), lengths), usage_of(read, lengths)

@@ -16,6 +16,7 @@ import thinkroom
 from thinkroom.theory import Window
 
 ROOMY = Window(10**6, 100)
+OF_THE_PROTOCOL = ("grid", "study", "record", "recording", "replay", "teams", "windows", "seeds")
 
 
 @pytest.fixture(scope="module")
@@ -25,14 +26,14 @@ def bench():
         patch.setattr(sys, "path", [str(Path(__file__).parents[1] / "benchmarks"), *sys.path])
         parts = {
             name: importlib.import_module(f"debate_{name}")
-            for name in ("simulator", "rules", "live", "revisions", "habits", "gain")
+            for name in ("simulator", "rules", "live", "revisions", "habits", "gain", *OF_THE_PROTOCOL)
         }
         return SimpleNamespace(protocol=importlib.import_module("debate"), **parts)
 
 
 def flags(bench, *given):
     parser = ArgumentParser()
-    bench.live.add_flags(parser)
+    bench.study.add_flags(parser)
     return parser.parse_args(given)
 
 
@@ -43,8 +44,10 @@ def coin_bank(questions):
 
 
 def simulate(bench, world, size, window):
-    simulator = bench.simulator.Simulator(coin_bank(4000), bench.simulator.WORLDS[world], np.random.default_rng(1))
-    return np.mean(simulator.debate(np.arange(4000), size, window), axis=1)
+    """Return a debate's accuracy and its mean tokens."""
+    simulator = bench.simulator.Simulator([coin_bank(4000)], bench.simulator.WORLDS[world], np.random.default_rng(1))
+    played = simulator.debate(np.arange(4000), size, window)
+    return np.array([bench.grid.vote(played.last).mean(), played.usage.sum(1).mean()])
 
 
 def test_reading_helps_is_neutral_or_hurts(bench):
@@ -75,38 +78,94 @@ def test_calibrated_rules_find_the_edge_of_the_window(bench):
     assert bench.rules.regret([0, 0, 0], held_out) == pytest.approx(100 * lost / 3, abs=1.5)
 
 
+def test_cheap_reading_stretches_the_budget_of_those_who_read_most(bench):
+    args, rng = flags(bench, "--sizes", "3", "--windows", "6500"), np.random.default_rng(2)
+    evidence, _, _ = bench.protocol.simulated(coin_bank(100), bench.simulator.WORLDS["neutral"], args, rng)
+    read, written = 6 * 192 + 6 * 264, 6 * 264
+    assert evidence.debate_usage.mean((0, 1, 2)) == pytest.approx([read, written], rel=0.01)
+    assert replace(evidence, price_ratio=4).debate_tokens.mean() == pytest.approx(read / 4 + written, rel=0.01)
+
+
+def test_only_the_rules_that_may_drop_a_model_escape_a_hopeless_partner(bench):
+    good = coin_bank(100)
+    world = bench.simulator.Simulator(
+        [(np.ones_like(good[0]), good[1]), good], bench.simulator.WORLDS["neutral"], np.random.default_rng(3)
+    )
+    regrets, mixing_wins = bench.teams.regrets(world, flags(bench, "--sizes", "2", "--windows", "6500"))
+    assert mixing_wins == 0
+    for name, regret in regrets.items():
+        assert regret == pytest.approx(0 if "any team" in name else 35, abs=6), name
+
+
+def test_errors_correlate_once_the_room_cuts_off_the_long_questions(bench):
+    answers, lengths = coin_bank(200)
+    lengths[::2] *= 2
+    by_readers = bench.windows.correlations((answers, lengths), [Window(1400, 100)])[:, 0]
+    assert by_readers[:2] == pytest.approx([0, (0.49 / 2 - 0.35**2) / (0.35 * 0.65)], abs=0.03)
+    assert np.isnan(by_readers[2])
+
+
 def live_flags(bench, prompts, *given):
     def adder(prompt, cap):
         prompts.append(prompt)
         total = sum(map(int, re.search(r"(\d+) plus (\d+)", prompt).groups()))
         text, finish = (f"Answer: {total}", "stop") if cap >= 60 else ("", "length")
-        return {"text": "so " * 55 + text, "input_tokens": 50, "output_tokens": min(60, cap), "finish_reason": finish}
+        read = 50 + 70 * prompt.count("Solver ")
+        return {"text": "so " * 55 + text, "input_tokens": read, "output_tokens": min(60, cap), "finish_reason": finish}
 
     rows = ({"question": f"What is {at} plus 2?", "answer": str(at + 2)} for at in range(5))
     Path("sums.jsonl").write_text("\n".join(map(json.dumps, rows)))
-    args = flags(bench, "sums.jsonl", "--sizes", "1,4", "--windows", "200,2000", "--cap", "128", *given)
+    parser = ArgumentParser()
+    bench.live.add_flags(parser)
+    args = parser.parse_args(
+        ["sums.jsonl", "-m", "", "--sizes", "1,4", "--windows", "200,2000", "--cap", "128", *given]
+    )
     args.model, args.ledger = adder, None
     return args
 
 
-def test_the_protocol_runs_on_a_live_model(bench, capsys):
+def recorded(bench, args):
+    """Record a run, and return it as it is read back from its file."""
+    asyncio.run(bench.record.record(args)).write(Path("debates.jsonl"))
+    return bench.recording.Recording.read(Path("debates.jsonl"))
+
+
+def test_the_protocol_runs_on_a_live_model(bench):
     prompts = []
-    evidence, held_out, unit = asyncio.run(bench.protocol.measured(live_flags(bench, prompts)))
-    assert held_out.tolist() == [[1, 1], [0, 1]]
+    args = live_flags(bench, prompts, "--windows", "100,200,2000")
+    recording = recorded(bench, args)
+    assert recording.accuracy().mean(0).tolist() == [[0, 1, 1], [0, 0, 1]]
     assert all(prompt.startswith("What is") for prompt in prompts)
+    # Only the window that cuts the drafts short needs revisions of its own.
+    assert [each.window for each in recording.questions[0].rounds] == [2000, 100]
+    evidence = recording.evidence([0, 1])
     assert evidence.sweep_tokens.tolist() == [6 * (8 * 50 + 2 + 4 + 8 + 16 + 32 + 3 * 60)] * 2
-    assert evidence.probe_tokens.tolist() == [6 * 110, 4 * 110]
-    scores = bench.protocol.score(evidence, held_out, unit, ["1M"])
-    assert (scores["1M", "largest group"][0], scores["1M", "empirical argmax"][0]) == (50, 0)
-    bench.protocol.report({"live": [list(scores.values())]}, ["1M"])
-    assert "| largest group | 50.00 |" in capsys.readouterr().out
+    assert evidence.probe_tokens.tolist() == [4 * 110 + 2 * 250, 4 * 110]
+    assert evidence.debate_tokens[0].tolist() == [[100, 110, 110], [400, 440, 440 + 4 * 320]]
+
+    async def run_each_window():
+        async with bench.live.opened(args) as (scope, inputs):
+            return await bench.live.grid(scope, inputs, args)
+
+    assert asyncio.run(run_each_window())[0].tolist() == recording.accuracy().tolist()
 
 
 def test_the_ablations_reach_the_live_model(bench):
     prompts = []
-    args = live_flags(bench, prompts, "--question-last", "--g-min", "64")
-    assert asyncio.run(bench.protocol.measured(args))[1].tolist() == [[1, 1], [1, 1]]
+    recording = recorded(bench, live_flags(bench, prompts, "--question-last", "--g-min", "64"))
+    assert recording.accuracy().all()
     assert {prompt.index("Solver 1") < prompt.index("What is") for prompt in prompts if "Solver" in prompt} == {True}
+
+
+def test_regret_and_its_error_are_those_of_the_held_out_questions(bench):
+    rng = np.random.default_rng(5)
+    accuracy = np.ones((1000, 2, 1))
+    accuracy[:, 0, 0] = np.arange(1000) % 2
+    accuracy[:400] = 0
+    weights = bench.replay.bootstrap_weights(1000, rng)
+    lost = bench.replay.regrets(accuracy, np.arange(400, 1000), np.array([[0], [1]]), weights)
+    assert lost[0] == pytest.approx([50, 0])
+    assert lost[1:].std(0) == pytest.approx([50 / np.sqrt(600), 0], rel=0.05)
 
 
 def test_no_prediction_sees_its_own_question_revised(bench):
