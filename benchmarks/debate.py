@@ -9,10 +9,13 @@ import banks
 import debate_study as study
 import numpy as np
 from debate_grid import print_table
-from debate_rules import PRICE_RATIOS, RULES, afford, regret
+from debate_rules import RULES, afford, regret
 from debate_simulator import WORLDS, Simulator
 
 from thinkroom.core.amount import parse_tokens
+
+PRICE_RATIOS = (1, 2, 2.5, 4)
+"""A written token's price over a read token's, as in the paper's Table 19."""
 
 
 def simulated(bank, habits, args, rng):

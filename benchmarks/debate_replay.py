@@ -1,13 +1,12 @@
 """Score the rules of "Think More or Read More?" on a real model's debates, REPLAYED from `debate_record.py`'s file."""
 
 import argparse
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 from debate_grid import NONE, print_table
 from debate_recording import Recording, table
-from debate_rules import PRICE_RATIOS, RULES
+from debate_rules import RULES
 
 from thinkroom import theory
 from thinkroom.core.amount import parse_tokens
@@ -23,14 +22,11 @@ def splits_of(questions, count, rng):
 
 
 def choose(recording, seen, budgets):
-    """What each rule picks on these questions, and what it spends. Both start with budgets, price ratios and rules."""
+    """The sizes that each rule picks on these questions, and the tokens that it spends, both by budgets and rules."""
     evidence = recording.evidence(seen)
-    shape = (len(budgets), len(PRICE_RATIOS), len(RULES))
-    choices, spent = np.zeros((*shape, len(evidence.windows)), int), np.zeros(shape)
-    for at in np.ndindex(shape):
-        budget, ratio, rule = budgets[at[0]], PRICE_RATIOS[at[1]], list(RULES.values())[at[2]]
-        choices[at], spent[at] = rule(replace(evidence, price_ratio=ratio), budget)
-    return choices, spent
+    outcomes = [[rule(evidence, budget) for rule in RULES.values()] for budget in budgets]
+    choices = np.array([[chosen for chosen, _ in row] for row in outcomes])
+    return choices, np.array([[spent for _, spent in row] for row in outcomes])
 
 
 def regrets(accuracy, unseen, choices, weights):
@@ -60,12 +56,6 @@ def report_regret(label, lost, spent):
         rows.append([name, *figures, f"{spent[1:, at].mean():,.0f}"])
     columns = ["The paper's split", f"{len(lost) - 1} random splits", "Behind our rule", "Spread over splits", "Tokens"]
     print_table([f"Rule, at {label} tokens", *columns], rows)
-
-
-def report_prices(label, lost):
-    """`lost` is weights by price ratios by rules."""
-    rows = [[name, *map(with_error, lost[:, :, at].T)] for at, name in enumerate(RULES)]
-    print_table([f"Rule, at the price of {label} written tokens", *(f"{ratio}×" for ratio in PRICE_RATIOS)], rows)
 
 
 def report_grid(recording, weights):
@@ -112,16 +102,15 @@ def report(recording, labels, splits):
         runs.append((choices, spent, regrets(accuracy, unseen, choices, weights)))
     choices, spent, lost = map(np.array, zip(*runs, strict=True))
     for at, label in enumerate(labels):
-        report_regret(label, lost[:, :, at, 0], spent[:, at, 0])
-        report_choices(recording, choices[1:, at, 0])
-        report_prices(label, lost[1:, :, at].mean(0))
+        report_regret(label, lost[:, :, at], spent[:, at])
+        report_choices(recording, choices[1:, at])
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("recording", nargs="?", type=Path, default=RECORDED)
     parser.add_argument("--budgets", type=lambda text: text.split(","), default=["16k", "1M"])
-    parser.add_argument("--splits", type=int, default=40, help="random splits, besides the paper's")
+    parser.add_argument("--splits", type=int, default=30, help="random splits, besides the paper's")
     args = parser.parse_args()
     if args.splits < 1:
         parser.error("--splits must be 1 or more")

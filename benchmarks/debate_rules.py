@@ -26,8 +26,6 @@ from thinkroom.strategies.debate import PROBED_AGENTS
 SWEEP_SAMPLES, PROBE_SAMPLES = 6, 4
 SWEEP_CAPS = 2.0 ** np.arange(-6, 2)
 """As multiples of the debate's cap: 32 to 4096 in the paper's grid."""
-PRICE_RATIOS = (1, 2, 2.5, 4)
-"""A written token's price over a read token's, as in the paper's Table 19."""
 
 
 def probe_revisions(question, drafts, revisions, cap):
