@@ -157,6 +157,17 @@ def test_the_ablations_reach_the_live_model(bench):
     assert {prompt.index("Solver 1") < prompt.index("What is") for prompt in prompts if "Solver" in prompt} == {True}
 
 
+def test_the_recorded_debates_replay_to_the_figures_in_the_docs(bench, capsys):
+    bench.replay.report(bench.recording.Recording.read(bench.replay.RECORDED), ["1M"], splits=1)
+    grid, regrets = (table.splitlines() for table in capsys.readouterr().out.split("\n\n")[1:3])
+    docs = (Path(__file__).parents[1] / "docs" / "debate-evidence.md").read_text("utf-8")
+    assert "\n".join(grid) in docs
+    assert len(regrets[2:]) == len(bench.rules.RULES)
+    for row in regrets[2:]:
+        name, on_the_papers_split = row.split("|")[1:3]
+        assert f"|{name}|{on_the_papers_split}|" in docs
+
+
 def test_regret_and_its_error_are_those_of_the_held_out_questions(bench):
     rng = np.random.default_rng(5)
     accuracy = np.ones((1000, 2, 1))
