@@ -44,7 +44,7 @@ def test_migration_keeps_every_row_and_leaves_old_durations_unknown(old):
 
     *migrated, new = query(old, "SELECT * FROM calls")
     assert query(old, "PRAGMA user_version") == [(6,)]
-    assert migrated == [(*row, *[None] * 6) for row in before["calls"]]
+    assert migrated == [(*row, *[None] * 7) for row in before["calls"]]
     assert query(old, "SELECT * FROM prompts")[:-1] == [(*row, None) for row in before["prompts"]]
     assert query(old, f"SELECT seconds > 0 FROM calls WHERE id = {new[0]}") == [(1,)]
 

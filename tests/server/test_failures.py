@@ -1,11 +1,14 @@
 """Failing providers, callers that leave, and a server that is told to stop."""
 
+import json
 import re
 import signal
 import subprocess
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from http.client import HTTPConnection
 
 import httpx
 import pytest
@@ -60,8 +63,10 @@ def test_a_caller_that_hangs_up_stops_further_calls_and_those_in_flight_are_coun
     may_answer = threading.Event()
     server.script = lambda asked: may_answer.wait(20) and f"Answer: {asked.repeat}"
     with serving(write_plan("vote:n=20,lead=2", model), record=True) as site:
-        with pytest.raises(httpx.ReadTimeout):
-            site.http.post("/v1/chat/completions", json={"messages": QUESTION}, timeout=0.5)
+        with closing(HTTPConnection("127.0.0.1", site.http.base_url.port)) as caller:
+            body = json.dumps({"messages": QUESTION})
+            caller.request("POST", "/v1/chat/completions", body, {"content-type": "application/json"})
+            wait_until(lambda: len(server.asked) == 2)
         wait_until(lambda: site.metric("requests_total", status="499") == 1)
         may_answer.set()
         wait_until(lambda: site.metric("calls_total") == 2)
