@@ -12,11 +12,32 @@ from tests.support.data import ROOT
 from thinkroom.cli import app
 from thinkroom.strategies import STRATEGIES
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [*sorted(ROOT.glob("*.md")), *sorted((ROOT / "docs").rglob("*.md"))]
+each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_examples_run_and_links_lead_somewhere(page, cli):
+def prose_of(page):
+    return re.sub(r"^```.*?^```", "", page.read_text(), flags=re.M | re.S)
+
+
+def anchors_of(page):
+    """The names that GitHub gives to a page's headings."""
+    headings = re.findall(r"^#+ (.*)", prose_of(page), re.M)
+    return {re.sub(r"[^\w\- ]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+@each_page
+def test_links_lead_to_a_page_and_a_heading(page):
+    broken = []
+    for name, anchor in re.findall(r"\]\(([\w./-]*)(?:#([\w-]+))?\)", prose_of(page)):
+        target = page.parent / name if name else page
+        if not target.exists() or (anchor and anchor not in anchors_of(target)):
+            broken.append(f"{name}#{anchor}")
+    assert broken == []
+
+
+@each_page
+def test_examples_run(page, cli):
     Path("examples").symlink_to(ROOT / "examples")
     text, names = page.read_text(), {}
     for language, code in re.findall(r"^```(sh|python)\n(.*?)^```", text, re.M | re.S):
@@ -29,7 +50,6 @@ def test_examples_run_and_links_lead_somewhere(page, cli):
             assert (program, status) == ("thinkroom", 0), f"{line}: {error}"
             if target:
                 Path(target).write_text(out)
-    assert not [link for link in re.findall(r"\]\(([\w./-]+)(?:#[\w-]+)?\)", text) if not (page.parent / link).exists()]
 
 
 def test_the_reference_names_every_flag_key_and_function():
