@@ -160,7 +160,7 @@ def test_the_ablations_reach_the_live_model(bench):
 def test_the_recorded_debates_replay_to_the_figures_in_the_docs(bench, capsys):
     bench.replay.report(bench.recording.Recording.read(bench.replay.RECORDED), ["1M"], splits=1)
     grid, regrets = (table.splitlines() for table in capsys.readouterr().out.split("\n\n")[1:3])
-    docs = (Path(__file__).parents[1] / "docs" / "debate-evidence.md").read_text("utf-8")
+    docs = (Path(__file__).parents[1] / "docs" / "benchmarks" / "debate.md").read_text("utf-8")
     assert "\n".join(grid) in docs
     assert len(regrets[2:]) == len(bench.rules.RULES)
     for row in regrets[2:]:
