@@ -50,7 +50,8 @@ def test_the_score_is_the_models_own_whatever_the_sampling_and_the_rest_of_the_b
     class Watched:
         def generate_batch(self, prompts, **options):
             results = engine.generate_batch(prompts, **options)
-            texts.extend(prompt + result.sequences[0] for prompt, result in zip(prompts, results, strict=True))
+            for prompt, result in zip(prompts, results, strict=True):
+                texts.append(options["static_prompt"] + prompt + result.sequences[0])
             return results
 
     monkeypatch.setattr(local, "_generator", lambda *_: Watched())

@@ -6,6 +6,7 @@ import threading
 from collections.abc import Sequence
 from functools import cached_property, lru_cache
 from importlib.util import find_spec
+from os.path import commonprefix
 from pathlib import Path
 from statistics import fmean
 from typing import Any, NamedTuple
@@ -136,7 +137,8 @@ class Local(Model):
 
     def _generate(self, batch: Sequence[_Call], stop: threading.Event) -> list[Reply]:
         """Return a reply to each call, within its own cap. Setting `stop` ends them all early."""
-        prompts = [call.prompt for call in batch]
+        prompts = [[self._words[token] for token in call.prompt] for call in batch]
+        opening = _shared_opening(prompts)
         caps = [call.cap for call in batch]
         temperature = TEMPERATURE if self.settings.temperature is None else self.settings.temperature
         ends = local_convert.end_tokens(self._config)
@@ -155,7 +157,9 @@ class Local(Model):
         # CTranslate2 feeds the rest of a longer prompt through the decoding loop, where it counts as length.
         spread = max(map(len, prompts)) - min(map(len, prompts))
         results = _generator(self.name, *self._plain_exchange).generate_batch(
-            [[self._words[token] for token in prompt] for prompt in prompts],
+            [prompt[len(opening) :] for prompt in prompts],
+            static_prompt=opening,  # the engine reads it once for the whole batch
+            cache_static_prompt=False,  # its cache is never emptied
             max_length=max(caps) + spread,
             include_prompt_in_result=False,
             end_token=ends,
@@ -228,6 +232,11 @@ class Local(Model):
             raise InputError(f"local/{self.name} has no chat template. Use an instruction-tuned model.")
         special = {key: value for key, value in about.items() if key.endswith("_token") and isinstance(value, str)}
         return ImmutableSandboxedEnvironment(trim_blocks=True, lstrip_blocks=True).from_string(source, special)
+
+
+def _shared_opening(prompts: Sequence[list[str]]) -> list[str]:
+    """Return the tokens with which all prompts begin, such as a system prompt. Each keeps at least one of its own."""
+    return list(commonprefix([prompt[:-1] for prompt in prompts]))
 
 
 def _text_of(message: Message) -> str:
