@@ -87,3 +87,10 @@ def test_a_cascade_is_forecast_as_it_runs():
 @pytest.mark.parametrize(("right", "count"), [(0, 10), (7, 30), (200, 200)])
 def test_wilson_agrees_with_statsmodels(right, count):
     assert wilson(right / count, count) == pytest.approx(proportion_confint(right, count, method="wilson"), abs=1e-6)
+
+
+@pytest.mark.parametrize("example", ["example:tickets", "example:sums"])
+def test_no_vote_is_forecast_to_take_more_rounds_than_calls(example):
+    """The real samples correct the simulation's calls, and so must correct its rounds too."""
+    candidates = thinkroom.plan(example, max_calls=12).candidates
+    assert [each.strategy for each in candidates if each.rounds > each.calls + 1e-9] == []

@@ -91,7 +91,7 @@ class PartPlays:
             right=right,
             calls=calls.mean(1),
             output=self.probe.cost(cap) * spent / (first_call + TINY),
-            rounds=float(rounds.mean()),
+            rounds=rounds.reshape(calls.shape).mean(1),
             reach=float(calls.mean(1).max()),
         )
 

@@ -63,7 +63,7 @@ class PartVoteForecaster(VoteForecaster):
             vote,
             model_error=ModelError(error, error),
             unsupported=math.hypot(error, error_from_questions(vote.right - self.probe.accuracy(cap))),
-            played=Played(shortened.calls, gains, 0.0, 0.0, 0.0) if shortened.calls > 1 else None,
+            played=Played(shortened.calls, gains) if shortened.calls > 1 else None,
         )
 
     def _continued_by_stand_ins(self, rule: StopRule, cap: int | None, right_on_real_samples: Floats) -> VoteForecast:
@@ -79,6 +79,7 @@ class PartVoteForecaster(VoteForecaster):
             accuracy=float(np.clip(right.mean(), 0, 1)),
             right=right,
             calls=vote.calls[of_question],
+            rounds=vote.rounds[of_question],
             output=self.probe.cost(cap) * output_in_calls[of_question],
         )
 

@@ -20,6 +20,7 @@ class RealPlay(NamedTuple):
 
     right: Floats
     calls: Floats
+    rounds: Floats
     output: Floats
 
 
@@ -57,12 +58,12 @@ class ProbeReplay:
 
     def play(self, shortened: StopRule) -> RealPlay:
         """Play a rule that `shortened` returned."""
-        calls, _ = self._counts.play(shortened)
+        calls, rounds = self._counts.play(shortened)
         rows = np.arange(len(calls))
         winner = self._counts.leader(shortened.shortest_wins)[calls - 1, rows]
         is_right = self._is_right[rows, winner] & (winner != NO_ANSWER)
         spent = self._counts.spent[calls - 1, rows]
-        return RealPlay(*(values.reshape(-1, self._orders).mean(1) for values in (is_right, calls, spent)))
+        return RealPlay(*(values.reshape(-1, self._orders).mean(1) for values in (is_right, calls, rounds, spent)))
 
 
 def shuffled_samples(present: Bools, first: int, rng: np.random.Generator) -> Ints:

@@ -39,10 +39,11 @@ class Played:
     """The most calls that the samples allowed it."""
     gains: Floats
     """Its accuracy less that of one call, on each question that could be played."""
-    accuracy_correction: float
-    calls_correction: float
-    output_correction: float
-    """These three are added to the simulation's accuracy, and to its calls and its output counted in calls."""
+    accuracy_correction: float = 0.0
+    calls_correction: float = 0.0
+    rounds_correction: float = 0.0
+    output_correction: float = 0.0
+    """These four are added to the simulation's accuracy, calls, rounds and output. The last is counted in calls."""
 
 
 @dataclass(frozen=True)
@@ -57,8 +58,8 @@ class VoteForecast:
     """The calls that are made."""
     output: Floats
     """The output tokens of those calls together."""
-    rounds: float
-    """The mean number of batches of calls that must wait for one another."""
+    rounds: Floats
+    """The batches of calls that must wait for one another."""
     reach: float = 1.0
     """The size of the fixed vote that settles doubtful questions as often."""
     model_error: ModelError = NO_ERROR
@@ -115,7 +116,8 @@ class VoteForecaster:
     def single(self, cap: int | None) -> VoteForecast:
         """Forecast one call, straight from the probe."""
         right = self.probe.accuracy(cap)
-        return VoteForecast(float(right.mean()), right, np.ones(len(right)), self.probe.cost(cap), rounds=1.0)
+        one = np.ones(len(right))
+        return VoteForecast(float(right.mean()), right, calls=one, output=self.probe.cost(cap), rounds=one)
 
     def vote(self, rule: StopRule, cap: int | None) -> VoteForecast:
         """Forecast a vote that stops by `rule`, with each reply cut at `cap` tokens."""
@@ -132,6 +134,8 @@ class VoteForecaster:
         stops_early = rule.next_batch(0, 0) < rule.calls
         more_calls = played.calls_correction if stops_early else 0.0
         more_output = played.output_correction if stops_early else 0.0
+        more_rounds = played.rounds_correction if stops_early else 0.0
+        calls = np.clip(vote.calls + more_calls, 1, rule.calls)
         output_in_calls = vote.output.mean() / (self.probe.cost(cap).mean() + TINY)
         gaps = UNSHRINK * (vote.right - self.probe.accuracy())
         correction = kept * played.accuracy_correction
@@ -140,7 +144,8 @@ class VoteForecaster:
             model_error=vote.model_error.reaching_back(correction, error_from_questions(gaps)),
             accuracy=float(np.clip(vote.accuracy + correction, 0, 1)),
             unsupported=vote.unsupported + max(0.0, correction),
-            calls=np.clip(vote.calls + more_calls, 1, rule.calls),
+            calls=calls,
+            rounds=np.clip(vote.rounds + more_rounds, 1, calls),
             output=vote.output * (1 + more_output / (output_in_calls + TINY)),
             played=played,
         )
@@ -162,6 +167,7 @@ class VoteForecaster:
             gains=gains,
             accuracy_correction=believed * surprise,
             calls_correction=float((real.calls - expected.calls[playable]).mean()),
+            rounds_correction=float((real.rounds - expected.rounds[playable]).mean()),
             output_correction=float((real.output - expected.output[playable]).mean() / one_call),
         )
         return played, expected.accuracy
@@ -194,7 +200,7 @@ class VoteForecaster:
             model_error=checked.model_error,
             calls=mean_calls,
             output=self.probe.cost(cap) * cost_in_calls,
-            rounds=float(simulated.by_question(rounds).mean()),
+            rounds=simulated.by_question(rounds),
         )
 
     def unanimous(self, calls: int, cap: int | None) -> tuple[Floats, Floats]:
