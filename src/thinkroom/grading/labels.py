@@ -31,10 +31,12 @@ _ORDINARY_WORD = re.compile(r"[aI](?![^\s,;:!?()])|[Nn]o (?!because|since)\w|(?<
 _SEPARATOR = re.compile(r"(?<=[^\W_])[\s_-]+(?=[^\W\d_])|(?<=[^\W\d_])[\s_-]+(?=\d)")
 """What stands between the words of a label: the `_` of `lost_parcel`, but not the `-` of `A-`, `-1` or `1-2`."""
 _ARTICLE = re.compile(r"^the ")
+_KIND = "(?:label|category|class(?:ification)?|intent|queue|sentiment|topic|verdict)"
+"""The words that say what kind of thing a label is."""
+_KIND_AT_END = re.compile(rf" {_KIND}\W*$", re.I)
+"""Such a word after a label adds nothing to it: `Positive sentiment.`, `billing queue`."""
 _HEADING = re.compile(
-    r"^[#*\- ]{0,8}(?:final |predicted )?(?:label|category|class(?:ification)?|intent|queue|sentiment|topic|verdict)"
-    r"[* ]{0,4}[:=][* ]{0,4}(?P<stated>.+)$",
-    re.I | re.M,
+    rf"^[#*\- ]{{0,8}}(?:final |predicted )?{_KIND}[* ]{{0,4}}[:=][* ]{{0,4}}(?P<stated>.+)$", re.I | re.M
 )
 """A line that gives a label under another heading than "Answer": `**Category:** billing`."""
 _END_OF_LABEL = re.compile(r"[,.;:!](?=\s|$)| [-–—] | \(| (?:because|since|as)\b|\n")
@@ -82,7 +84,9 @@ class LabelAnswers(AnswerKind):
 
     def label_for(self, text: str) -> str | None:
         """Return the label that a whole text is, if it is one."""
-        return self._by_key.get(label_key(text)) or self._by_key.get(label_key(strip_markup(text)))
+        if label := self._by_key.get(label_key(text)) or self._by_key.get(label_key(strip_markup(text))):
+            return label
+        return self._by_key.get(label_key(_KIND_AT_END.sub("", text[:LONGEST])))
 
     def find(self, text: str, question: Question) -> str | None:
         text = answering_part(text, question.text)
