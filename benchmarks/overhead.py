@@ -7,11 +7,12 @@ clients alone: no model is involved.
 import asyncio
 import json
 import os
-import subprocess
 import sys
 import tempfile
 import threading
 from pathlib import Path
+
+import process_usage
 
 REPLY = json.dumps(
     {
@@ -54,12 +55,11 @@ def measure(name, command, questions, environment=None):
         rows = (json.dumps({"question": f"What is {i} to the power 0?", "answer": "1"}) for i in range(questions))
         Path(folder, "q.jsonl").write_text("\n".join(rows))
         Path(folder, "task.py").write_text(INSPECT_TASK)
-        process = subprocess.Popen(command, cwd=folder, env=os.environ | (environment or {}), stdout=subprocess.DEVNULL)
-        _, status, used = os.wait4(process.pid, 0)
-    if status or served == before:
-        sys.exit(f"{name} failed")
-    calls, cpu = served - before, used.ru_utime + used.ru_stime
-    print(f"{name}: {calls:,} calls, {1000 * cpu / calls:.1f} ms of CPU each, {used.ru_maxrss / 1024:.0f} MB")
+        cpu, _, megabytes = process_usage.measure(command, cwd=folder, env=os.environ | (environment or {}))
+    calls = served - before
+    if not calls:
+        sys.exit(f"{name} made no call")
+    print(f"{name}: {calls:,} calls, {1000 * cpu / calls:.1f} ms of CPU each, {megabytes:.0f} MB")
 
 
 def main():

@@ -2,30 +2,21 @@
 
 import argparse
 import json
-import os
-import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 import banks
 import numpy as np
+import process_usage
 
-MAXRSS_UNITS_IN_MB = 1e6 if sys.platform == "darwin" else 1e6 / 1024
 GRADED_RIGHT = 0.9
 """The share of right answers that a file's noisy grades accept, so that equal answers differ in their grades."""
 
 
 def measure(args):
     """Return one run's CPU seconds, wall seconds and peak megabytes."""
-    began = time.perf_counter()
-    command = [sys.executable, "-m", "thinkroom", *map(str, args)]
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
-        _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        sys.exit(f"This failed: {' '.join(command)}")
-    return usage.ru_utime + usage.ru_stime, time.perf_counter() - began, usage.ru_maxrss / MAXRSS_UNITS_IN_MB
+    return process_usage.measure([sys.executable, "-m", "thinkroom", *args])
 
 
 def with_scores(row, rng):
