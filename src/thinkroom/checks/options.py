@@ -12,4 +12,4 @@ class CheckOptions(SharedOptions):
 
     without_flags = ("columns", "system", "prompt", "grader", "templates")
 
-    export: File | None = option(None, PATH, "Write the items; with no model, do only that.")
+    export: File | None = option(None, PATH, "Write the test items to a file. This needs no model.")

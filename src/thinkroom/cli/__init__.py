@@ -10,10 +10,11 @@ import typer
 
 import thinkroom
 from thinkroom.cli import commands
+from thinkroom.cli.help import CommandWithHelp, ProgramWithHelp
 from thinkroom.cli.output import say
 
-app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False)
-check = typer.Typer(no_args_is_help=True, help="Measure what hand-offs lose: steps, meaning or findings.")
+app = typer.Typer(cls=ProgramWithHelp, no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False)
+check = typer.Typer(no_args_is_help=True, help="Test a model on long procedures, vague words or summaries.")
 app.add_typer(check, name="check")
 for command in (
     commands.plan,
@@ -25,9 +26,9 @@ for command in (
     commands.tree,
     commands.ledger,
 ):
-    app.command()(command)
+    app.command(cls=CommandWithHelp)(command)
 for command in (commands.steps, commands.referents, commands.retention):
-    check.command()(command)
+    check.command(cls=CommandWithHelp)(command)
 
 
 def _version(asked: bool) -> None:

@@ -29,21 +29,21 @@ from thinkroom.server.options import ServeOptions
 if TYPE_CHECKING:
     from thinkroom import Answer, Plan, RunResult
 
-Json = Annotated[bool, Option("--json", help="Print one JSON object.")]
-Report = Annotated[Path | None, Option(metavar="PAGE.html", help="Also write a page with plots.")]
+Json = Annotated[bool, Option("--json", help="Print the result as one JSON object.")]
+Report = Annotated[Path | None, Option(metavar="PAGE.html", help="Also write the result as a web page.")]
 Yes = Annotated[bool, Option("-y", "--yes", help="Do not ask before a large spend.")]
-PlanFile = Annotated[Path | None, Option("-o", "--output", metavar="PATH", help="Write the plan file.")]
+PlanFile = Annotated[Path | None, Option("-o", "--output", metavar="PATH", help="Save the plan, for run and serve.")]
 AnswersFile = Annotated[
     Path | None, Option("-o", "--output", metavar="PATH", help="Write the answers, as .jsonl or .csv.")
 ]
-Strict = Annotated[bool, Option("--strict", help="A gate that also fails when undecided.")]
+Strict = Annotated[bool, Option("--strict", help="Like --gate, but also exit with 1 if the result is undecided.")]
 
 
 @with_flags(PlanOptions)
 def plan(
     keywords: Keywords, output: PlanFile = None, yes: Yes = False, json: Json = False, report: Report = None
 ) -> None:
-    """Probe a model, forecast every strategy, and recommend one."""
+    """Forecast each strategy's accuracy and cost, and recommend one."""
     from thinkroom.runtime.files import check_target
     from thinkroom.runtime.inputs import ledgers_among
 
@@ -61,8 +61,10 @@ def _command_after_plan(plan: "Plan", output: Path | None, from_traffic: bool) -
 
     if plan.recommended is None:
         return ""
+    if plan.to_label and not plan.labels_used:
+        return "label the first rows of the sheet, and run this again with --labels"
     if output is None:
-        return "add -o plan.json to keep this plan for thinkroom run"
+        return "add -o plan.json to keep this plan for thinkroom run or thinkroom serve"
     words = [shlex.quote(str(output))]
     if not all(map(is_named, plan.recommended.models)):
         words += ["-m MODEL" for _ in dict.fromkeys(plan.recommended.models)]
@@ -105,7 +107,7 @@ def run(
 
 @with_flags(ServeOptions)
 def serve(keywords: Keywords) -> None:
-    """Serve plans behind OpenAI's API, or pass requests through to a model and record them."""
+    """Serve a plan behind OpenAI's API, or record requests."""
     import logging
 
     from thinkroom.runtime.log import LOG
@@ -170,14 +172,14 @@ def lint(keywords: Keywords, json: Json = False) -> None:
 
 @with_flags(AuditOptions)
 def audit(keywords: Keywords, json: Json = False, report: Report = None) -> None:
-    """What did your agents cost, by their logs, and what would save money?"""
+    """Show what your agents cost, and what would save money."""
     out = Output(json, report)
     out.finish(thinkroom.audit(**keywords))
 
 
 @with_flags(TreeOptions)
 def tree(keywords: Keywords, json: Json = False, report: Report = None) -> None:
-    """How many tiers of agents should a task use, and how wide?"""
+    """Work out how many subagents a task needs, in how many tiers."""
     out = Output(json, report)
     out.finish(thinkroom.tree(**keywords))
 

@@ -25,45 +25,53 @@ class PlanOptions(LabelOptions, QuestionsArgument):
     without_flags = ("system", "prompt")  # their flags repeat here, and fill `systems` and `prompts`
 
     target: float | str | None = option(
-        None, SHARE, "The accuracy to reach, as cheaply as can be: 92% or 0.92.", between=(0.01, 1)
+        None, SHARE, "Find the cheapest way to this accuracy: 92% or 0.92.", between=(0.01, 1)
     )
     precision: float | str | None = option(
-        None, SHARE, "The accuracy wanted of the answers that are kept. The rest abstain.", between=(0.01, 0.9999)
+        None, SHARE, "Mark doubtful answers for a person, so that the rest are this accurate.", between=(0.01, 0.9999)
     )
     max_seconds: float | None = option(
         None, Kind("SECONDS", float), "The time within which 95% of answers must come.", between=(0.001, 10**6)
     )
     prompts: Sequence[str | Path] = option(
-        (), NAMED_TEXT, "A template with {question}. Repeat it to choose among them.", flags="--prompt", repeats=True
+        (),
+        NAMED_TEXT,
+        "The prompt, with {question} in it. Repeat it to choose among several.",
+        flags="--prompt",
+        repeats=True,
     )
     systems: Sequence[str | Path] = option(
-        (), NAMED_TEXT, "A system prompt. Repeat it to choose among them.", flags="--system", repeats=True
+        (), NAMED_TEXT, "The system prompt. Repeat it to choose among several.", flags="--system", repeats=True
     )
-    budget: str | float | None = option(None, AMOUNT, "The most to spend on a mean question.")
+    budget: str | float | None = option(
+        None, AMOUNT, "The most that a question may cost on average: 0.002usd, or 800 for tokens."
+    )
     tolerance: float | None = option(
         None,
         POINTS,
-        f"Accuracy to give up for a lower cost. It is more with no golds.  [default: {TOLERANCE}]",
+        f"Accuracy to give up for a lower cost. It can be higher without gold answers.  [default: {TOLERANCE}]",
         between=(0, 100),
     )
     max_calls: int | None = option(
-        None, COUNT, f"The most calls a question.  [default: {MAX_CALLS}]", between=(1, MOST_CALLS)
+        None, COUNT, f"The most calls for one question.  [default: {MAX_CALLS}]", between=(1, MOST_CALLS)
     )
-    strategies: Sequence[str] = option((), SPEC, "Forecast these candidates only.", flags="--strategy", repeats=True)
+    strategies: Sequence[str] = option(
+        (), SPEC, "Forecast only this strategy, such as vote:n=5. It can be repeated.", flags="--strategy", repeats=True
+    )
     samples: int | None = option(
         None,
         COUNT,
-        "Fix the probe's samples a question.  [default: 4, and more where replies disagree]",
+        "How many replies to draw for each question.  [default: 4, and more where replies disagree]",
         between=(1, MOST_CALLS),
     )
-    cap: str | int | None = option(None, TOKENS, "The probe's cap on output.")
+    cap: str | int | None = option(None, TOKENS, "The most tokens that one reply may have.")
     revisions: int | None = option(
         None,
         COUNT,
-        f"Questions on which reading is tried; 0 for none.  [default: {REVISED_QUESTIONS}]",
+        f"On how many questions to try debate and revision. 0 leaves them out.  [default: {REVISED_QUESTIONS}]",
         between=(0, 10**6),
     )
-    confirm: bool = option(False, SWITCH, "Test the recommendation on held-back questions.")
+    confirm: bool = option(False, SWITCH, "Keep some questions out of the probe, and test the recommendation on them.")
 
     @property
     def prompt_texts(self) -> list[str | None]:

@@ -14,5 +14,5 @@ if TYPE_CHECKING:
 class RunOptions(TaskOptions, QuestionsArgument):
     """What to answer the questions with."""
 
-    plan: "PlanData | File | None" = option(None, PATH, "A plan, whose recommendation is run.")
-    strategy: str | None = option(None, SPEC, "Such as vote:n=5,cap=512. With a plan, one of its candidates.")
+    plan: "PlanData | File | None" = option(None, PATH, "Run this plan's recommendation.")
+    strategy: str | None = option(None, SPEC, "Run this strategy, such as vote:n=5, or this candidate of the plan.")

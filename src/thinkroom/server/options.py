@@ -23,18 +23,26 @@ class ServeOptions(Options):
     plans: "PlanData | File | Sequence[PlanData | File] | None" = option(
         None,
         Kind("PLAN", Path),
-        "Plan files, each served under its stem. With none, requests are passed through to -m.",
+        "Plan files. tickets.json is served as the model tickets. With no plan, requests are passed on to -m.",
         flags="",
         repeats=True,
         positional=True,
     )
     model: str | Callable[..., Any] | Sequence[str | Callable[..., Any]] | None = same_option(TaskOptions, "model")
-    host: str = option("127.0.0.1", Kind("ADDRESS"), "Any but loopback needs the callers' key in THINKROOM_API_KEY.")
-    port: int = option(DEFAULT_PORT, COUNT, "0 takes any free one.", between=(0, 65535))
+    host: str = option(
+        "127.0.0.1", Kind("ADDRESS"), "The address to listen on. To let other machines in, also set THINKROOM_API_KEY."
+    )
+    port: int = option(DEFAULT_PORT, COUNT, "The port to listen on. 0 takes any free one.", between=(0, 65535))
     record: bool = option(False, SWITCH, "Keep requests and replies in the ledger, to plan from.")
-    record_limit: str | int = option("1GB", Kind("SIZE"), "Past this size of the ledger, the oldest requests go.")
-    ledger: File = option(DEFAULT_LEDGER, PATH, "Where --record stores. What --spend has used is kept in its folder.")
-    spend: str | float | None = option(None, AMOUNT, "A limit such as 20usd/day. It also takes /hour and /month.")
+    record_limit: str | int = option(
+        "1GB", Kind("SIZE"), "Delete the oldest requests when the ledger grows past this size."
+    )
+    ledger: File = option(
+        DEFAULT_LEDGER, PATH, "The file that --record writes. The count for --spend is kept beside it."
+    )
+    spend: str | float | None = option(
+        None, AMOUNT, "Never spend more than this, as in 20usd/day, 1usd/hour or 500usd/month."
+    )
     base_url: str | None = same_option(TaskOptions, "base_url")
     prices: Sequence[str] = same_option(TaskOptions, "prices")
     concurrency: int | None = same_option(TaskOptions, "concurrency")

@@ -12,7 +12,9 @@ class RetentionOptions(CheckOptions):
     """Which summaries to ask for."""
 
     sizes: Sequence[int] = option(
-        (), COUNT, "Findings to a summary.  [default: 1, 2, 4, … 64]", flags="--size", repeats=True
+        (), COUNT, "How many findings go into one summary.  [default: 1, 2, 4, … 64]", flags="--size", repeats=True
     )
-    words: int = option(100, COUNT, "How long a summary may be.", between=(5, 10_000))
-    trees: int | None = option(None, COUNT, "Two-tier trees.  [default: one per 20 items]", between=(0, 1000))
+    words: int = option(100, COUNT, "How many words a summary may have.", between=(5, 10_000))
+    trees: int | None = option(
+        None, COUNT, "How many summaries of summaries to try.  [default: one per 20 items]", between=(0, 1000)
+    )

@@ -12,13 +12,22 @@ from thinkroom.runtime.declare import COUNT, SHARE, SWITCH, option
 class StepsOptions(CheckOptions):
     """Which procedures to try."""
 
-    reliability: float = option(0.9, SHARE, "The success rate that defines the horizon.", between=(0.01, 0.99))
-    lengths: Sequence[int] = option(
-        (), COUNT, "Fixed lengths in place of adaptive ones.", flags="--length", repeats=True, between=(1, 1000)
+    reliability: float = option(
+        0.9, SHARE, "Find the most steps at which this share of answers is right.", between=(0.01, 0.99)
     )
-    full: bool = option(False, SWITCH, "The paper's grid of 55,000 items, reconstructed.")
-    control: bool = option(False, SWITCH, "Also try few steps of a long prompt.")
-    cure: bool = option(False, SWITCH, "Also run procedures in pieces.")
+    lengths: Sequence[int] = option(
+        (),
+        COUNT,
+        "Try this number of steps, in place of a search. It can be repeated.",
+        flags="--length",
+        repeats=True,
+        between=(1, 1000),
+    )
+    full: bool = option(False, SWITCH, "Run our reconstruction of the paper's grid of 55,000 items.")
+    control: bool = option(
+        False, SWITCH, "Also ask for a few steps of a long prompt, to see whether its length is to blame."
+    )
+    cure: bool = option(False, SWITCH, "Also run procedures in pieces, to see whether that helps.")
 
     def __post_init__(self) -> None:
         super().__post_init__()
