@@ -23,9 +23,16 @@ def test_a_wheel_runs_the_main_job_outside_the_checkout():
     assert run(sys.executable, "-c", "import thinkroom; print(thinkroom.__file__)", PYTHONPATH="site").startswith(
         str(Path.cwd())
     )
-    samples = ROOT / "examples/smollm2-360m.jsonl"
     out = run(
-        "site/bin/thinkroom", "plan", samples, "--max-calls", 3, "--json", "--report", "p.html", PYTHONPATH="site"
+        "site/bin/thinkroom",
+        "plan",
+        "example:sums",
+        "--max-calls",
+        3,
+        "--json",
+        "--report",
+        "p.html",
+        PYTHONPATH="site",
     )
     assert json.loads(out)["recommended"] and "<svg" in Path("p.html").read_text()
     tickets = run("site/bin/thinkroom", "run", "example:tickets", "--strategy", "single", "--json", PYTHONPATH="site")

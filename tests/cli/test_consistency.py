@@ -5,7 +5,7 @@ import json
 from pathlib import Path
 
 import thinkroom
-from tests.support.data import ROOT, sums, write_rows
+from tests.support.data import sums, write_rows
 
 
 def test_runs_on_other_questions_are_not_compared_by_row_number(cli, server):
@@ -19,7 +19,7 @@ def test_runs_on_other_questions_are_not_compared_by_row_number(cli, server):
 
 
 def test_a_control_that_is_an_arm_already_is_not_added():
-    samples = ROOT / "examples/smollm2-360m.jsonl"
+    samples = "example:sums"
     result = thinkroom.compare(samples, strategies=["single", "vote:n=7"], control=True)
     assert (len(result.arms), "is an arm already" in " ".join(result.warnings)) == (2, True)
 

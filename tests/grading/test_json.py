@@ -102,7 +102,7 @@ def test_a_field_is_picked_from_the_reply_and_from_a_gold_that_is_an_object(gold
 
 
 def test_a_field_that_no_gold_has_is_refused():
-    with pytest.raises(thinkroom.InputError, match=r"row 1: the gold has no field 'c', only a, b\.c, b\.d"):
+    with pytest.raises(thinkroom.InputError, match=r"row 1: the gold answer has no field 'c', only a, b\.c, b\.d"):
         graded("{}", MERGED, field="c")
 
 

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import thinkroom
-from tests.support.data import ROOT, bank, solution, sums, write_rows
+from tests.support.data import bank, solution, sums, write_rows
 
 
 def fallible(prompt, sample):
@@ -118,7 +118,7 @@ def test_a_bad_plan_file_is_named(content, message):
 
 
 def test_the_recorded_example_plans_offline():
-    plan = thinkroom.plan(ROOT / "examples" / "smollm2-360m.jsonl", max_calls=8)
+    plan = thinkroom.plan("example:sums", max_calls=8)
     assert (plan.questions, plan.probes[0].samples) == (80, 8)
     assert 0.3 < plan.probes[0].accuracy < plan.recommended.accuracy
 
@@ -158,4 +158,4 @@ def test_an_output_cannot_replace_the_file_that_a_part_comes_from(cli):
 
 
 def test_the_reason_names_the_limit_on_calls_where_votes_still_gain():
-    assert "--max-calls" in thinkroom.plan(ROOT / "examples/smollm2-360m.jsonl", max_calls=3).reason
+    assert "--max-calls" in thinkroom.plan("example:sums", max_calls=3).reason

@@ -9,7 +9,7 @@ import pytest
 import thinkroom
 from tests.support.data import solution, sums, write_rows
 
-SIGNS = {"zero": "near zero", "unparsed": "are unparsed", "unlike": "look unlike", "gold": "The gold stands"}
+SIGNS = {"zero": "near zero", "unparsed": "are unparsed", "unlike": "look unlike", "gold": "The gold answer appears"}
 
 
 def signs(result):
@@ -65,7 +65,7 @@ def test_each_sign_has_a_warning_with_an_example_and_a_flag(reply, seen, flag):
 def test_answers_that_look_unlike_the_golds():
     cities = ["Oslo", "Lima", "Rome", "Bern"]
     letters = run([{"question": "Q?", "gold": city, "texts": ["Answer: B"]} for city in cities])
-    assert "they are letters, and the golds are words" in letters.warnings[0]
+    assert "they are letters, and the gold answers are words" in letters.warnings[0]
     indexes = run([{"gold": str(n), "answers": [city]} for n, city in enumerate(cities)])
     assert signs(indexes) == {"unlike"}
     prose = "It rains on most days of the year in {}, so bring a coat"

@@ -109,6 +109,6 @@ def _give_notice_of_margin(options: CompareOptions, available: int) -> None:
     needed = roughly(math.log(8 / options.alpha) * (2 * TYPICAL_DISCORD / margin**2 + 1 / margin))
     if available < needed:
         options.notice(
-            f"Showing two arms to be within a {options.margin:g}-point margin usually takes about {needed:,} "
-            f"questions, and there are {available:,}. A clear winner takes far fewer."
+            f"With {available:,} questions, a clear winner can be proven, but probably not a tie. Showing two arms "
+            f"to be within a {options.margin:g}-point margin usually takes about {needed:,} questions."
         )

@@ -103,7 +103,7 @@ def unlike_warning(with_gold: Sequence[Seen], without: Sequence[Seen], pair: tup
         ours, theirs = (sum(each) / len(each) for each in groups)
         yield (
             f"The gold answers are not missing at random: the arms differ on {ours:.0%} of the questions with one, and "
-            f"on {theirs:.0%} of the others. So the gap does not hold for the whole file. Take the golds out of it, "
+            f"on {theirs:.0%} of the others. So the gap does not hold for the whole file. Take the gold answers out, "
             "and pass them as --labels."
         )
 

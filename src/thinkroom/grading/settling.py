@@ -47,7 +47,9 @@ def with_field_golds(questions: Sequence[Question], field: str | None) -> list[Q
     values = {id(question): field_of_gold(question.gold or "", field) for question in objects}
     if objects and all(value is fields.MISSING for value in values.values()):
         names = ", ".join(map(fields.dotted, fields.field_paths([container(objects[0].gold or "")])))
-        raise InputError(f"{objects[0].source}: the gold has no field {field!r}, only {names[:200]}. Check --field.")
+        raise InputError(
+            f"{objects[0].source}: the gold answer has no field {field!r}, only {names[:200]}. Check --field."
+        )
 
     def with_field(question: Question) -> Question:
         if id(question) not in values:
@@ -82,7 +84,7 @@ def _implied_field(task: Task, questions: Sequence[Question], reply_schema: sche
         if len(candidates) == 1:
             return candidates[0]
     raise InputError(
-        f"Replies are to be objects with {', '.join(names)[:200]}, but the golds are single values such as "
+        f"Replies are to be objects with {', '.join(names)[:200]}, but the gold answers are single values such as "
         f"{golds[0][:60]!r}. Say which field they are, as with --field {names[-1]}."
     )
 

@@ -6,7 +6,6 @@ import threading
 from collections.abc import Sequence
 from functools import cached_property, lru_cache
 from importlib.util import find_spec
-from os.path import commonprefix
 from pathlib import Path
 from statistics import fmean
 from typing import Any, NamedTuple
@@ -236,7 +235,12 @@ class Local(Model):
 
 def _shared_opening(prompts: Sequence[list[str]]) -> list[str]:
     """Return the tokens with which all prompts begin, such as a system prompt. Each keeps at least one of its own."""
-    return list(commonprefix([prompt[:-1] for prompt in prompts]))
+    opening: list[str] = []
+    for tokens in zip(*(prompt[:-1] for prompt in prompts), strict=False):
+        if len(set(tokens)) > 1:
+            break
+        opening.append(tokens[0])
+    return opening
 
 
 def _text_of(message: Message) -> str:

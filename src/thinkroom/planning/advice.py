@@ -3,7 +3,7 @@
 import math
 
 from thinkroom.core.plan import CostUnit
-from thinkroom.core.words import cost_in_words, counted, duration, points
+from thinkroom.core.words import cost_in_words, counted, duration, per_thousand, points
 from thinkroom.forecast.choice import ROUNDING, most_accurate, within_budget
 from thinkroom.forecast.probe import RIGHT, Probe
 from thinkroom.forecast.result import Forecast
@@ -93,7 +93,7 @@ def _why_nothing_is_right(measured: Measurements) -> str:
     if measured.is_agreement:
         cure = "For answers that can be worded in many ways, use --judge" if commonest == "wrong" else cure
         return f"No sample agrees with the reference, of {counted(len(outcomes), 'sample')}. {cure}."
-    return f"No sample was right, of {counted(len(outcomes), 'sample')}, so nothing can be weighed. {cure}."
+    return f"No sample was right, of {counted(len(outcomes), 'sample')}, so there is nothing to choose. {cure}."
 
 
 def _budgets_unit(problem: Problem, measured: Measurements) -> CostUnit:
@@ -113,7 +113,7 @@ def _what_it_gains(problem: Problem, decision: Decision, pick: Setup) -> str:
         return ""
     gain = forecast.accuracy - decision.baseline(pick).accuracy
     of = f" of {problem.names(pick.team)[-1]}" if len(problem.planned) > 1 else ""
-    sentence = f"It {'gains' if gain >= 0 else 'loses'} {points(abs(gain))} on a single call{of}"
+    sentence = f"It is {points(abs(gain))} {'better' if gain >= 0 else 'worse'} than a single call{of}"
     if not pick.strategy.reads_replies and forecast.cost.calls < most_replies - NOTICEABLE_CALLS:
         sentence += f", and never makes more than {most_replies} calls"
     return f"{sentence}."
@@ -153,21 +153,23 @@ def _why_not_more(problem: Problem, measured: Measurements, decision: Decision, 
     if rise > max(STILL_RISING, tolerance):
         is_at_limit = most_calls * (1 + len(problem.verifying_models)) >= problem.max_calls - 1
         cure = (
-            "Raise --max-calls to see further." if is_at_limit or not goes_by_scores else "They were played no further."
+            "Raise --max-calls to see further."
+            if is_at_limit or not goes_by_scores
+            else "The probe has too few samples to see further."
         )
         return (
             f"Votes were still gaining at {most_calls} calls, the most that were considered: "
             f"the last half of them added {points(rise)}. {cure}"
         )
     if all(other.cost.in_unit(measured.unit) <= picked.cost.in_unit(measured.unit) for other in forecasts.values()):
-        return "No dearer candidate was considered."
+        return "No more expensive candidate was considered."
     more = forecasts[most_accurate_setup].accuracy - picked.accuracy
     next_tenth_of_a_point = math.floor(more * 1000 + 1) / 1000
     cause = "Votes level off"
     if not measured.regraded:  # else it is not known which answers are errors
         cause = _why_votes_level_off(measured.variants[pick.team[-1]].probe, picked.accuracy)
     if goes_by_scores and picked.accuracy <= NEARLY_PERFECT:
-        return f"No candidate that was tried is forecast to gain {points(next_tenth_of_a_point)} on it."
+        return f"No candidate that was tried is forecast to be even {points(next_tenth_of_a_point)} better."
     return f"{cause}, so spending more is forecast to buy under {points(next_tenth_of_a_point)}."
 
 
@@ -180,18 +182,20 @@ def _what_more_would_buy(
     top = steps[most_accurate(steps, measured.unit)]
 
     def offer(forecast: Forecast) -> str:
-        return (
-            f"{points(forecast.accuracy - picked.accuracy)} more at {cost_in_words(forecast.cost.in_unit(unit), unit)}"
-        )
+        cost = forecast.cost.in_unit(unit)
+        # A budget is given for one question. Otherwise, dollars are for 1,000 questions, as in the headline.
+        is_per_thousand = unit == "usd" and not problem.budget
+        price = f"{per_thousand(cost, unit)} per 1,000 questions" if is_per_thousand else cost_in_words(cost, unit)
+        return f"{points(forecast.accuracy - picked.accuracy)} more at {price}"
 
     on = f" on {' then '.join(problem.names(step.team))}" if len(problem.planned) > 1 else ""
     sentences = [f"The best next step is {step.strategy}{on}: {offer(steps[step])}."]
     if top.accuracy > steps[step].accuracy + WORTH_A_STEP:
-        sentences.append(f"The most on offer is {offer(top)}.")
+        sentences.append(f"The most accurate option gives {offer(top)}.")
     if problem.budget and not reaching(problem, {step: picked}):
         sentences.insert(0, "The budget is the limit.")
         if within_budget(steps, problem.budget):
-            sentences.append("The pick stays a little under it, as the probe gives the cost only roughly.")
+            sentences.append("The recommendation stays a little under it, as the probe gives the cost only roughly.")
     return " ".join(sentences)
 
 

@@ -43,8 +43,8 @@ def cautions(problem: Problem, measured: Measurements, decision: Decision) -> It
         yield from _against_passed_over(problem, measured, decision, pick)
         yield from _against_best_rival(problem, measured, decision, pick)
     if decision.optimism >= NOTICEABLE_OPTIMISM:
-        flattery = points(decision.optimism)
-        yield f"As the best of many, it may be flattered by about {flattery}; its interval allows for that."
+        luck = points(decision.optimism)
+        yield f"As the best of many, its forecast may be about {luck} too high. Its interval allows for that."
 
 
 def is_extrapolated(setup: Setup, forecast: Forecast) -> bool:
@@ -79,7 +79,7 @@ def _against_single_call(problem: Problem, measured: Measurements, decision: Dec
     errors = gap_errors(picked, baseline)
     if interval[0] < 0:
         cure = _what_would_settle(problem, measured, picked, baseline, slack=0.0)
-        yield f"Close call against a single call: the gap is {span(interval, signed=True)} points. {cure}"
+        yield f"It may be no better than a single call: the difference is {span(interval, signed=True)} points. {cure}"
     elif is_extrapolated(pick, picked) and max(errors.samples) > errors.questions:
         cure = _more_samples(problem, measured, picked)
         yield f"Its gain could be anything from {span(interval, signed=True)} points. {cure}"
@@ -100,7 +100,7 @@ def _against_passed_over(problem: Problem, measured: Measurements, decision: Dec
     baseline = decision.baseline(rival)
     gain = span(gap_interval(forecast, baseline), signed=True)
     cure = _what_would_settle(problem, measured, forecast, baseline, slack=0.0)
-    yield f"The probe allows {rival.strategy} a gain of anything from {gain} points. {cure}"
+    yield f"{rival.strategy} could gain anything from {gain} points over a single call. {cure}"
 
 
 def _against_best_rival(problem: Problem, measured: Measurements, decision: Decision, pick: Setup) -> Iterator[str]:

@@ -55,7 +55,7 @@ def _about_samples(probe: ProbeSummary) -> Iterator[str]:
         where = f" at {probe.cap:,} tokens" if probe.cap else ""
         yield (
             f"{probe.cut_off:.0%} of the samples of {probe.model} were cut off{where}. "
-            "Thinking longer may pay: probe again with a higher --cap."
+            "Longer replies may help: probe again with a higher --cap."
         )
     if probe.unparsed >= OFTEN:
         yield f"{probe.unparsed:.0%} of the samples of {probe.model} state no answer. Check --prompt and --grader."
@@ -79,7 +79,7 @@ def _about_scores(problem: Problem, probe: ProbeSummary) -> Iterator[str]:
         yield f"On {probe.model}, the verifier does not clearly tell the better answers, so it is not relied on."
     is_from_file = problem.inputs.are_recorded and not has_verifier
     if is_from_file and scores.used and scores.auc == 1:
-        yield f"The scores of {probe.model} match the grades exactly. If they used the gold, forecasts are too high."
+        yield f"The scores of {probe.model} match the grades exactly. If they saw gold answers, forecasts are too high."
 
 
 def _answers_vary(probe: Probe) -> bool:

@@ -48,21 +48,20 @@ def reading_advice(problem: Problem, measured: Measurements, forecasts: Forecast
     budget = _smallest_paying_budget(problem, measured, forecasts, paying) if pays else None
 
     by_theory = forecast.basis == "theory"
-    verdict = "Reading pays" if pays else "Reading does not pay"
+    verdict = "is worth its cost" if pays else "is not worth its cost"
     if doubt:
-        verdict = "Reading may pay"
+        verdict = "may be worth its cost"
     if by_theory:
-        verdict += " by theory alone"
+        verdict += ", by theory alone"
     sentences = [
-        f"{verdict}: {reader.strategy} gets {percent(forecast.accuracy)}; for no more, {vote.strategy} gets "
-        f"{percent(vote_forecast.accuracy)} and the best single call {percent(single_accuracy)}."
+        f"Debate or revision {verdict}: {reader.strategy} gets {percent(forecast.accuracy)}.",
+        f"At no higher cost, {vote.strategy} gets {percent(vote_forecast.accuracy)} "
+        f"and the best single call {percent(single_accuracy)}.",
     ]
     if doubt:
         sentences.append(f"But {doubt}.")
     elif window:
-        sentences.append(
-            f"It {'stops paying below' if pays else 'would pay from'} a window of about {window:,} tokens."
-        )
+        sentences.append(f"The smallest window at which it beats them is about {window:,} tokens.")
     elif not pays:
         unless = " unless it improves answers, which only revisions by a live model can show" if by_theory else ""
         sentences.append(f"No window or budget changes that{unless}.")

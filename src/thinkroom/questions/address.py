@@ -4,6 +4,8 @@ import os
 import re
 from pathlib import Path
 
+from thinkroom.questions.examples import RECORDED_MODELS
+
 _HUB_ADDRESS = re.compile(r"hf:[/\\]{1,2}(.*)", re.DOTALL)
 """Matches `hf://openai/gsm8k`, even after `Path` has folded the two slashes into one or made them backslashes."""
 _COMPRESSION_SUFFIX = re.compile(r"\.(gz|bz2|xz|zst)$", re.IGNORECASE)
@@ -42,6 +44,8 @@ def uncompressed_name(path: str) -> str:
 
 def short_name(address: str) -> str:
     """Return the name that recorded samples go by as a model: the part, the data set or else the file's stem."""
+    if address in RECORDED_MODELS:
+        return RECORDED_MODELS[address]
     path, part = split_part(address)
     if part:
         return part

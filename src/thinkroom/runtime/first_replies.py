@@ -51,6 +51,6 @@ def how_replies_are_read(task: Task, replies: Sequence[str]) -> str | None:
         return None
     reply, answer = (repr(shortened(text, _SHOWN_END)) for text in in_part[0])
     return (
-        "No gold shows which part of a reply is its answer, so that is a guess. If it is a poor one, say where the "
-        f"answer stands with --grader regex:PATTERN.{EXAMPLE_FOLLOWS}{reply} is read as {answer}."
+        "With no gold answers, thinkroom guesses which part of a reply is its answer. If it guesses badly, say where "
+        f"the answer is with --grader regex:PATTERN.{EXAMPLE_FOLLOWS}{reply} is read as {answer}."
     )

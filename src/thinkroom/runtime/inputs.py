@@ -166,7 +166,7 @@ def _settle(
             "One model both chooses the answers and scores them, so the gain from choosing will look larger than it is."
         )
     if task.ungraded_fields:
-        warn(f"No gold has {', '.join(task.ungraded_fields)}, which the schema asks for, so that is not graded.")
+        warn(f"No gold answer has {', '.join(task.ungraded_fields)}, which the schema asks for, so that is not graded.")
     return task, grading
 
 

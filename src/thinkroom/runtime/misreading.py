@@ -36,7 +36,7 @@ _MENDS_FOR_GOLDS = {
     "labels": "Name the labels in --prompt, or say where a reply gives its label with --grader regex:PATTERN",
 }
 """What would mend answers that are unlike the golds, by the shape of the one or the other."""
-_ANY_MEND = "Check the gold with --column answer=NAME, and the kind of answer with --grader"
+_ANY_MEND = "Check the gold answers with --column answer=NAME, and the kind of answer with --grader"
 
 
 class _Seen(NamedTuple):
@@ -51,7 +51,7 @@ class _Seen(NamedTuple):
             return f"{EXAMPLE_FOLLOWS}in question {self.question.id} the reply is empty, or was not recorded."
         reply = f" the reply {_quoted(self.reply)} gave" if self.reply and self.reply != self.answer else " there was"
         answer = "no answer" if self.answer is None else f"the answer {_quoted(self.answer)}"
-        gold = f", and the gold is {_quoted(self.question.gold)}" if self.question.gold else ""
+        gold = f", and the gold answer is {_quoted(self.question.gold)}" if self.question.gold else ""
         return f"{EXAMPLE_FOLLOWS}in question {self.question.id}{reply} {answer}{gold}."
 
 
@@ -122,8 +122,8 @@ class MisreadingTally:
         ((of_golds, _),) = self._gold_shapes.most_common(1)
         mend = _MENDS_FOR_ANSWERS.get(of_answers) or _MENDS_FOR_GOLDS.get(of_golds) or _ANY_MEND
         yield (
-            f"{count / self._graded_closely:.0%} of the answers look unlike the golds: they are {of_answers}, and the "
-            f"golds are {of_golds}. {mend}.{unlike[of_answers][0]}"
+            f"{count / self._graded_closely:.0%} of the answers look unlike the gold answers: they are {of_answers}, "
+            f"and the gold answers are {of_golds}. {mend}.{unlike[of_answers][0]}"
         )
 
     def _gold_in_reply(self) -> Iterator[str]:
@@ -136,8 +136,8 @@ class MisreadingTally:
         least = max(FEWEST_WITH_A_SIGN, OFTEN_IN_WRONG * len(self._not_right), OFTEN_IN_ALL * self._graded_closely)
         if len(with_gold) >= least:
             yield (
-                f"The gold stands in {len(with_gold) / len(self._not_right):.0%} of the replies that were marked "
-                "wrong, so they may have been misread. Say where the answer stands with --grader regex:PATTERN, "
+                f"The gold answer appears in {len(with_gold) / len(self._not_right):.0%} of the replies that were "
+                "marked wrong, so they may have been misread. Say where the answer is with --grader regex:PATTERN, "
                 f"or --field NAME for JSON.{with_gold[0]}"
             )
 

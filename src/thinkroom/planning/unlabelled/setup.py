@@ -64,7 +64,9 @@ async def read_unlabelled(crossed: Crossed, options: PlanOptions) -> tuple[Cross
             raise InputError("--reference checks that answers are equal, and here a function or assertions score them.")
         reference, inputs = await open_reference(inputs, options.questions, options, inputs.variants[0].prompt)
         if not inputs.variants:
-            raise InputError("The reference is the only model, and has no sample to spare. Add a model to weigh.")
+            raise InputError(
+                "The reference is the only model, and has no sample to spare. Add a model to compare with it."
+            )
     elif not (labels or with_gold or _scores_without_gold(grading)):
         _prepare_for_agreement(inputs, options)
 

@@ -13,7 +13,7 @@ def what_it_rests_on(plan: PlanData) -> Iterator[str]:
     """Return the lines that follow the headline."""
     if plan.reference:
         yield (
-            f"Agreement is how often its answer is that of {plan.reference}. "
+            f"Agreement is how often it gives the same answer as {plan.reference}. "
             "It is not accuracy, which only labels can show: the two may share an error."
         )
     elif plan.labels_used is not None:
@@ -33,7 +33,7 @@ def about_the_sheet(plan: PlanData) -> Iterator[str]:
         yield f"The sheet has {counted(plan.to_label, 'row')}, with your labels so far. Go on from the first empty one."
     else:
         yield (
-            f"The sheet has {counted(plan.to_label, 'row')}. Fill in its column answer from the top, "
+            f"The sheet has {counted(plan.to_label, 'row')}. Fill in the column 'answer' from the top, "
             f"{min(FIRST_BATCH, plan.to_label)} rows to begin with, and run this again with --labels."
         )
 
@@ -41,9 +41,9 @@ def about_the_sheet(plan: PlanData) -> Iterator[str]:
 def method(plan: PlanData) -> Iterator[str]:
     """Return the report's paragraphs on the method."""
     if plan.reference:
-        yield "The reference's answers come from other samples than those on which the candidates are played."
+        yield "The reference's answers and the candidates' answers come from different samples."
     elif plan.labels_used is not None:
         yield (
-            "The labels teach a guess at which answer is right on the other questions. Every forecast is then "
+            "The labels are used to guess which answer is right on the other questions. Every forecast is then "
             "corrected by how far such guesses miss on the labelled ones, and its interval allows for their number."
         )

@@ -1,10 +1,12 @@
-"""The files that ship in the package. `example:tickets` names `tickets.jsonl`, which docs/tasks.md describes."""
+"""The files that ship in the package. `example:tickets` names `tickets.jsonl`, which examples/README.md describes."""
 
 from importlib.resources import files
 
 from thinkroom.core.errors import InputError
 
 EXAMPLE_PREFIX = "example:"
+RECORDED_MODELS = {"example:tickets": "SmolLM2-1.7B", "example:sums": "SmolLM2-360M"}
+"""The model whose replies each example holds."""
 _SUFFIX = ".jsonl"
 
 
