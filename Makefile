@@ -16,8 +16,9 @@ install: .venv/.installed
 	touch $@
 
 demo: install
-	$(BIN)/thinkroom plan examples/questions.jsonl -m local/HuggingFaceTB/SmolLM2-360M-Instruct \
-		--limit 8 --samples 4 --cap 160 --revisions 0 --budget 600 -o plan.json
+	$(BIN)/thinkroom plan examples/reviews/reviews.csv -m local/HuggingFaceTB/SmolLM2-360M-Instruct \
+		--prompt @examples/reviews/one-word.txt --prompt @examples/reviews/sentence.txt \
+		--target 85% --samples 4 --cap 24 --revisions 0 -o plan.json --report plan.html
 
 test: .venv/.developing
 	$(BIN)/ruff check .
