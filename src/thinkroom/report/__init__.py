@@ -11,21 +11,22 @@ from thinkroom.core.result import Result
 from thinkroom.report.chart import Bars, Chart
 from thinkroom.report.names import with_short_names
 from thinkroom.report.page import Page
+from thinkroom.report.worth import says_something
 
 
 def page_of(result: Result) -> Page:
     """Return what the result has to say, from the function `page` in its feature's `page.py`."""
     page: Page = import_module(f"{_feature_of(result)}.page").page(result)
-    page.method = [*getattr(result, "how_read", ()), *page.method]
     return with_short_names(page)
 
 
 def charts_of(result: Result) -> list[Chart | Bars]:
-    """Return the result's plots, from the function `charts` in its feature's `charts.py`."""
+    """Return the result's plots that say something, from the function `charts` in its feature's `charts.py`."""
     module = f"{_feature_of(result)}.charts"
     if find_spec(module) is None:
         return []
-    return with_short_names(list(import_module(module).charts(result)))
+    charts = import_module(module).charts(result)
+    return with_short_names([chart for chart in charts if says_something(chart)])
 
 
 def _feature_of(result: Result) -> str:

@@ -7,10 +7,11 @@ from typing import Literal
 from thinkroom.core.result import Interval
 from thinkroom.core.shares import Share
 
-Style = Literal["line", "marked", "points", "cloud", "choice"]
-"""A plain line, a line with markers, markers alone, small grey dots, or a star for what was chosen."""
-Scale = Literal["linear", "log", "count", "share"]
-"""`count` and `share` are linear too: one has ticks at whole numbers only, and the other shows percentages."""
+Style = Literal["line", "marked", "points", "cloud", "crosses", "pluses", "choice", "ring", "frame"]
+"""A plain line, a line with markers, or markers alone, each in a look that is its series' own. The rest always look the
+same: small grey dots, dark crosses or plus signs, a star for what was chosen, and a ring or a square around a point."""
+Scale = Literal["linear", "log", "count", "share", "from zero"]
+"""The last three are linear too. `count` has ticks at whole numbers only, and `share` shows percentages."""
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,8 @@ class Series:
     style: Style = "marked"
     intervals: Sequence[Interval] = ()
     """One for each y. They are drawn as a band in the style `line`, and otherwise as a bar through each point."""
+    look: int | None = None
+    """The number of its colour and marker, where it must look the same in several plots. Else it gets a free one."""
 
     @classmethod
     def of_shares(cls, label: str, shares: dict[float, Share], style: Style = "marked") -> "Series":
@@ -40,6 +43,7 @@ class Axis:
     scale: Scale = "linear"
     rules: dict[str, float] = field(default_factory=dict)
     """The values at which to draw a dotted line across the plot, by their labels."""
+    in_dollars: bool = False
 
 
 @dataclass(frozen=True)
@@ -65,3 +69,4 @@ class Bars:
     """What the length of a bar measures."""
     values: dict[str, float]
     """The length of each bar by its name, from top to bottom."""
+    in_dollars: bool = False

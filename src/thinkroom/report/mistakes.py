@@ -1,6 +1,7 @@
 """The tables of labels and fields, which the pages of several features have."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Protocol
 
 from thinkroom.core.mistakes import Confusion
@@ -10,6 +11,10 @@ from thinkroom.report.page import Table
 SHOWN_ROWS = 12
 """The terminal shows so many of the weakest labels or fields. The HTML page has them all."""
 SHOWN_CONFUSIONS = 5
+_ABOUT_LABELS = (
+    "A label's recall is the share of the answers that gave it, where it was the right one. The weakest comes first."
+)
+_ABOUT_FIELDS = "Each field of the JSON answer is graded alone here. The weakest comes first."
 
 
 class HasBreakdown(Protocol):
@@ -27,11 +32,13 @@ def breakdown_tables(by_name: Mapping[str, HasBreakdown]) -> list[Table]:
     Several results get a column each, under their names.
     """
     labels = _shares("label", "recall", {name: each.labels for name, each in by_name.items()})
+    labels = replace(labels, heading="Accuracy on each label", caption=_ABOUT_LABELS)
     if len(by_name) == 1:
         (only,) = by_name.values()
         rows = [[*row, number(only.label_counts[row[0]])] for row in labels.rows]
-        labels = Table([*labels.header, "of"], rows)
+        labels = replace(labels, header=[*labels.header, "answers"], rows=rows)
     fields = _shares("field", "accuracy", {name: each.fields for name, each in by_name.items()})
+    fields = replace(fields, heading="Accuracy on each field", caption=_ABOUT_FIELDS)
     return [*_with_long_ones_folded(labels), _confusions(by_name), *_with_long_ones_folded(fields)]
 
 
@@ -46,8 +53,9 @@ def _with_long_ones_folded(table: Table) -> list[Table]:
     if len(table.rows) <= SHOWN_ROWS:
         return [table]
     what = table.header[0]
-    weakest = Table(table.header, table.rows[:SHOWN_ROWS], f"The weakest {SHOWN_ROWS} of {len(table.rows):,} {what}s")
-    return [weakest, Table(table.header, table.rows, f"All {what}s", detail=True)]
+    title = f"The weakest {SHOWN_ROWS} of {len(table.rows):,} {what}s"
+    weakest = replace(table, rows=table.rows[:SHOWN_ROWS], title=title, heading="")
+    return [weakest, replace(table, heading=f"All {what}s", detail=True)]
 
 
 def _confusions(by_name: Mapping[str, HasBreakdown]) -> Table:
@@ -58,5 +66,5 @@ def _confusions(by_name: Mapping[str, HasBreakdown]) -> Table:
     for name, confusion in found[:SHOWN_CONFUSIONS]:
         cells = [confusion.gold, confusion.answer or "(no label)", number(confusion.count)]
         rows.append([name, *cells] if several else cells)
-    header = ["gold", "taken for", "times"]
-    return Table(["by", *header] if several else header, rows, "Commonest confusions", 3 if several else 2)
+    header = ["right label", "label given", "times"]
+    return Table(["given by", *header] if several else header, rows, "Commonest confusions", 3 if several else 2)

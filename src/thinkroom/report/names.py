@@ -1,7 +1,7 @@
 """Models' names as pages show them. The JSON has them whole."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import is_dataclass, replace
 from typing import Any, TypeVar
 
@@ -12,6 +12,21 @@ _MODEL_NAME = re.compile(r"\b(?:openai|anthropic|google|ollama)/[^\s+]*[^\s+.,:;
 """A provider's model inside a sentence, such as `openai/m,effort=low`, without the punctuation after it."""
 _BASE_URL = re.compile(r",base_url=[^\s,+]*[^\s,+.:;)]")
 """The setting `,base_url=http://host/v1` in such a name."""
+_SOURCE = re.compile(r"^(?:recorded|python):(?=.)")
+"""What marks a model as a file of recorded samples, or as a function."""
+
+
+def without_source(name: str) -> str:
+    """Return a model's name without the `recorded:` or `python:` before it."""
+    return _SOURCE.sub("", name)
+
+
+def shared_start(sequences: Sequence[Sequence[str]]) -> int:
+    """Return how many characters, or words, all these texts have in common at their start."""
+    for place, items in enumerate(zip(*sequences, strict=False)):
+        if len(set(items)) > 1:
+            return place
+    return min(map(len, sequences))
 
 
 def with_short_names(shown: T) -> T:
@@ -26,19 +41,21 @@ def with_short_names(shown: T) -> T:
         names.update(_MODEL_NAME.findall(text))
         return text
 
-    shortened: T = _change_each_text(shown, drop_prices_and_note_names)
+    shortened: T = change_each_text(shown, drop_prices_and_note_names)
     names_without_urls = {_BASE_URL.sub("", name) for name in names}
     if len(names_without_urls) == len(names):
-        shortened = _change_each_text(shortened, lambda text: _BASE_URL.sub("", text))
+        shortened = change_each_text(shortened, lambda text: _BASE_URL.sub("", text))
     return shortened
 
 
-def _change_each_text(value: Any, change: Callable[[str], str]) -> Any:
-    """Return a copy of nested dataclasses and lists with `change` applied to every string in them."""
+def change_each_text(value: Any, change: Callable[[str], str]) -> Any:
+    """Return a copy of nested dataclasses, lists and dicts with `change` applied to every string in them."""
     if isinstance(value, str):
         return change(value)
     if isinstance(value, list):
-        return [_change_each_text(item, change) for item in value]
+        return [change_each_text(item, change) for item in value]
+    if isinstance(value, dict):
+        return {change_each_text(key, change): change_each_text(item, change) for key, item in value.items()}
     if is_dataclass(value) and not isinstance(value, type):
-        return replace(value, **{name: _change_each_text(item, change) for name, item in vars(value).items()})
+        return replace(value, **{name: change_each_text(item, change) for name, item in vars(value).items()})
     return value

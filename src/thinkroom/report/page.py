@@ -30,6 +30,19 @@ class Table:
     """Whether the table is folded away in HTML, and left out of the terminal."""
     first_column_whole: bool = False
     """Whether the terminal keeps each cell of that column on one line, so that it can be copied."""
+    heading: str = ""
+    """What the HTML page calls a table that has no title. The terminal shows neither this nor the fields below."""
+    caption: str = ""
+    """Sentences on what the table shows."""
+    meanings: Mapping[str, str] = field(default_factory=dict)
+    """A sentence on each column that needs one, by its header. It may hold columns that this table lacks."""
+    remarks: Sequence[str] = ()
+    """A line to go under each row, which may be empty."""
+
+    @property
+    def explained_columns(self) -> dict[str, str]:
+        """The meanings of the columns that the table has, from left to right."""
+        return {name: self.meanings[name] for name in self.header if name in self.meanings}
 
 
 @dataclass
@@ -52,6 +65,10 @@ class Page:
     """Replies that were not right. The terminal shows only the first few, and briefly."""
     request: Sequence[tuple[str, str]] = ()
     """The parts of a dry run's first request, each with its name."""
+    names: list[str] = field(default_factory=list)
+    """The names of the models or variants that the page speaks of. The long ones are abbreviated."""
+    glossary: Mapping[str, str] = field(default_factory=dict)
+    """A sentence on each word that a newcomer may not know. The HTML page shows those that it uses."""
 
 
 def in_one_line(text: str, each_end: int) -> str:

@@ -7,6 +7,7 @@ from rich.text import Text
 
 from thinkroom.core.mistakes import shortened
 from thinkroom.core.words import printable
+from thinkroom.report.abbreviations import abbreviations_among, short_forms, with_short_forms
 from thinkroom.report.page import Page, Table, failure_heading, failure_rows
 
 _PIPED_WIDTH = 110
@@ -17,17 +18,18 @@ _SHOWN_END = 46
 
 
 def show(page: Page) -> None:
-    """Print a page, without its method and its detail tables."""
+    """Print a page, without its method and its detail tables. Long names are abbreviated in tables only."""
     console = Console(highlight=False)
     if not console.is_terminal:
         console.width = max(console.width, _PIPED_WIDTH)
     console.print(_plain(page.decision, style="bold"))
     for line in page.lines:
         console.print(_plain(line))
+    abbreviations = abbreviations_among(short_forms(page.names))
     for table in page.tables:
         if table.rows and not table.detail:
             console.print(_plain(f"\n{table.title}" if table.title else ""))
-            console.print(_rich_table(table))
+            console.print(_rich_table(with_short_forms(table, abbreviations)))
     if page.request:
         console.print(_plain("\nThe first request:"))
     for name, text in page.request:

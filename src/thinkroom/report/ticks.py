@@ -1,7 +1,6 @@
 """Where the ticks of a plot's axes go, and how their numbers are written."""
 
-import math
-
+import numpy as np
 from matplotlib import ticker
 from matplotlib.axis import Axis as MatplotlibAxis
 
@@ -16,6 +15,8 @@ The narrower the range, the more multiples it takes to show a handful of ticks.
 """
 _SUFFIXES = ((1e9, "B"), (1e6, "M"), (1e3, "k"))
 """The letters that shorten large numbers."""
+_MOST_DECIMALS = 10
+"""A tick's value is rounded to this many places, which removes the error of floating point."""
 
 
 def label_axis(axis: MatplotlibAxis, description: Axis) -> None:
@@ -23,6 +24,8 @@ def label_axis(axis: MatplotlibAxis, description: Axis) -> None:
     axis.set_label_text(description.label)
     if description.scale == "share":
         axis.set_major_formatter(lambda value, _position: f"{100 * value:g}%")
+    elif description.in_dollars:
+        axis.set_major_formatter(lambda value, _position: _short_dollars(value))
     else:
         axis.set_major_formatter(lambda value, _position: _short_number(value))
     if description.scale != "log":
@@ -34,9 +37,6 @@ def label_axis(axis: MatplotlibAxis, description: Axis) -> None:
 def place_log_ticks(axis: MatplotlibAxis) -> None:
     """Choose the ticks of a log axis. They depend on its range, so everything must have been drawn."""
     low, high = axis.get_view_interval()
-    if math.isclose(low, high):  # a lone point with an interval leaves a range of only its rounding error
-        low, high = low / 2, high * 2
-        axis.set_view_interval(low, high, ignore=True)
     axis.set_major_locator(_log_locator(low, high))
     axis.set_minor_locator(ticker.NullLocator())
 
@@ -46,6 +46,13 @@ def _log_locator(low: float, high: float) -> ticker.Locator:
         if high > factor * low:
             return ticker.LogLocator(subs=multiples, numticks=8)
     return ticker.MaxNLocator(nbins=5)  # so narrow a range is nearly linear
+
+
+def _short_dollars(value: float) -> str:
+    """Return a sum as a tick shows it, such as `$0.003`, `$0.10` or `$2k`."""
+    if round(value, _MOST_DECIMALS) == round(value):
+        return f"${_short_number(value)}"
+    return "$" + np.format_float_positional(round(value, _MOST_DECIMALS), min_digits=2)
 
 
 def _short_number(value: float) -> str:
