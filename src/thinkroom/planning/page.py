@@ -1,31 +1,20 @@
 """The page of a plan."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 
-from thinkroom.core.plan import Candidate, PlanData, ScoreSummary
-from thinkroom.core.words import (
-    UNKNOWN,
-    achieved,
-    chance_in_words,
-    counted,
-    duration,
-    number,
-    per_thousand,
-    percent,
-    span,
-)
+from thinkroom.core.plan import PlanData
+from thinkroom.core.words import achieved, counted, number, percent, span
 from thinkroom.planning.headline import answers_to_what_was_asked, headline, shortfall_of
-from thinkroom.planning.shortlist import asks_about_reading, names_of, shortlist
+from thinkroom.planning.shortlist import asks_about_reading, names_of
+from thinkroom.planning.tables_page import all_candidates, main_candidates, probes
 from thinkroom.planning.unlabelled import wording
+from thinkroom.report.glossary import TASK_WORDS
 from thinkroom.report.mistakes import breakdown_tables
-from thinkroom.report.page import Page, Table, origin, spent, unmeasured
-from thinkroom.strategies import parse_spec
+from thinkroom.report.page import Page, origin, spent, unmeasured
 
 MOST_REVISION_NOTES = 2
 """More lines than this on what revisions did are left to the report."""
-_ANSWERED = {"accuracy": ("right", "wrong"), "agreement": ("agree", "differ"), "score": ("score", "under half")}
-"""The two kinds of sample that gave an answer, under each measure."""
 _VERDICTS = {
     "better": "proven better than a single call",
     "worse": "proven worse than a single call",
@@ -51,23 +40,28 @@ def page(plan: PlanData) -> Page:
         decision=headline(plan),
         lines=list(filter(None, lines)),
         tables=[
-            _candidates(plan, shortlist(plan)),
-            _probes(plan),
+            main_candidates(plan),
+            probes(plan),
             *breakdown_tables({probe.variant or probe.model: probe for probe in plan.probes}),
-            _candidates(plan, plan.candidates, "All candidates"),
+            all_candidates(plan),
         ],
         failures=plan.failures,
         notes=[*notes, *spent(plan)],
         method=list(_method(plan)),
+        names=[probe.variant or probe.model for probe in plan.probes],
+        glossary=TASK_WORDS,
     )
 
 
 def _method(plan: PlanData) -> Iterator[str]:
-    yield (
-        "A cap only cuts a reply short, so one set of samples serves every cap. Votes are played on the real "
-        "samples, and on simulated continuations from a model that is pooled over all questions. Each interval "
-        "allows for how far its vote goes past the samples."
-    )
+    if any(candidate.calls > 1 for candidate in plan.candidates):
+        yield (
+            "The forecasts come from the probe's samples. A vote is replayed on the real samples as far as they go, "
+            "and then on simulated ones that follow the pattern of all the questions. The further a vote goes past "
+            "the real samples, the wider its interval is."
+        )
+    if any(len(probe.by_cap) > 1 for probe in plan.probes):
+        yield "A lower cap only cuts a reply short, so the same samples show what would happen under each cap."
     yield from wording.method(plan)
     if any(candidate.weighing for candidate in plan.candidates):
         better = (
@@ -76,21 +70,26 @@ def _method(plan: PlanData) -> Iterator[str]:
             else "a right answer scores above a wrong one"
         )
         yield (
-            "Weighted votes, and cascades with a rule, weigh each reply by how far the probe showed that its model, "
-            "its score and its length can be trusted. Each is the best of many, less the luck that held-out questions "
-            f"show. A score's AUC is the chance that {better}."
+            "Weighted votes, and cascades with a rule, trust each reply as far as the probe showed that its model, "
+            "its score and its length can be trusted. Each is the best of many that were tried, so its forecast is "
+            "lowered by the luck that a test on held-out questions reveals. "
+            f"A score's AUC is the chance that {better}."
         )
     aim = f"is within {plan.tolerance:g} points of the best"
     if plan.target:
         aim = "reaches the target"
     elif plan.precision:
-        aim = f"keeps within {plan.tolerance:g} points of the most answers"
+        aim = f"has a coverage within {plan.tolerance:g} points of the highest"
     yield (
-        f"The recommendation is the cheapest candidate that {aim}, among those within the limits that the evidence "
-        "favours and whose cap is safe. Intervals are 95%, for new questions of the same kind."
+        f"The plan looks for the cheapest candidate that {aim} and stays within your limits. It passes over a "
+        "candidate if the evidence for its extra cost is weak, or if its cap is risky. Intervals are 95% intervals, "
+        "for new questions of the same kind."
     )
     if plan.baseline and plan.baseline.seconds:
-        yield "Waiting is the models' own time: the sum of each round's slowest call, with no queueing or retries."
+        yield (
+            "Waiting time adds up the slowest call of each round. It counts only the models' own time, and leaves out "
+            "queues and retries."
+        )
     if _is_reading_left_to_the_report(plan):
         yield from _reading(plan)
     if len(plan.revisions) > MOST_REVISION_NOTES:
@@ -106,26 +105,27 @@ def _source(plan: PlanData) -> str:
     counts = [probe.mean_samples or probe.samples for probe in kept]
     samples = " to ".join(dict.fromkeys(f"{count:.3g}" for count in (min(counts), max(counts))))
     each = "1 sample" if samples == "1" else f"a mean of {samples} samples"
-    source = f"Forecast from {counted(plan.questions, 'question')} with {each} each, {origin(plan.models)}."
+    source = f"The forecasts come from {counted(plan.questions, 'question')} with {each} each, {origin(plan.models)}."
     if plan.tokens_basis == "output":
-        source += " Tokens are output only."
+        source += " Tokens are output only, as the input was not counted."
     if plan.recommended and not plan.confirmation:
-        source += " Only new questions can confirm it."
+        source += " Only new questions can confirm them."
     return source
 
 
 def _dropped(plan: PlanData) -> Iterator[str]:
     if dropped := sum(probe.dropped_after is not None for probe in plan.probes):
         yield (
-            f"The probe dropped {dropped} of {len(plan.probes)} variants early, each behind another that costs no more "
-            "for a right answer. Their figures rest on fewer samples; plan one alone to see its votes."
+            f"The probe dropped {dropped} of {len(plan.probes)} variants early, because each fell behind another that "
+            "costs no more for a right answer. Their figures rest on fewer samples. To see the votes of one, plan it "
+            "alone."
         )
 
 
 def _played(plan: PlanData) -> Iterator[str]:
     if played := plan.played:
         yield (
-            f"Played on the probe's own samples, with at most {played.calls} calls, it gained "
+            f"Replayed on the probe's own samples with at most {played.calls} calls, the recommendation gained "
             f"{100 * played.gain:+z.1f} points ({span(played.gain_interval, signed=True)})."
         )
 
@@ -153,7 +153,10 @@ def _confirmation(plan: PlanData) -> Iterator[str]:
 
 def _reading(plan: PlanData) -> Iterator[str]:
     if any(candidate.basis == "theory" for candidate in plan.candidates):
-        yield "* rests on theory alone: reading is taken to change nothing but the room to think."
+        yield (
+            "A forecast marked * rests on theory alone. It assumes that reading other replies changes nothing but the "
+            "room that is left to think."
+        )
     if plan.reading:
         yield plan.reading.sentence
     if len(plan.revisions) <= MOST_REVISION_NOTES:
@@ -161,8 +164,8 @@ def _reading(plan: PlanData) -> Iterator[str]:
     if plan.theory and plan.theory["best_group"]:
         size = plan.theory["best_group"]
         collapse = plan.theory["collapse_group"]
-        end = f", and a collapse from {collapse:.1f}" if collapse else ""
-        yield f"For this window, the closed form puts a debate's best size at {size:.1f} agents{end}."
+        end = f" From {collapse:.1f} agents, the group would favour a wrong answer." if collapse else ""
+        yield f"In this window, theory puts the best size of a debate at {size:.1f} agents.{end}"
 
 
 def _revisions(plan: PlanData) -> Iterator[str]:
@@ -172,78 +175,3 @@ def _revisions(plan: PlanData) -> Iterator[str]:
             f"In the probe, {seen.strategy}{on} fixed {seen.fixed} of {seen.wrong_before} wrong drafts "
             f"and broke {seen.broken} of {seen.revisions - seen.wrong_before} right ones."
         )
-
-
-def _candidates(plan: PlanData, candidates: Sequence[Candidate], title: str = "") -> Table:
-    """Return a table of candidates. One that has a title is left out of the terminal, and has more columns."""
-    rows = [_cells(plan, candidate) for candidate in candidates]
-    marked = next((row for row, candidate in enumerate(candidates) if candidate == plan.recommended), None)
-    text_columns = 2 if len(plan.probes) > 1 else 1
-    if title:
-        rows = [row | _details(each) for row, each in zip(rows, candidates, strict=True)]
-    cells = [list(row.values()) for row in rows]
-    return Table(list(rows[0]), cells, title, text_columns, marked, detail=bool(title), first_column_whole=True)
-
-
-def _cells(plan: PlanData, candidate: Candidate) -> dict[str, str]:
-    cells = {"strategy": _short_spec(plan, candidate) + (" *" if candidate.basis == "theory" else "")}
-    if len(plan.probes) > 1:
-        cells["on"] = ", ".join(names_of(candidate))
-    cells[plan.measure] = percent(candidate.measured)
-    cells["95% interval"] = span(candidate.interval)
-    today = plan.baseline or plan.probes[0]
-    if plan.reference_cost is None:  # else the reference is what runs today
-        cells["vs today"] = f"{100 * (candidate.measured - today.measured):+z.1f}"
-    if plan.target:
-        cells["chance"] = chance_in_words(candidate.chance or 0)
-    if plan.precision:
-        cells["kept"] = percent(candidate.coverage)
-    if plan.cost == "usd":
-        cells["per 1,000"] = per_thousand(candidate.usd or 0, "usd")
-    elif plan.cost == "tokens":
-        cells["tokens"] = number(candidate.tokens)
-    cells["calls"] = number(candidate.calls, 1)
-    if any(each.seconds for each in plan.candidates):
-        cells["p95"] = duration(candidate.seconds.p95) if candidate.seconds else UNKNOWN
-    else:
-        cells["rounds"] = number(candidate.rounds, 1)
-    return cells
-
-
-def _short_spec(plan: PlanData, candidate: Candidate) -> str:
-    """Return the spec without the probe's own cap, which `run --strategy` does not need either."""
-    strategy = parse_spec(candidate.strategy)
-    if strategy.finish or strategy.cap != plan.probes_cap(candidate):
-        return candidate.strategy
-    return str(strategy.but(cap=None))
-
-
-def _details(candidate: Candidate) -> dict[str, str]:
-    return {
-        "tokens": number(candidate.tokens),
-        "rounds": number(candidate.rounds, 1),
-        "passed over as": candidate.objection or "",
-    }
-
-
-def _probes(plan: PlanData) -> Table:
-    header = ["samples of", *_ANSWERED[plan.measure], "cut off", "unparsed", "failed"]
-    rows = []
-    for probe in plan.probes:
-        name = (probe.variant or probe.model) if len(plan.probes) > 1 else probe.model
-        rows.append([name, *map(percent, (probe.measured, probe.wrong, probe.cut_off, probe.unparsed, probe.failed))])
-    if any(probe.scores and probe.scores.auc is not None for probe in plan.probes):
-        header.append("AUC of scores")
-        for row, probe in zip(rows, plan.probes, strict=True):
-            row.append(_worth_of(probe.scores))
-    if any(probe.dropped_after for probe in plan.probes):
-        header.append("dropped after")
-        for row, probe in zip(rows, plan.probes, strict=True):
-            row.append(counted(probe.dropped_after, "question") if probe.dropped_after else "")
-    return Table(header, rows)
-
-
-def _worth_of(scores: ScoreSummary | None) -> str:
-    if scores is None or scores.auc is None:
-        return UNKNOWN
-    return f"{scores.auc:.2f}" if scores.used else f"{scores.auc:.2f}, unused"
