@@ -59,7 +59,7 @@ def test_the_cheaper_of_arms_that_cannot_be_told_apart_is_named(cli):
     result = thinkroom.compare(files)
     assert (result.verdict, result.cheapest) == ("undecided", 2)
     assert all(arm.interval[0] < arm.accuracy < arm.interval[1] for arm in result.arms)
-    assert "recorded:fair is the cheaper" in " ".join(cli("compare", *files)[1].split())
+    assert "fair is the cheaper" in " ".join(cli("compare", *files)[1].split())
 
 
 def test_unused_recorded_samples_are_offered_before_more_questions():

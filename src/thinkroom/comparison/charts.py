@@ -2,57 +2,60 @@
 
 from collections.abc import Iterator
 
-from thinkroom.comparison.costs import comparable_costs
+from thinkroom.comparison.arm_names import with_plain_names
+from thinkroom.comparison.costs import CLEARLY_CHEAPER, comparable_costs
 from thinkroom.comparison.result import CompareResult
 from thinkroom.report.chart import Axis, Chart, Series
-
-WIDE = 10
-"""Costs that span more than this factor get a logarithmic axis."""
+from thinkroom.report.costs import cost_axis, plotted_cost
 
 
 def charts(result: CompareResult) -> Iterator[Chart]:
+    """Yield each arm against its cost, and how the gap and the evidence grew with the questions."""
+    result = with_plain_names(result)
     yield from _against_cost(result)
     yield from _over_time(result)
 
 
 def _against_cost(result: CompareResult) -> Iterator[Chart]:
     unit, costs = comparable_costs(result.arms)
-    if not costs:
+    if not costs or min(costs) >= CLEARLY_CHEAPER * max(costs):
         return
-    per = 1000 if unit == "usd" else 1
     series = []
     for arm, cost in zip(result.arms, costs, strict=True):
         mean = arm.accuracy if arm.agreement is None else arm.agreement
         if mean is not None and arm.interval:
-            series.append(Series(arm.name, [per * cost], [mean], "points", [arm.interval]))
-    if not series:
-        return
-    is_wide = min(costs) > 0 and max(costs) > WIDE * min(costs)
+            series.append(Series(arm.name, [plotted_cost(cost, unit)], [mean], "points", [arm.interval]))
     yield Chart(
         f"{result.measure.capitalize()} against cost",
-        "Bars are 95% intervals, over the questions that each arm was in for.",
-        Axis("dollars for 1,000 questions" if unit == "usd" else "tokens a question", "log" if is_wide else "linear"),
+        "Each marker is an arm, and its bar is the 95% interval. Higher and further left is better.",
+        cost_axis(unit, costs),
         Axis(result.measure, "share"),
         series,
     )
 
 
 def _over_time(result: CompareResult) -> Iterator[Chart]:
-    if not result.pair or not result.history:
+    looks = result.history
+    if not result.pair or not any(look.difference for look in looks):
         return
-    looks, questions = result.history, Axis("questions", "count")
-    used, pair = [look.questions for look in looks], " minus ".join(result.arms[at].name for at in result.pair)
+    leader, rival = (result.arms[place].name for place in result.pair)
+    questions = Axis("questions answered so far", "count")
+    used = [look.questions for look in looks]
+    gaps = [100 * look.difference for look in looks]
+    intervals = [(100 * look.low, 100 * look.high) for look in looks]
     yield Chart(
-        "The difference over time",
-        f"{pair}. The band holds the true difference at every look.",
+        "How the gap developed",
+        f"The line shows how far {leader} is ahead of {rival}. The band is the range in which the true gap is "
+        "likely to lie, and it narrows with more questions.",
         questions,
-        Axis("difference, in points", rules={"equal": 0}),
-        [Series("", used, [100 * k.difference for k in looks], "line", [(100 * k.low, 100 * k.high) for k in looks])],
+        Axis("gap in points", rules={"no gap": 0}),
+        [Series("", used, gaps, "line", intervals)],
     )
     yield Chart(
-        "The evidence over time",
-        "The e-value against there being no difference. It is proof once it reaches the line.",
+        "How the evidence developed",
+        "The evidence (an e-value) grows when one arm keeps beating the other. A difference is proven once the "
+        "evidence reaches the dotted line.",
         questions,
-        Axis("evidence", "log", {"proof": result.threshold}),
+        Axis("evidence (log scale)", "log", {"proof": result.threshold}),
         [Series("", used, [look.e_value for look in looks], "line")],
     )

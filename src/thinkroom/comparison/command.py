@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 
 from thinkroom.comparison.answer_kind import with_kind_of_replies
+from thinkroom.comparison.arm_names import wordings_of
 from thinkroom.comparison.arms import Arm
 from thinkroom.comparison.conclusion import conclude
 from thinkroom.comparison.control import PILOT, control_arm
@@ -57,6 +58,7 @@ async def compare(options: CompareOptions) -> CompareResult:
         result.to_label = len(rows)
     result.warnings = [*lined_up.warnings, *design.warnings, *result.warnings]
     result.how_read = lined_up.how_read
+    result._wordings = wordings_of(options.prompts, options.systems)
     result = scope.billed(result)
     return redact(result) if options.redact else result
 

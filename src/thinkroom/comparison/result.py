@@ -1,6 +1,6 @@
 """The result of `compare`."""
 
-from typing import Literal
+from typing import Any, Literal
 
 from msgspec import Struct
 
@@ -102,3 +102,11 @@ class CompareResult(Labelled, kw_only=True):
     saved_usd: float | None = None
     arms: list[ArmResult] = []
     preferences: list[Preference] = []
+    _wordings: dict[str, str] = {}
+    """The texts that the arms' names call `prompt 1` or `system 2`. Only the page shows them."""
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return the object that the command prints with `--json`, which leaves the prompts' texts out."""
+        plain = Labelled.to_dict(self)
+        del plain["_wordings"]
+        return plain

@@ -12,7 +12,7 @@ R = TypeVar("R", bound=Result)
 def redact(result: R) -> R:
     """Take every question, reply, answer and gold out of what a result shows, and return it."""
     result.warnings = [warning.partition(EXAMPLE_FOLLOWS)[0] for warning in result.warnings]
-    changes: dict[str, object] = {"failures": [], "first_request": None, "least_sure": []}
+    changes: dict[str, object] = {"failures": [], "first_request": None, "least_sure": [], "_wordings": {}}
     if example := getattr(result, "example", None):
         changes["example"] = Example(id="", reply="", answer=None, gold=None, outcome=example.outcome)
     changed: list[Change] = getattr(result, "changed", [])
