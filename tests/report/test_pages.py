@@ -8,8 +8,6 @@ from playwright.sync_api import sync_playwright
 import thinkroom
 from tests.support.data import bank, solution, sums, write_rows
 from tests.support.logs import assistant, result, use
-from thinkroom.report.chart import Axis, Chart, Series
-from thinkroom.report.plots import svg
 
 MARKUP = "<img src=x onerror=alert(1)></svg></text><script>alert(1)</script> $^$ 日本\x1b"
 QUIET = ["--disable-quic", "--disable-background-networking", "--disable-component-update", "--disable-sync"]
@@ -38,13 +36,13 @@ def logs():
 QUESTIONS = [row | {"question": f"{row['question']} {MARKUP}"} for row in sums(40)]
 SOLVER = model(lambda prompt: f"Answer: {solution(prompt)}")
 RESULTS = {
-    "plan": (5, lambda: thinkroom.plan(write_rows("<img src=x onerror=alert(1)>.jsonl", bank(40, 4)), max_calls=5)),
+    "plan": (4, lambda: thinkroom.plan(write_rows("<img src=x onerror=alert(1)>.jsonl", bank(40, 4)), max_calls=5)),
     "run": (0, lambda: thinkroom.run(QUESTIONS, SOLVER, strategy="single")),
-    "compare": (3, lambda: thinkroom.compare(QUESTIONS, [SOLVER, model(lambda _: "Answer: 0", "wrong")])),
-    "steps": (3, lambda: thinkroom.check_steps(model(lambda _: "S3 = 0"), limit=20)),
-    "referents": (1, lambda: thinkroom.check_referents(model(lambda _: '{"score": "correct"}'), limit=30)),
+    "compare": (1, lambda: thinkroom.compare(QUESTIONS, [SOLVER, model(lambda _: "Answer: 0", "wrong")])),
+    "steps": (1, lambda: thinkroom.check_steps(model(lambda _: "S3 = 0"), limit=20)),
+    "referents": (0, lambda: thinkroom.check_referents(model(lambda _: '{"score": "correct"}'), limit=30)),
     "retention": (1, lambda: thinkroom.check_retention(model(lambda prompt: prompt[:200]), limit=21)),
-    "audit": (3, lambda: thinkroom.audit(logs(), quote=True)),
+    "audit": (2, lambda: thinkroom.audit(logs(), quote=True)),
     "tree": (2, lambda: thinkroom.tree(1000)),
 }
 
@@ -71,10 +69,14 @@ def test_pages_in_a_browser(pages):
             page.goto((pages / f"{name}.html").as_uri())
             assert (page.locator("img, script").count(), page.locator("svg").count()) == (0, plots), name
             assert name == "tree" or "<img src=x" in page.locator("article").text_content(), name
+            page.eval_on_selector_all("details", "all => all.forEach(folded => folded.open = true)")
             assert page.evaluate("document.documentElement.scrollWidth") <= 360, name
+            hidden = page.eval_on_selector_all(".table", "all => all.map(t => t.scrollWidth - t.clientWidth)")
+            assert max(hidden) <= 1, name  # no column is out of sight
+            assert all(page.locator("h2, summary").all_text_contents()), name
             assert page.locator("h1").bounding_box()["y"] < 80, name
             heights = page.eval_on_selector_all("svg text", "all => all.map(t => t.getBoundingClientRect().height)")
-            assert min(heights, default=10) >= 9, name
+            assert min(heights, default=10) >= 10, name
         assert len(requests) == len(RESULTS)
 
 
@@ -96,9 +98,3 @@ def test_results_with_nothing_to_plot_have_a_page(cli):
     ):
         assert cli(*args, *unsent, "--limit", 6, "--report", "page.html")[0] == 0
         assert "Dry run: at most" in Path("page.html").read_text()
-
-
-def test_a_lone_point_on_a_log_axis_has_a_range_around_it():
-    lone = Series("a", [64], [0.5], intervals=[(0.3, 0.7)])
-    drawn = svg(Chart("Title", "Caption", Axis("tokens", "log"), Axis("right", "share"), [lone]))
-    assert ">50<" in drawn and ">100<" in drawn  # the labels of two ticks

@@ -4,6 +4,11 @@ from thinkroom.accounting.result import LedgerResult
 from thinkroom.core.words import counted, money, number
 from thinkroom.report.page import Page, Table
 
+_METHOD = (
+    "The ledger keeps every call that you have paid for, so that no command pays for it twice. Tokens are as each "
+    "model reported them, and a model's cost covers only its calls with a known price."
+)
+
 
 def page(ledger: LedgerResult) -> Page:
     """Return what the ledger's calls have cost, in all and by model."""
@@ -26,9 +31,9 @@ def page(ledger: LedgerResult) -> Page:
     return Page(
         title="Ledger",
         decision=_decision(ledger),
-        tables=[Table(["model", "calls", "input tokens", "output tokens", "cost"], rows)],
+        tables=[Table(["model", "calls", "input tokens", "output tokens", "cost"], rows, heading="Spending by model")],
         notes=notes,
-        method=["Tokens are as each model reported them."],
+        method=[_METHOD],
     )
 
 

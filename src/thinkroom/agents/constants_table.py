@@ -17,6 +17,16 @@ _MEANINGS = {
     "delegation_size": "characters out and back",
 }
 """The few words that explain each constant beside its name."""
+_SENTENCES = {
+    "keep": "Keep is the chance that a lone finding survives a summary.",
+    "crowding": "Crowding says how fast that chance falls as an agent is given more findings.",
+    "plateau": "The plateau is how many findings an agent can take before crowding sets in.",
+    "alignment": "Alignment is the chance that a subagent understands its brief.",
+    "cost_exponent": "An agent's bill grows as its rounds to the power of the cost exponent.",
+    "result_size": "The result size is the length of a tool result.",
+    "delegation_size": "The delegation size is the length of a brief and its report together.",
+}
+"""The sentence that explains each constant on the HTML page."""
 _SOURCES = {"paper": "the paper's", "measured": "measured", "given": "given"}
 """The words for each source of a constant."""
 
@@ -40,7 +50,15 @@ def constants_table(constants: Mapping[str, Constant], title: str = "", detail: 
         if constant.basis:
             source += f": {constant.basis}"
         rows.append([label, source, value_with_interval(constant)])
-    return Table(["constant", "source", "value"], rows, title, text_columns=2, detail=detail)
+    return Table(
+        header=["constant", "source", "value"],
+        rows=rows,
+        title=title,
+        text_columns=2,
+        detail=detail,
+        heading=title or "The constants behind these forecasts",
+        remarks=[_SENTENCES[name] for name in constants],
+    )
 
 
 def crossover_in_words(

@@ -4,12 +4,21 @@ from collections.abc import Iterator
 
 import msgspec
 
-from thinkroom.core.words import achieved, money, number, percent, span, waiting_in_words
+from thinkroom.core.words import achieved, number, per_thousand, percent, span, waiting_in_words
+from thinkroom.report.glossary import OUTCOME_COLUMNS, TASK_WORDS
 from thinkroom.report.mistakes import breakdown_tables
 from thinkroom.report.page import BRIEF, Page, Table, in_one_line, origin, spent, unmeasured
 from thinkroom.running.result import Outcomes, RunResult
 
-_METHOD = "Cut-off, unparsed and failed questions count against accuracy. The interval is Wilson's."
+_METHOD = (
+    "Accuracy is the share of all questions that were answered correctly, so a question whose reply was cut off, "
+    "unparsed or failed counts against it. The interval is Wilson's 95% interval."
+)
+_OUTCOME_COLUMNS = {**OUTCOME_COLUMNS, "ungraded": "The question was answered, but has no gold answer to grade it by."}
+_DOUBT_COLUMNS = {
+    "given by": "This many of the question's samples gave the chosen answer.",
+    "confidence": "This is the estimated chance that the answer is right.",
+}
 
 
 def page(run: RunResult) -> Page:
@@ -24,6 +33,8 @@ def page(run: RunResult) -> Page:
         failures=run.failures,
         notes=[_source(run), *spent(run)],
         method=[] if run.accuracy is None else [_METHOD],
+        names=run.models,
+        glossary=TASK_WORDS,
     )
 
 
@@ -31,8 +42,10 @@ def _decision(run: RunResult) -> str:
     cost = ""
     if run.tokens is not None:
         tokens = "output tokens" if run.tokens_basis == "output" else "tokens"
-        price = f" ({money(run.usd)})" if run.usd else ""
-        cost = f", for {run.tokens:,.0f} {tokens}{price} a question"
+        cost = f", for {run.tokens:,.0f} {tokens} a question"
+    if run.usd:
+        price = f"{per_thousand(run.usd, 'usd')} per 1,000 questions"
+        cost = f"{cost} ({price})" if cost else f", for {price}"
     if run.accuracy is None:
         return f"{run.strategy} answered {run.outcomes.ungraded:,} of {run.questions:,} questions{cost}."
     graded = f"{achieved(run.accuracy, run.measure)} (95% interval {span(run.interval)})"
@@ -54,10 +67,10 @@ def _remarks(run: RunResult) -> Iterator[str]:
         yield "Below, an answer counts as right if it scores at least a half."
     if forecast := run.forecast:
         of_what = " agreement with the plan's reference, which a run does not ask," if forecast.accuracy is None else ""
-        yield (
-            f"The forecast was {percent(forecast.measured)} ({span(forecast.interval)}){of_what} "
-            f"for {number(forecast.tokens)} tokens."
-        )
+        cost = f"{number(forecast.tokens)} tokens"
+        if forecast.usd:
+            cost = f"{per_thousand(forecast.usd, 'usd')} per 1,000 questions"
+        yield f"The forecast was {percent(forecast.measured)} ({span(forecast.interval)}){of_what} for {cost}."
     if run.probed_questions and run.fresh_accuracy is not None:
         yield f"On the questions that the probe did not use, it got {percent(run.fresh_accuracy)}."
 
@@ -93,18 +106,21 @@ def _least_sure(run: RunResult) -> Iterator[Table]:
     if any(doubt.confidence is not None for doubt in doubts):
         columns["confidence"] = [percent(doubt.confidence) for doubt in doubts]
     rows = list(zip(*columns.values(), strict=True))
-    yield Table(list(columns), rows, "The least sure answers", text_columns, detail=run.accuracy is not None)
+    is_detail = run.accuracy is not None
+    yield Table(list(columns), rows, "The least sure answers", text_columns, detail=is_detail, meanings=_DOUBT_COLUMNS)
 
 
 def _outcomes(outcomes: Outcomes) -> Table:
     counts = {name: count for name, count in msgspec.structs.asdict(outcomes).items() if count is not None}
     if not outcomes.ungraded:
         del counts["ungraded"]
-    return Table([name.replace("_", " ") for name in counts], [list(map(number, counts.values()))], text_columns=0)
+    header = [name.replace("_", " ") for name in counts]
+    row = list(map(number, counts.values()))
+    return Table(header, [row], text_columns=0, heading="How the questions came out", meanings=_OUTCOME_COLUMNS)
 
 
 def _source(run: RunResult) -> str:
-    source = f"{number(run.calls, 1)} calls a question to {', '.join(run.models)}, {origin(run.models)}."
+    source = f"It made {number(run.calls, 1)} calls a question to {', '.join(run.models)}, {origin(run.models)}."
     if run.silent_calls:
         causes = ", ".join(f"{count:,} {cause.replace('_', ' ')}" for cause, count in run.silent_calls.items())
         source += f" Calls that gave no answer: {causes}."

@@ -11,7 +11,6 @@ from thinkroom.agents.money.breakdown import Spend, TokenSpend
 from thinkroom.agents.tree.charts import crossover_chart, depth_chart
 from thinkroom.delegation.constants import traits_of
 from thinkroom.report.chart import Axis, Bars, Chart, Series
-from thinkroom.report.page import in_one_line
 
 T = TypeVar("T")
 
@@ -19,8 +18,6 @@ _MOST_POINTS = 300
 """The most points in one series. More would only overlap, and make the page large."""
 _MOST_BARS = 6
 """The most models that are drawn. The table has more."""
-_LABEL_END = 14
-"""The characters kept at each end of a bar's label, so that a long name leaves room for the bar."""
 _MOST_TIERS = 4
 """How many depths are drawn for the largest run. Real runs seldom have more than two."""
 _FEWEST_FINDINGS_FOR_TWO_TIERS = 4
@@ -30,7 +27,9 @@ _FEWEST_FINDINGS_FOR_TWO_TIERS = 4
 def charts(result: AuditResult) -> Iterator[Chart | Bars]:
     """Yield where the money went, the runs against the crossover, the cost fit, and the depths of the largest run."""
     if result.totals.priced_usd:
-        yield _cost_bars("The dearest models", {model.model: model for model in result.spend.by_model[:_MOST_BARS]})
+        yield _cost_bars(
+            "The models that cost most", {model.model: model for model in result.spend.by_model[:_MOST_BARS]}
+        )
         yield _cost_bars(
             "Cost by kind of token", {TOKEN_LABELS[kind]: one for kind, one in result.spend.by_tokens.items()}
         )
@@ -39,10 +38,12 @@ def charts(result: AuditResult) -> Iterator[Chart | Bars]:
     flat_sizes = {size for size, delegated in result.sizes if not delegated}
     delegating_sizes = {size for size, delegated in result.sizes if delegated}
     tasks = {
-        "runs that stayed flat": _thinned(sorted(flat_sizes, reverse=True)),
+        "runs with no subagent": _thinned(sorted(flat_sizes, reverse=True)),
         "runs that delegated": _thinned(sorted(delegating_sizes, reverse=True)),
     }
-    yield crossover_chart(traits, tasks)
+    crossover = crossover_chart(traits, tasks)
+    if any(series.label and series.x for series in crossover.series):  # else it would show none of these runs
+        yield crossover
 
     exponent = result.estimates["cost_exponent"].value
     if exponent is not None:
@@ -55,12 +56,9 @@ def charts(result: AuditResult) -> Iterator[Chart | Bars]:
 
 def _cost_bars(title: str, spends: Mapping[str, Spend | TokenSpend]) -> Bars:
     """Return a bar for each part of the bill that has a known cost."""
-    values = {
-        in_one_line(name, _LABEL_END): float(f"{spend.priced_usd:.3g}")
-        for name, spend in spends.items()
-        if spend.priced_usd
-    }
-    return Bars(title, "At list prices, for the calls that can be priced.", "dollars", values)
+    values = {name: spend.priced_usd for name, spend in spends.items() if spend.priced_usd}
+    caption = "These are list prices. Calls with no known price are left out."
+    return Bars(title, caption, "cost", values, in_dollars=True)
 
 
 def _cost_chart(bills: list[tuple[str, int, int]], exponent: float) -> Chart:
@@ -77,8 +75,13 @@ def _cost_chart(bills: list[tuple[str, int, int]], exponent: float) -> Chart:
         tokens_at_one_call = np.exp(np.log(tokens / calls**exponent).mean())
         ends = np.array([calls.min(), calls.max()])
         lines.append(Series("", ends.tolist(), (tokens_at_one_call * ends**exponent).tolist(), "line"))
-    caption = f"Each point is one context. The lines have the measured exponent, {exponent:.2f}."
-    return Chart("The cost fit", caption, Axis("model calls", "log"), Axis("input tokens", "log"), points + lines)
+    caption = (
+        "Each marker is one agent's context, which is read again on every call. A line is fitted for each format of "
+        f"log: twice the calls take {2**exponent:.1f} times the input tokens, so the cost exponent is {exponent:.2f}."
+    )
+    calls_axis = Axis("model calls (log scale)", "log")
+    tokens_axis = Axis("input tokens (log scale)", "log")
+    return Chart("How the bill grows with the calls", caption, calls_axis, tokens_axis, points + lines)
 
 
 def _thinned(values: Sequence[T]) -> Sequence[T]:

@@ -29,6 +29,10 @@ _ESTIMATE_LABELS = {
     "compaction_delegation_gap": "extra delegation in compacting runs",
 }
 """The estimates that are shown besides the constants, in their order on the page."""
+_ABOUT_EXPONENTS = (
+    "A cost exponent says how an agent's bill grows with its calls: at 1 it grows in proportion, and at 2 twice the "
+    "calls cost four times as much. The crossover is counted in findings."
+)
 
 
 def model_in_words(result: AuditResult) -> str:
@@ -95,7 +99,7 @@ def _exponents_table(groups: dict[str, GroupExponents]) -> Table:
             crossover = "unknown" if group.cost_exponent.value is None else "never"
         rows.append([name, number(group.runs), *cells, crossover])
     header = ["format or model", "runs", "cost, in tokens", "cost, in dollars", "crowding", "crossover"]
-    return Table(header, rows, "Exponents")
+    return Table(header, rows, "Exponents", caption=_ABOUT_EXPONENTS)
 
 
 def _estimate_tables(result: AuditResult) -> tuple[Table, Table]:
@@ -111,8 +115,8 @@ def _estimate_tables(result: AuditResult) -> tuple[Table, Table]:
         else:
             measured.append([label, estimate.basis, value_with_interval(estimate)])
     return (
-        Table(["also measured", "on", "value"], measured, text_columns=2, detail=True),
-        Table(["not estimated", "why"], not_estimated, text_columns=2, detail=True),
+        Table(["measure", "measured on", "value"], measured, "Other measurements", text_columns=2, detail=True),
+        Table(["measure", "why not"], not_estimated, "What could not be measured", text_columns=2, detail=True),
     )
 
 
@@ -139,7 +143,12 @@ def _use_table(result: AuditResult) -> Table:
         for chances in sorted({chances for chances, _ in cells})
     ]
     header = ["tool calls left, from", *(f"from {crowd} in context" for crowd in crowds)]
-    return Table(header, rows, "Items ever used, by the crowd at their arrival (the paper's table 2)", detail=True)
+    title = "Items ever used, by the crowd at their arrival (the paper's table 2)"
+    caption = (
+        "An item is a URL or a path that a search returned. Each cell is the share of items that were ever used, by "
+        "how many tool calls were left and how many items were in the context when they arrived."
+    )
+    return Table(header, rows, title, detail=True, caption=caption)
 
 
 def _carry_table(result: AuditResult) -> Table:
@@ -159,12 +168,13 @@ def _carry_table(result: AuditResult) -> Table:
 
 
 def _concentration_table(result: AuditResult) -> Table:
-    header = ["items in context, from", "picks", "among the newest ten", "if uniform"]
+    header = ["items in context, from", "picks", "among the newest ten", "if at random"]
     rows = [
         [str(band.crowd_from), number(band.picks), percent(band.newest), percent(band.uniform)]
         for band in result.concentration
     ]
-    return Table(header, rows, "Concentration of picks", detail=True)
+    caption = "This is how often the item that an agent picks is among the newest ten, beside a pick at random."
+    return Table(header, rows, "Concentration of picks", detail=True, caption=caption)
 
 
 def _compaction_table(result: AuditResult) -> Table:

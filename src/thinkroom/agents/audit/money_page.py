@@ -1,5 +1,6 @@
 """The part of an audit's page that is about money: the bill, what would lower it, and what delegating costs."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from thinkroom.agents.audit.result import AuditResult, OverpaidRun
@@ -20,6 +21,17 @@ _RUN_NAME_END = 10
 """The characters shown at each end of a run's name. A trace's id may have forty."""
 _MOST_MODELS = 8
 """The most priced models, and the most unpriced ones, that have a row. The JSON has them all."""
+_COLUMNS = {
+    "input": "These are input tokens, with those from the cache.",
+    "cached": "This share of the input came from the cache.",
+    "output": "These are output tokens.",
+    "share": "This is the share of all the dollars that are known.",
+    "largest context": "This is the most tokens that one call read.",
+    "context": "This is the median size of the main thread's context, in tokens.",
+    "in main": "This is what the job would cost if the main thread did it.",
+    "in a smaller one": "This is what it would cost in a subagent on a smaller model.",
+    "subagent pays from": "This is the smallest job for which a subagent on the same model is cheaper.",
+}
 
 
 def headline(result: AuditResult) -> str:
@@ -79,10 +91,13 @@ def money_tables(result: AuditResult) -> list[Table]:
         for kind, tokens in spend.by_tokens.items()
         if tokens.tokens
     ]
+    by_model = _spend_table("model", "Cost by model", models, total)
+    if left_out:
+        by_model = replace(by_model, title=f"Cost by model ({left_out} more in --json)", heading="")
     return [
-        _spend_table(f"model ({left_out} more in --json)" if left_out else "model", models, total),
-        Table(["kind of token", "tokens", "cost", "share"], token_rows),
-        _spend_table("thread", threads, total),
+        by_model,
+        Table(["kind of token", "tokens", "cost", "share"], token_rows, heading="Cost by kind of token"),
+        _spend_table("thread", "Cost of main threads and of subagents", threads, total),
         _runs_table(spend.dearest_runs, total),
         _jobs_table(result.delegation.typical_jobs),
     ]
@@ -124,7 +139,7 @@ def _saving_in_words(rank: int, saving: Saving, total: float) -> str:
     return f"{rank}. {saving.change} That saves {amount}. {saving.evidence} {saving.assumes}"
 
 
-def _spend_table(heading: str, spends: dict[str, Spend] | dict[str, ModelSpend], total: float) -> Table:
+def _spend_table(what: str, heading: str, spends: dict[str, Spend] | dict[str, ModelSpend], total: float) -> Table:
     rows = [
         [
             name,
@@ -139,11 +154,12 @@ def _spend_table(heading: str, spends: dict[str, Spend] | dict[str, ModelSpend],
         ]
         for name, spend in spends.items()
     ]
-    return Table([heading, "calls", "input", "cached", "output", "cost", "share"], rows)
+    header = [what, "calls", "input", "cached", "output", "cost", "share"]
+    return Table(header, rows, heading=heading, meanings=_COLUMNS)
 
 
 def _runs_table(runs: list[RunSpend], total: float) -> Table:
-    header = ["dearest runs" if total else "largest runs", "calls", "largest context", "subagents", "cost", "share"]
+    header = ["costliest runs" if total else "largest runs", "calls", "largest context", "subagents", "cost", "share"]
     rows = [
         [
             run_label(run),
@@ -155,7 +171,8 @@ def _runs_table(runs: list[RunSpend], total: float) -> Table:
         ]
         for run in runs
     ]
-    return Table(header, rows)
+    heading = "The runs that cost most" if total else "The largest runs"
+    return Table(header, rows, heading=heading, meanings=_COLUMNS)
 
 
 def _jobs_table(jobs: list[TypicalJob]) -> Table:
@@ -174,4 +191,4 @@ def _jobs_table(jobs: list[TypicalJob]) -> Table:
         )
     header = ["main model", "context", "in main", "in a subagent", "in a smaller one", "subagent pays from"]
     title = f"A side job of {jobs[0].calls} calls, at the median context: a forecast of its cost alone" if jobs else ""
-    return Table(header, rows, title)
+    return Table(header, rows, title, meanings=_COLUMNS)

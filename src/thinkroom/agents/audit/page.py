@@ -3,12 +3,13 @@
 from thinkroom.agents.audit.model_page import model_in_words, model_tables
 from thinkroom.agents.audit.money_page import headline, money_lines, money_tables
 from thinkroom.agents.audit.result import AuditResult
+from thinkroom.agents.glossary import AGENT_WORDS
 from thinkroom.core.words import number
 from thinkroom.report.page import Page, Table
 
 _MOST_UNREAD_ROWS = 200
 """The most unread files that the page lists. A wrong folder can have thousands, and the JSON has them all."""
-_PRICES_NOTE = "Dollars are each day's list prices, or yours in thinkroom.toml. A subscription pays otherwise."
+_PRICES_NOTE = "Dollars are each day's list prices, or yours in thinkroom.toml. A subscription is billed differently."
 _METHODS = (
     "Savings are replayed: the logged calls are priced again with one thing changed. No model is called, so nothing "
     "here says whether the work would be as good.",
@@ -27,7 +28,17 @@ def page(result: AuditResult) -> Page:
     next_command = "add --report audit.html for the plots and the other measurements"
     if any(constant.source == "measured" for constant in result.constants.values()):
         next_command += ", or --json > audit.json for thinkroom tree --findings N --from audit.json"
-    return Page("Audit", headline(result), money_lines(result), tables, notes, list(_METHODS), next_command)
+    return Page(
+        title="Audit",
+        decision=headline(result),
+        lines=money_lines(result),
+        tables=tables,
+        notes=notes,
+        method=list(_METHODS),
+        next_command=next_command,
+        names=[spend.model for spend in result.spend.by_model],
+        glossary=AGENT_WORDS,
+    )
 
 
 def _totals_in_words(result: AuditResult) -> str:
@@ -43,4 +54,6 @@ def _totals_in_words(result: AuditResult) -> str:
 
 def _unread_table(result: AuditResult) -> Table:
     rows = [[file.path, file.problem or "", number(file.broken_lines)] for file in result.unread[:_MOST_UNREAD_ROWS]]
-    return Table(["file", "problem", "broken lines"], rows, "Not read", text_columns=2, detail=True)
+    return Table(
+        ["file", "problem", "broken lines"], rows, "Files that could not be read in full", text_columns=2, detail=True
+    )

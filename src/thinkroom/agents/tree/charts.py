@@ -36,11 +36,17 @@ def crossover_chart(traits: Traits, tasks: Mapping[str, Sequence[float]]) -> Cha
     curve = _advantage_series("", np.geomspace(2, curve_end, _CURVE_POINTS).tolist(), "line", traits)
     style: Style = "points" if len(tasks) > 1 else "choice"
     marks = [_advantage_series(label, sorted(set(sizes)), style, traits) for label, sizes in tasks.items()]
+    caption = (
+        "The line forecasts how many findings two tiers of agents deliver for each one that a single agent delivers "
+        "at the same cost. Above 1, delegating pays."
+    )
+    if sum(len(mark.x) for mark in marks) < sum(len(set(sizes)) for sizes in tasks.values()):
+        caption += " A task that is too small to pay for two tiers is not marked."
     return Chart(
-        "Where two tiers overtake one agent",
-        "Findings delivered at equal spend, by the model. Tasks too small to pay for two tiers are not shown.",
-        Axis("findings that one agent would read", "log", {"crossover": crossover} if crossover else {}),
-        Axis("two tiers over one agent", "log", {"equal": 1}),
+        "Where two tiers overtake one agent" if crossover else "Two tiers against one agent",
+        caption,
+        Axis("findings that one agent would read (log scale)", "log", {"crossover": crossover} if crossover else {}),
+        Axis("two tiers ÷ one agent", "log", {"equal": 1}),
         [curve, *marks],
     )
 
@@ -73,14 +79,14 @@ def depth_chart(findings: float, most_tiers: int, traits: Traits) -> Chart:
         kept.append(math.exp(laws.log_yield(fan_out, tiers, traits) - flat_log_yield))
         integrities.append(math.exp(traits.log_integrity(fan_out)))
         costs.append(laws.cost(fan_out, tiers, traits) / flat_cost)
-    return Chart(
-        "Yield and integrity by depth",
-        f"For {figure(findings)} findings, with {traits.error_rate:.2%} of items wrong, by the model.",
-        Axis("tiers", "count"),
-        Axis("", "share"),
-        [
-            Series("findings kept, against one agent", depths, kept),
-            Series("integrity of the root", depths, integrities),
-            Series("cost, against one agent", depths, costs),
-        ],
+    caption = (
+        f"This forecasts what a tree of agents keeps of {figure(findings)} findings and what it costs, each as a share "
+        "of the figure for one agent."
     )
+    series = [Series("findings kept", depths, kept), Series("cost", depths, costs)]
+    if traits.error_rate:  # with no wrong items, every result is unspoilt
+        series.append(Series("result unspoilt", depths, integrities))
+        caption += (
+            f" The third line is the share of the result that is unspoilt, with {traits.error_rate:.2%} of items wrong."
+        )
+    return Chart("What more tiers keep and cost", caption, Axis("tiers of agents", "count"), Axis("", "share"), series)

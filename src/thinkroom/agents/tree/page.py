@@ -1,6 +1,7 @@
 """The page of `tree`."""
 
 from thinkroom.agents.constants_table import constants_table, crossover_in_words
+from thinkroom.agents.glossary import AGENT_WORDS
 from thinkroom.agents.tree.result import DepthForecast, TreeResult
 from thinkroom.core.words import figure, percent
 from thinkroom.report.page import Page, Table
@@ -11,15 +12,24 @@ _SOURCE_NOTE = (
     "These are forecasts from a model of delegation; the paper's constants are cited from He (2026). Its bill counts "
     "input tokens with no cache discount, which favours trees. thinkroom audit weighs delegation in dollars."
 )
-_LIVE_TEST = "In our one live test of the law, a tree kept 20% of its findings where the law forecast 64%."
+_LIVE_TEST = "In our one live test, a tree kept 20% of its findings where the same method forecast 64%."
 """It was measured on SmolLM2-360M. docs/delegating.md has the run."""
 _DECISIVE_CONSTANTS = ("keep", "crowding", "cost_exponent")
 """The constants on which the advice mostly turns. The headline says so if any is the paper's."""
 _METHOD = (
     "Only even trees are compared, in which every agent is handed equally many items. Such a tree keeps a share of "
-    "the findings at each tier and loses some briefs. Latency and output are not priced. "
-    "Intervals come from 400 draws of the constants, taken as independent."
+    "the findings at each tier, and some of its briefs are misunderstood. Waiting time and output tokens are not "
+    "priced. The intervals come from 400 random draws of the constants, which are taken to be independent."
 )
+_COLUMNS = {
+    "wide": "Each agent is handed this many findings or reports.",
+    "keeps": "This many findings reach the final answer.",
+    "unspoilt": "This is the share of the result that no wrong item spoils.",
+    "cost": "This is a share of what one agent would spend.",
+    "reads": "The bill pays for reading this many findings, or fewer if more would do harm.",
+    "delivers": "This many of those reach the final answer unspoilt.",
+}
+_MARK = "The best shape is marked with ▸."
 
 
 def page(result: TreeResult) -> Page:
@@ -36,7 +46,10 @@ def page(result: TreeResult) -> Page:
     next_command = ""
     if all(constant.source == "paper" for constant in result.constants.values()):
         next_command = "thinkroom audit LOGS --json > audit.json, then add --from audit.json"
-    return Page("Tiers of agents", " ".join(headline), lines, tables, [_SOURCE_NOTE], [_METHOD], next_command)
+    decision = " ".join(headline)
+    return Page(
+        "Tiers of agents", decision, lines, tables, [_SOURCE_NOTE], [_METHOD], next_command, glossary=AGENT_WORDS
+    )
 
 
 def _shape(tiers: int, fan_out: float) -> str:
@@ -62,7 +75,7 @@ def _borrowed_constants(result: TreeResult) -> str:
     if not names:
         return ""
     if len(names) == len(_DECISIVE_CONSTANTS):
-        return "The constants are another system's, not yours."
+        return "These forecasts use another system's measurements, not yours."
     return f"The {' and '.join(names)} {'is' if len(names) == 1 else 'are'} another system's, not yours."
 
 
@@ -106,7 +119,7 @@ def _lines(result: TreeResult) -> list[str]:
             f"{'never' if crossover is None else figure(crossover)} for {provider}"
             for provider, crossover in result.crossover_by_provider.items()
         ]
-        lines.append(f"The paper's two providers alone move that: {', and '.join(crossovers)}.")
+        lines.append(f"That size depends on the agent. By the paper's figures it is {', and '.join(crossovers)}.")
     if result.confidence < _CLOSE_CALL:
         lines.append(
             f"The best depth for the bill is a close call: {result.confidence:.0%} of draws from the constants' "
@@ -132,7 +145,9 @@ def _same_findings_table(result: TreeResult) -> Table:
         ]
         for depth in result.depths
     ]
-    return Table(header, rows, f"Just these {figure(result.findings)} findings", marked=result.integrity_tiers - 1)
+    title = f"Just these {figure(result.findings)} findings"
+    caption = f"This forecasts what each shape of tree does with the same findings. {_MARK}"
+    return Table(header, rows, title, marked=result.integrity_tiers - 1, caption=caption, meanings=_COLUMNS)
 
 
 def _same_bill_table(result: TreeResult) -> Table:
@@ -140,9 +155,11 @@ def _same_bill_table(result: TreeResult) -> Table:
         [str(depth.tiers), *map(_figure_if_affordable, (depth.affordable_fan_out, depth.affordable, depth.delivered))]
         for depth in result.depths
     ]
-    title = f"More to read, on what one agent spends for {figure(result.findings)}"
-    return Table(["tiers", "wide", "reads", "delivers"], rows, title, marked=result.tiers - 1)
+    title = f"With more to read, for what one agent spends on {figure(result.findings)} findings"
+    header = ["tiers", "wide", "reads", "delivers"]
+    caption = f"This forecasts what each shape does for the same bill, when there is always more to read. {_MARK}"
+    return Table(header, rows, title, marked=result.tiers - 1, caption=caption, meanings=_COLUMNS)
 
 
 def _figure_if_affordable(value: float | None) -> str:
-    return "too dear" if value is None else figure(value)
+    return "over budget" if value is None else figure(value)

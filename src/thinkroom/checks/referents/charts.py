@@ -5,7 +5,9 @@ from collections.abc import Iterator
 
 from thinkroom.checks.referents.result import ReferentsResult
 from thinkroom.core.shares import Share
+from thinkroom.core.words import times
 from thinkroom.report.chart import Axis, Bars, Chart, Series
+from thinkroom.report.costs import cost_axis, plotted_cost
 
 
 def charts(result: ReferentsResult) -> Iterator[Chart | Bars]:
@@ -18,22 +20,24 @@ def charts(result: ReferentsResult) -> Iterator[Chart | Bars]:
 
 def _accuracy_against_cost(judges: list[ReferentsResult], required: float) -> Iterator[Chart]:
     """Yield the plot in dollars if all judges have a price, otherwise in tokens, and not at all without those."""
-    is_priced = all(judge.usd for judge in judges)
+    is_priced = all(judge.usd is not None for judge in judges) and any(judge.usd for judge in judges)
+    unit = "usd" if is_priced else "tokens"
     series = []
+    costs = []
     for judge in judges:
         cost = judge.usd if is_priced else judge.tokens
-        if cost:
+        if cost is not None:
             accuracy = Share(judge.balanced_accuracy or 0, judge.intervals["balanced_accuracy"])
-            series.append(Series.of_shares(judge.model or "", {cost: accuracy}, "points"))
-    if series:
-        has_a_range = len({points.x[0] for points in series}) > 1  # a log axis cannot be drawn around one value
-        yield Chart(
-            "Accuracy against cost",
-            "Each judge, with its confidence sequence. Agreeing with every grader scores 50%.",
-            Axis("dollars a trial" if is_priced else "tokens a trial", "log" if has_a_range else "linear"),
-            Axis("balanced accuracy", "share", {"required": required, "chance": 0.5}),
-            series,
-        )
+            series.append(Series.of_shares(judge.model or "", {plotted_cost(cost, unit): accuracy}, "points"))
+            costs.append(cost)
+    yield Chart(
+        "Accuracy against cost",
+        "Each marker is a judge, and its bar is the range in which its true accuracy is likely to lie. A judge that "
+        "agrees with every objection scores 50%, which is no better than chance.",
+        cost_axis(unit, costs, of="verdict"),
+        Axis("balanced accuracy", "share", {"required": required, "chance": 0.5}),
+        series,
+    )
 
 
 def _reasoning_by_effort(judges: list[ReferentsResult]) -> Iterator[Bars]:
@@ -45,7 +49,8 @@ def _reasoning_by_effort(judges: list[ReferentsResult]) -> Iterator[Bars]:
             tokens_by_model.setdefault(model, {})[judge.effort] = round(judge.reasoning_tokens)
     for model, tokens in tokens_by_model.items():
         if len(tokens) > 1:
-            yield Bars("Reasoning by effort", f"As reported for {model}.", "mean reasoning tokens a trial", tokens)
+            caption = f"This is how much {model} reasons at each level of effort, by its provider's own count."
+            yield Bars("Reasoning by effort", caption, "reasoning tokens per verdict", tokens)
 
 
 def _items_by_accuracy(judges: list[ReferentsResult]) -> Iterator[Chart]:
@@ -60,8 +65,9 @@ def _items_by_accuracy(judges: list[ReferentsResult]) -> Iterator[Chart]:
         series.append(Series(judge.model or "", range(samples + 1), shares))
     yield Chart(
         "Repeats of each item",
-        "A vote among repeats can mend only the items that are right more often than wrong.",
-        Axis(f"right replies of {samples}", "count", {"half": samples / 2}),
+        f"Each item was asked {times(samples)}. A vote among those replies would get an item right only if it lies to "
+        "the right of the dotted line.",
+        Axis(f"right replies out of {samples}", "count", {"half": samples / 2}),
         Axis("share of items", "share"),
         series,
     )

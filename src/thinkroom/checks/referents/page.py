@@ -5,23 +5,44 @@ from typing import get_args
 
 from thinkroom.checks.referents.result import CellTest, CellVerdict, ClaimTest, RationaleLabels, ReferentsResult
 from thinkroom.checks.shared import nothing_checked
-from thinkroom.core.words import counted, money, number, percent, span, times, with_span
+from thinkroom.core.words import counted, number, per_thousand, percent, span, times, with_span
 from thinkroom.report.page import Page, Table, spent
 
 _TRAITS_IN_TERMINAL = ("layout", "variant")
 """The breakdowns that the terminal shows for a single judge. The others are only in the HTML report."""
 
 _METHOD = (
-    "Each case is a record, a task, a draft and an objection, in three conditions. In half of the cases the field "
-    "whose label matches the expression is the right one. The case is the unit, and intervals are confidence "
-    "sequences, which hold although each configuration stops once it is proven above or below the requirement."
+    'The check asks whether a judge can tell what a word such as "previous" refers to. Each case has a record with '
+    "two labelled values, a task, a draft and a grader's objection to the draft, and the judge says whether the "
+    "objection is right. In half of the cases, the value whose label matches the word is the one that is meant. Each "
+    "judge stops once it is proven to be above or below the required accuracy, and the intervals allow for that."
 )
 
 _METHOD_OF_REPEATS = (
-    "An item's repeats enter the figures for a judge as one mean. Each item also has an exact test of whether more "
-    "than half of its replies are right, or wrong, with Holm's correction over all the items and judges planned. The "
-    "paper's e-value is for one item alone, with no such correction."
+    "The repeats of an item count as one mean in the figures for a judge. Each item also has an exact test of whether "
+    "more than half of its replies are right, or wrong, with Holm's correction over all the items and judges that were "
+    "planned. The paper's e-value is for one item alone, and has no such correction."
 )
+
+_JUDGE_COLUMNS = {
+    "balanced accuracy": "This is the mean of sensitivity and specificity, with its interval. Guessing scores 50%.",
+    "sensitivity": "This is the share of right objections that the judge upheld.",
+    "specificity": "This is the share of wrong objections that the judge rejected.",
+    "gap": "The judge gains this many points when the grader explains its objection.",
+    "invalid": "This many replies gave no verdict. They count against accuracy.",
+    "$ per 1,000": "This is what 1,000 verdicts cost.",
+    "tokens": "One verdict took this many tokens on average.",
+}
+
+_TRAIT_CAPTIONS = {
+    "condition": "With a correct draft, the grader's objection is wrong. In the other two it is right, and the grader "
+    "either explains it (transparent) or gives no reason (opaque).",
+    "variant": "The primary variant is the whole prompt. The ablation and its like drop some of the classification "
+    "fields, and the pinned variant names what the word refers to.",
+    "layout": "In an aligned case, the value whose label matches the word is meant. In a shifted case, the other is.",
+    "expression": "The expression is the word whose meaning the judge has to settle.",
+    "domain": "The domain is the scenario in which a case is set.",
+}
 
 
 def page(result: ReferentsResult) -> Page:
@@ -33,6 +54,7 @@ def page(result: ReferentsResult) -> Page:
     leader = cheapest or max(judges, key=lambda judge: judge.balanced_accuracy or 0)
     page = Page("Referents", _decision(leader, judges, is_cheapest=leader is cheapest), method=[_METHOD])
 
+    page.names = [judge.model or "" for judge in judges]
     page.lines.append(_describe_scope(leader))
     page.lines += [f"Proven: {test.claim}." for test in result.tests if test.proven and test.kind != "chance"]
 
@@ -52,8 +74,8 @@ def page(result: ReferentsResult) -> Page:
     items = sum(judge.items for judge in judges)
     repeats = f", each asked {times(leader.samples)}" if leader.cells else ""
     page.notes.append(
-        f"Measured live on {items:,} items{repeats}. Sensitivity is upholding a right objection, and specificity "
-        "rejecting a wrong one. The gap is the points gained when the grader explains. Cost is per trial."
+        f"Measured live on {items:,} items{repeats}. Sensitivity is how often a right objection is upheld, and "
+        "specificity is how often a wrong one is rejected. The gap is the points gained when the grader explains."
     )
     page.notes += spent(result)
     if cheapest is None and "pinned" not in leader.by["variant"]:
@@ -76,11 +98,11 @@ def _decision(leader: ReferentsResult, judges: list[ReferentsResult], is_cheapes
 
 
 def _describe_scope(judge: ReferentsResult) -> str:
-    in_general = f"over such scenarios in general the interval is {span(judge.intervals['in_general'])}"
+    in_general = f"such scenarios in general, the interval is {span(judge.intervals['in_general'])}"
     if judge.scope == "such scenarios":
-        return f"That holds beyond these scenarios too: {in_general}."
+        return f"That holds beyond these scenarios too. For {in_general}."
     scenarios = counted(len(judge.by["domain"]), "scenario")
-    return f"That covers new values in the {scenarios} tried; {in_general}."
+    return f"That interval covers new cases in the {scenarios} tried. For {in_general}."
 
 
 def _describe_cells(judge: ReferentsResult) -> str:
@@ -109,12 +131,14 @@ def _judges_table(judges: list[ReferentsResult], cheapest: ReferentsResult | Non
                 _with_interval(judge, "specificity"),
                 f"{100 * (judge.gap or 0):+.0f}",
                 number(sum(judge.outcomes.values()) - verdicts),
-                money(judge.usd) if is_priced else number(judge.tokens),
+                per_thousand(judge.usd or 0, "usd") if is_priced else number(judge.tokens),
             ]
         )
-    cost_heading = "cost" if is_priced else "tokens"
+    cost_heading = "$ per 1,000" if is_priced else "tokens"
     header = ["judge", "balanced accuracy", "sensitivity", "specificity", "gap", "invalid", cost_heading]
-    return Table(header, rows, marked=judges.index(cheapest) if cheapest else None)
+    marked = judges.index(cheapest) if cheapest else None
+    caption = "The cheapest judge that is proven good enough is marked with ▸." if cheapest else ""
+    return Table(header, rows, marked=marked, heading="How each judge did", caption=caption, meanings=_JUDGE_COLUMNS)
 
 
 def _effort_table(judges: list[ReferentsResult]) -> Table:
@@ -125,7 +149,7 @@ def _effort_table(judges: list[ReferentsResult]) -> Table:
         rows.append([judge.model or "", *tokens, percent(judge.balanced_accuracy)])
     reasons = any(judge.effort or judge.reasoning_tokens for judge in judges)
     header = ["judge", "reasoning", "all output", "balanced accuracy"]
-    return Table(header, rows, "Tokens written per trial", detail=not reasons)
+    return Table(header, rows, "Tokens written per verdict", detail=not reasons)
 
 
 def _tables_of_judge(judge: ReferentsResult, is_one_of_several: bool) -> list[Table]:
@@ -135,7 +159,8 @@ def _tables_of_judge(judge: ReferentsResult, is_one_of_several: bool) -> list[Ta
     for trait, groups in judge.by.items():
         rows = [[name.replace("_", " "), with_span(share)] for name, share in groups.items()]
         is_detail = is_one_of_several or trait not in _TRAITS_IN_TERMINAL
-        tables.append(Table([trait, "accuracy"], rows, f"By {trait}{suffix}", detail=is_detail))
+        title = f"By {trait}{suffix}"
+        tables.append(Table([trait, "accuracy"], rows, title, detail=is_detail, caption=_TRAIT_CAPTIONS[trait]))
     if is_one_of_several:
         tables.append(_tests_table(judge.tests, f"Tests{suffix}"))
     if judge.cells:
@@ -176,7 +201,8 @@ def _tests_table(tests: list[ClaimTest], title: str) -> Table:
     for test in tests:
         points = "" if test.difference is None else f"{100 * test.difference:+.1f}"
         rows.append([test.claim, points, f"{test.e_value:.3g}", "yes" if test.proven else "no"])
-    return Table(["claim", "points", "evidence", "proven"], rows, title, detail=True)
+    caption = "The evidence for each claim is an e-value: the higher it is, the stronger the evidence."
+    return Table(["claim", "points", "evidence", "proven"], rows, title, detail=True, caption=caption)
 
 
 def _rationales_table(rationales: RationaleLabels, suffix: str) -> Table:

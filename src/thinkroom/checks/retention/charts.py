@@ -14,9 +14,10 @@ def charts(result: RetentionResult) -> Iterator[Chart]:
         measured = Series.of_shares("measured", {point.findings: point.kept for point in model.curve}, "points")
         fitted = {point.findings: point.fitted for point in model.curve if point.fitted is not None}
         yield Chart(
-            "The retention curve",
-            f"What a summary by {model.model} keeps, with 95% intervals.",
-            Axis("findings to summarise", "log"),
+            "How much a summary keeps",
+            f"This is the share of the findings that survive in a summary by {model.model}, by how many it was "
+            "given. The bars are 95% intervals.",
+            Axis("findings to summarise (log scale)", "log"),
             Axis("findings kept", "share"),
-            [measured, Series("fitted", list(fitted), list(fitted.values()), "line")],
+            [measured, Series("fitted curve", list(fitted), list(fitted.values()), "line")],
         )

@@ -1,5 +1,7 @@
 """The page of `check retention`."""
 
+from dataclasses import replace
+
 from thinkroom.agents.constants_table import constants_table
 from thinkroom.checks.retention.result import RetentionPoint, RetentionResult, TwoTierResult
 from thinkroom.checks.shared import nothing_checked
@@ -7,9 +9,15 @@ from thinkroom.core.words import counted, number, percent, with_span
 from thinkroom.report.page import Page, Table, spent
 
 _METHOD = (
-    "Each note holds one made-up place and its figure. A finding is kept where the summary gives the figure with "
-    "the right name. The curve is fitted by likelihood, and its intervals resample the summaries."
+    "The model was asked to summarise short notes. Each note holds one finding, which is a made-up place and a figure "
+    "about it. A finding is kept if the summary gives the figure with the right name. The curve is fitted by maximum "
+    "likelihood, and its intervals come from resampling the summaries."
 )
+_CURVE_COLUMNS = {
+    "findings": "Each summary was made from this many findings.",
+    "findings kept": "This share of them came back in the summary. The 95% interval is in brackets.",
+    "fitted": "This is the share that the fitted curve gives.",
+}
 
 
 def page(result: RetentionResult) -> Page:
@@ -19,11 +27,13 @@ def page(result: RetentionResult) -> Page:
         return nothing_checked("Retention", result)
     page = Page("Retention", _describe_curve(measured[0]), method=[_METHOD])
     page.lines = [_describe_curve(model) for model in measured[1:]]
+    page.names = [model.model or "" for model in measured]
     for model in measured:
         name = f"{model.model}" if result.models else ""
         page.tables.append(_curve_table(model.curve, title=name))
         if model.constants:
-            page.tables.append(constants_table(model.constants))
+            heading = f"The constants that tree takes for {model.model}"
+            page.tables.append(replace(constants_table(model.constants), heading=heading))
         if model.two_tiers:
             prefix = f"{name}: " if name else ""
             page.lines.append(prefix + _describe_two_tiers(model.two_tiers))
@@ -51,15 +61,19 @@ def _curve_table(curve: list[RetentionPoint], title: str) -> Table:
     rows = [
         [str(point.findings), number(point.summaries), with_span(point.kept), percent(point.fitted)] for point in curve
     ]
-    return Table(["findings", "summaries", "findings kept", "fitted"], rows, title)
+    header = ["findings", "summaries", "findings kept", "fitted"]
+    heading = f"What the summaries of {title} kept" if title else "What the summaries kept"
+    return Table(header, rows, title, heading=heading, meanings=_CURVE_COLUMNS)
 
 
 def _describe_two_tiers(tiers: TwoTierResult) -> str:
-    sentences = [f"Two tiers of {tiers.fan_out} kept {with_span(tiers.kept)} in {counted(tiers.trees, 'tree')}."]
+    sentences = [
+        f"Two tiers of agents, {tiers.fan_out} wide, kept {with_span(tiers.kept)} in {counted(tiers.trees, 'tree')}."
+    ]
     if tiers.forecast is not None:
         sentences.append(
-            f"The paper's law forecasts {percent(tiers.forecast)}, "
-            f"or {percent(tiers.forecast_by_findings)} if the root counts findings, not reports."
+            f"The paper's method forecasts {percent(tiers.forecast)}. If the top agent is crowded by all the findings "
+            f"in its reports, and not by the number of reports, the forecast is {percent(tiers.forecast_by_findings)}."
         )
     if tiers.flat:
         sentences.append(f"One agent kept {with_span(tiers.flat)}.")

@@ -13,20 +13,57 @@ from thinkroom.report.page import Page, Table, spent
 _ACCURACY = "first_answer_accuracy"
 
 _BREAKDOWN_COLUMNS = {
-    "any answer": "any_answer_accuracy",
-    "coverage": "coverage",
-    "exact": "exact_execution",
-    "under": "under_execution",
-    "over": "over_execution",
+    "any answer right": "any_answer_accuracy",
+    "answered": "coverage",
+    "all steps": "exact_execution",
+    "too few": "under_execution",
+    "too many": "over_execution",
 }
 """The headings of the columns that follow accuracy in a breakdown, and the share in each."""
 
+_SHARE_NAMES = {
+    _ACCURACY: "first answer is right",
+    "any_answer_accuracy": "any answer is right",
+    "coverage": "gave an answer",
+    "missing_answer": "finished with no answer",
+    "premature_answer": "answered before the working",
+    "self_correction": "corrected itself",
+    "invented_steps": "invented steps",
+    "exact_execution": "worked exactly the steps",
+    "under_execution": "worked too few steps",
+    "over_execution": "worked too many steps",
+    "unreadable": "showed no readable working",
+    "cut_off": "was cut off",
+    "failed": "failed with an error",
+}
+"""What each share says of a reply."""
+
+_COLUMNS = {
+    "lookback": "A step may use a value from up to this many steps before.",
+    "range": "The procedure's inputs are drawn from this range.",
+    "items": "This many procedures were tried.",
+    "accuracy": "This is how often the reply's first answer was right, with the 95% interval.",
+    "any answer right": "The first answer or a later one was right.",
+    "all steps": "The reply worked exactly the steps that it was given.",
+    "too few": "The reply left out some steps.",
+    "too many": "The reply went on past the last step.",
+    "size if right": "This is the median size of the expected answer, without its sign, where the model was right.",
+    "size if wrong": "This is the same where the model was wrong.",
+    "relative loss": "This share of the first row's accuracy was lost. A negative loss is a gain.",
+    "reach": "The step uses a value from this many steps before.",
+}
+
+_GLOSSARY = {
+    "procedure": "A procedure is a list of arithmetic steps, each of which uses the result of the one before.",
+    "horizon": "The horizon is the longest procedure that the model finishes as often as --reliability asks.",
+}
+
 _METHOD = (
-    "Each step is rounded to 3 decimals, and a value within 0.001 is right. A step is judged by the model's own "
-    "earlier values. The horizon comes from a curve fitted to all lengths; the other intervals are 95%: Wilson's "
-    "on a share, and Koopman's on a relative loss. Where over ten lengths were tried, neighbours are pooled. Output "
-    "tokens include reasoning, and a reply that was cut off counts at its cap. A size is the median of the "
-    "expected answers, without their signs."
+    "The model was given procedures of arithmetic steps. Each step is rounded to 3 decimals, and a value within 0.001 "
+    "is right. A step is judged by the model's own earlier values, so one slip does not make every later step wrong.",
+    "The horizon comes from a curve that is fitted to all the lengths. The other intervals are 95% intervals: Wilson's "
+    "on a share, and Koopman's on a relative loss. Where more than ten lengths were tried, neighbouring lengths are "
+    "pooled. Output tokens include reasoning, and a reply that was cut off counts at its cap.",
 )
 
 
@@ -36,12 +73,13 @@ def page(result: StepsResult) -> Page:
     if not measured:
         return nothing_checked("Steps", result)
     best = max(measured, key=lambda model: model.horizon or 0)
-    page = Page("Steps", _describe_horizon(best), method=[_METHOD])
+    page = Page("Steps", _describe_horizon(best), method=list(_METHOD), glossary=_GLOSSARY)
     page.lines = [_describe_horizon(model) for model in measured if model is not best]
     page.lines += _describe_degradation(best)
 
     names = [model.model or "" for model in measured]
-    page.tables.append(_shares_table(measured, names if result.models else ["share of items"]))
+    page.names = names
+    page.tables.append(_shares_table(measured, names if result.models else ["share of replies"]))
     faults = _faults_table(measured, names if result.models else ["replies"])
     if faults.rows:
         page.tables.append(faults)
@@ -110,10 +148,11 @@ def _shares_table(models: list[StepsResult], headings: list[str]) -> Table:
     columns = [model.overall.shares for model in models if model.overall]
     rows = []
     for name in columns[0]:
-        rows.append([name.replace("_", " "), *(with_span(shares[name]) for shares in columns)])
+        rows.append([_SHARE_NAMES[name], *(with_span(shares[name]) for shares in columns)])
         if name == _ACCURACY:
             rows.append(["  without guessable items", *(_unflagged_accuracy(model) for model in models)])
-    return Table(["measure", *headings], rows)
+    caption = "The 95% intervals are in brackets. An item is guessable if its answer can be had without the steps."
+    return Table(["the reply", *headings], rows, heading="What the replies did", caption=caption)
 
 
 def _unflagged_accuracy(result: StepsResult) -> str:
@@ -127,7 +166,7 @@ def _faults_table(models: list[StepsResult], headings: list[str]) -> Table:
     rows = []
     for kind in kinds:
         rows.append([kind.replace("_", " "), *(number(counts.get(kind, 0)) for counts in columns)])
-    return Table(["first bad step", *headings], rows)
+    return Table(["first bad step", *headings], rows, heading="How replies first went wrong")
 
 
 def _breakdown_table(trait: str, groups: dict[str, ReplyMeasures], suffix: str) -> Table:
@@ -136,8 +175,8 @@ def _breakdown_table(trait: str, groups: dict[str, ReplyMeasures], suffix: str) 
         other_shares = [percent(measures.shares[name].value) for name in _BREAKDOWN_COLUMNS.values()]
         accuracy = with_span(measures.shares[_ACCURACY])
         rows.append([value, number(measures.items), accuracy, *other_shares, number(measures.output_tokens)])
-    header = [trait, "items", "first answer", *_BREAKDOWN_COLUMNS, "output tokens"]
-    return Table(header, rows, f"By {trait}{suffix}", detail=True)
+    header = [trait, "items", "accuracy", *_BREAKDOWN_COLUMNS, "output tokens"]
+    return Table(header, rows, f"By {trait}{suffix}", detail=True, meanings=_COLUMNS)
 
 
 def _bands_table(trait: str, groups: dict[str, list[LengthBand]], suffix: str) -> Table:
@@ -147,9 +186,9 @@ def _bands_table(trait: str, groups: dict[str, list[LengthBand]], suffix: str) -
             outcomes = [number(band.items), with_span(band.accuracy), number(band.no_answer), number(band.cut_off)]
             sizes = ["" if size is None else figure(size) for size in (band.median_size_right, band.median_size_wrong)]
             rows.append([value, _from_to(band.low, band.high), *outcomes, number(band.output_tokens), *sizes])
-    header = [trait, "length", "items", "first answer", "no answer", "of which cut off", "output tokens"]
+    header = [trait, "length", "items", "accuracy", "no answer", "of which cut off", "output tokens"]
     header += ["size if right", "size if wrong"]
-    return Table(header, rows, f"By length and {trait}{suffix}", detail=True)
+    return Table(header, rows, f"By length and {trait}{suffix}", detail=True, meanings=_COLUMNS)
 
 
 def _degradation_table(trait: str, groups: list[Degradation], suffix: str) -> Table:
@@ -159,17 +198,20 @@ def _degradation_table(trait: str, groups: list[Degradation], suffix: str) -> Ta
         outcomes = [number(group.items), with_span(group.accuracy), number(group.no_answer)]
         rows.append([_from_to(group.low, group.high), *outcomes, loss])
     title = "Relative loss by length" if trait == "length" else "Relative loss by lookback, in mixed operations"
-    return Table([trait, "items", "first answer", "no answer", "relative loss"], rows, title + suffix, detail=True)
+    header = [trait, "items", "accuracy", "no answer", "relative loss"]
+    return Table(header, rows, title + suffix, detail=True, meanings=_COLUMNS)
 
 
 def _position_table(parts: list[AnswersAtPosition], suffix: str) -> Table:
     rows = [[f"{part.start:.0%} to {part.end:.0%}", number(part.replies), number(part.right)] for part in parts]
-    return Table(["part of the reply", "first answers", "right"], rows, f"By position{suffix}", detail=True)
+    header = ["part of the reply", "first answers", "right"]
+    return Table(header, rows, f"By where the first answer comes{suffix}", detail=True)
 
 
 def _reach_table(reaches: list[ErrorsAtReach], suffix: str) -> Table:
     rows = [[str(reach.length), str(reach.distance), number(reach.steps), with_span(reach.errors)] for reach in reaches]
-    return Table(["length", "reach", "steps", "bad steps"], rows, f"By reach{suffix}", text_columns=0, detail=True)
+    title = f"By how far back a step reaches{suffix}"
+    return Table(["length", "reach", "steps", "bad steps"], rows, title, text_columns=0, detail=True, meanings=_COLUMNS)
 
 
 def _describe_control(control: ControlResult, suffix: str) -> str:
