@@ -258,4 +258,4 @@ def test_the_real_logs_cost_what_ccusage_says(shared_data, cli):
     for parts in (spend.by_model, spend.by_tokens.values(), spend.by_thread.values()):
         assert sum(part.usd for part in parts) == pytest.approx(found.totals.usd)
     out = cli("audit", folder)[1]
-    assert out.index("$") < out.index("dearest runs") < out.index("The constants")
+    assert out.index("$") < out.index("costliest runs") < out.index("The constants")

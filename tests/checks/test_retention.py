@@ -74,7 +74,7 @@ def test_a_figure_counts_only_with_its_own_name(summary, count):
 def test_the_command_feeds_tree(cli, server, tmp_path):
     server.script = lambda asked: summariser(0.8, 0.3)(asked.prompt) or "None."
     args = ["check", "retention", "-m", "openai/m", "--base-url", server.url, "--limit", 42]
-    assert "Two tiers of 8" in cli(*args)[1]
+    assert "Two tiers of agents, 8 wide" in cli(*args)[1]
     (tmp_path / "r.json").write_text(cli(*args, "--json")[1])
     constants = json.loads(cli("tree", "--findings", 500, "--from", "r.json", "--json")[1])["constants"]
     assert (constants["keep"]["source"], constants["alignment"]["source"]) == ("measured", "paper")

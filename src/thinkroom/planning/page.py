@@ -15,6 +15,11 @@ from thinkroom.report.page import Page, origin, spent, unmeasured
 
 MOST_REVISION_NOTES = 2
 """More lines than this on what revisions did are left to the report."""
+_WORDS_UNDER_AGREEMENT = {
+    "confidence": "An answer's confidence is the estimated chance that it agrees with the reference.",
+    "precision": "Precision is the agreement of the answers on which a plan does not abstain.",
+}
+"""Without gold answers, no word on the page may claim that an answer is right."""
 _VERDICTS = {
     "better": "proven better than a single call",
     "worse": "proven worse than a single call",
@@ -49,7 +54,7 @@ def page(plan: PlanData) -> Page:
         notes=[*notes, *spent(plan)],
         method=list(_method(plan)),
         names=[probe.variant or probe.model for probe in plan.probes],
-        glossary=TASK_WORDS,
+        glossary=TASK_WORDS | _WORDS_UNDER_AGREEMENT if plan.reference else TASK_WORDS,
     )
 
 
