@@ -55,3 +55,12 @@ def test_a_long_name_is_abbreviated_in_the_terminals_table(cli):
     files = [write_rows(f"{LONG.format(seed)}.jsonl", bank(10, 1, seed)) for seed in range(2)]
     _, out, _ = cli("compare", *files)
     assert "a-very-long-name…" in out
+
+
+def test_names_that_would_fold_a_terminals_table_become_letters_with_a_key(cli):
+    files = [write_rows(f"{LONG.format(version)}.jsonl", bank(30, 4)) for version in ("v1", "v2")]
+    _, shown, _ = cli("plan", *files, "--strategy", "single", "--target", "50%", "--precision", "60%")
+    rows = shown.partition("─\n")[2].partition("\n\n")[0].splitlines()
+    assert [row.lstrip("> ").split()[:2][-1] for row in rows[:2]] == ["A", "B"]
+    assert [row.split()[0] for row in rows[2:]] == ["A:", "B:"]
+    assert "v1" in rows[2] and "v2" in rows[3]

@@ -24,7 +24,7 @@ def decision(result: CompareResult, pair: Pair) -> str:
     if result.gate:
         worse = f"further from {result.reference}" if result.reference else "worse"
         claim = f"{leader} {_GATE_CLAIMS[result.gate]} {worse} than {rival} by more than {margin}"
-        return f"Gate {result.gate}: {claim}, going by {used}."
+        return f"Gate {result.gate}: {claim}, based on {used}."
     if result.verdict == "better":
         better = f"agrees most with {result.reference}" if result.reference else "is better"
         return f"{leader} {better}, proven on {used}."
@@ -59,11 +59,10 @@ def _evidence(result: CompareResult, pair: Pair) -> Iterator[str]:
     if result.difference is not None:
         gap = f"{leader} minus {rival}: {100 * result.difference:+.1f} points ({span(result.interval, signed=True)})."
         if result.e_value is not None:
-            gap += (
-                f" The evidence of a difference (an e-value) is {result.e_value:.3g}; {result.threshold:.3g} is proof."
-            )
+            gap += f" The evidence of a difference (an e-value) is {result.e_value:.3g},"
+            gap += f" and proof takes {result.threshold:.3g}."
         if result.p_value is not None:
-            gap += f" Against no difference, the exact p is {result.p_value:.2g}."
+            gap += f" An exact test for a difference gives p = {result.p_value:.2g}."
         yield gap
     if result.differing:
         differ = f"{leader} and {rival} answer {with_span(result.differing)} of the questions differently"
@@ -137,7 +136,7 @@ def _labels(result: CompareResult) -> Iterator[str]:
         condition = "one arm wins two of them for each that it loses" if has_few else "the gap stays as it is"
         yield f"About {result.more_labels:,} more labels would settle it, if {condition}."
         if result.fixed:
-            yield "--fixed holds for one look, and this was it. Leave it out when you add labels."
+            yield "--fixed allows only one test, and this was it. Leave it out when you add labels."
         if result.to_label is not None and result.more_labels > result.to_label - (result.labels_used or 0):
             yield "That is more than the sheet has left, so it may take more questions too."
 
@@ -160,6 +159,6 @@ def _about_stopping(result: CompareResult) -> Iterator[str]:
     yield f"{more} would settle it{at_this_rate}, if the gap stays as it is."
     if result.detectable is not None:
         gap = "regression" if result.gate else "gap"
-        yield f"This many questions detect a {gap} of {points(result.detectable)} or more, four times in five."
+        yield f"The questions so far would detect a {gap} of {points(result.detectable)} or more, four times in five."
     if not result.fixed and result.judged_difference is None:
         yield "Where the number of questions is set beforehand, use --fixed next time: it can prove a smaller gap."

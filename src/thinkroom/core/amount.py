@@ -26,7 +26,8 @@ class Amount(Struct, frozen=True):
 
 def dollars(value: float) -> str:
     """Write a sum to the cent, or to three significant digits if it is as tiny as the cost of one call."""
-    digits = 2 if value <= 0 or value >= 1 else 2 - math.floor(math.log10(value))
+    rounded = float(f"{value:.3g}")  # which may have one digit fewer after the point, as 0.09999 has
+    digits = 2 if rounded <= 0 or rounded >= 1 else 2 - math.floor(math.log10(rounded))
     return f"${value:,.{digits}f}"
 
 

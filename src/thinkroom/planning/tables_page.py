@@ -90,6 +90,7 @@ def _table(plan: PlanData, candidates: Sequence[Candidate], rows: Sequence[dict[
         text_columns=2 if len(plan.probes) > 1 else 1,
         marked=marked,
         first_column_whole=True,
+        name_column=1 if len(plan.probes) > 1 else None,
         caption=caption,
         meanings=_CANDIDATE_COLUMNS | {"tokens": f"It {counts} this many tokens for one question, on average."},
     )

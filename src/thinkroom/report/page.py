@@ -30,6 +30,8 @@ class Table:
     """Whether the table is folded away in HTML, and left out of the terminal."""
     first_column_whole: bool = False
     """Whether the terminal keeps each cell of that column on one line, so that it can be copied."""
+    name_column: int | None = None
+    """A column of names. If the terminal is too narrow for them, they become letters, with a key under the table."""
     heading: str = ""
     """What the HTML page calls a table that has no title. The terminal shows neither this nor the fields below."""
     caption: str = ""

@@ -1,5 +1,8 @@
 """A page in the terminal: the decision, a short table, and the next command to type."""
 
+from dataclasses import replace
+from string import ascii_uppercase
+
 from rich import box
 from rich.console import Console, JustifyMethod
 from rich.table import Table as RichTable
@@ -12,6 +15,7 @@ from thinkroom.report.page import Page, Table, failure_heading, failure_rows
 
 _PIPED_WIDTH = 110
 """The least width of output to a pipe or a file, in characters. At Rich's default of 80, tables would fold."""
+_UNLIMITED_WIDTH = 10_000
 _SHOWN_FAILURES = 2
 _SHOWN_END = 46
 """The characters at each end of a failure's text, so that it takes about one line."""
@@ -29,7 +33,7 @@ def show(page: Page) -> None:
     for table in page.tables:
         if table.rows and not table.detail:
             console.print(_plain(f"\n{table.title}" if table.title else ""))
-            console.print(_rich_table(with_short_forms(table, abbreviations)))
+            _show_table(console, with_short_forms(table, abbreviations))
     if page.request:
         console.print(_plain("\nThe first request:"))
     for name, text in page.request:
@@ -48,6 +52,22 @@ def show(page: Page) -> None:
 def _plain(text: str, style: str = "") -> Text:
     """Return text that is shown as it is: neither Rich's markup nor a terminal's control codes act in it."""
     return Text(printable(text), style=style)
+
+
+def _show_table(console: Console, table: Table) -> None:
+    """Print a table. Where its names would make it fold, print letters in their place, and then a key."""
+    drawn = _rich_table(table)
+    natural_width = console.measure(drawn, options=console.options.update_width(_UNLIMITED_WIDTH)).maximum
+    column = table.name_column
+    if column is None or natural_width <= console.width:
+        console.print(drawn)
+        return
+    names = dict.fromkeys(row[column] for row in table.rows)
+    letters = dict(zip(names, ascii_uppercase, strict=False))
+    rows = [[*row[:column], letters.get(row[column], row[column]), *row[column + 1 :]] for row in table.rows]
+    console.print(_rich_table(replace(table, rows=rows)))
+    for name, letter in letters.items():
+        console.print(_plain(f"  {letter}: {name}"))
 
 
 def _rich_table(table: Table) -> RichTable:

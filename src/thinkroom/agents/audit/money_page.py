@@ -118,7 +118,7 @@ def _rough(usd: float) -> str:
     rounded = float(f"{usd:.2g}")
     if rounded >= 10:
         return f"${rounded:,.0f}"
-    return f"${rounded:.2f}" if rounded >= 0.1 else f"${rounded:.2g}"
+    return f"${rounded:#.2g}"  # $1.5, since $1.50 would claim to know the cents
 
 
 def _cost(spend: Spend | TokenSpend) -> str:

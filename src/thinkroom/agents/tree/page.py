@@ -13,7 +13,7 @@ _SOURCE_NOTE = (
     "input tokens with no cache discount, which favours trees. thinkroom audit weighs delegation in dollars."
 )
 _LIVE_TEST = "In our one live test, a tree kept 20% of its findings where the same method forecast 64%."
-"""It was measured on SmolLM2-360M. docs/delegating.md has the run."""
+"""It was measured on SmolLM2-360M. docs/benchmarks/checks.md has the run."""
 _DECISIVE_CONSTANTS = ("keep", "crowding", "cost_exponent")
 """The constants on which the advice mostly turns. The headline says so if any is the paper's."""
 _METHOD = (
