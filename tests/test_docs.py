@@ -60,3 +60,17 @@ def test_the_reference_names_every_flag_key_and_function():
     keys = {key for strategy in STRATEGIES.values() for key in strategy.parameters}
     words = set(re.findall(r"[\w-]+", (ROOT / "docs/reference.md").read_text()))
     assert (flags(typer.main.get_command(app)) | keys | set(thinkroom.__all__)) - words == set()
+
+
+@each_page
+def test_every_command_that_is_shown_has_the_flags_that_it_is_given(page):
+    """Most commands that need a model cannot be run here."""
+    program = typer.main.get_command(app)
+    commands = program.commands | program.commands["check"].commands
+    text = page.read_text().replace("\\\n", " ")
+    unknown = set()
+    for name, rest in re.findall(r"(?:^ *|`|\$ )thinkroom (?:check )?(\w+) ([^`\n]*)", text, re.M):
+        if name in commands:
+            known = {form for parameter in commands[name].params for form in parameter.opts} | {"--help"}
+            unknown |= set(re.findall(r"(?<!\S)--?[a-z][\w-]*", rest)) - known
+    assert unknown == set()

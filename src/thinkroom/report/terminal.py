@@ -13,7 +13,7 @@ from thinkroom.core.words import printable
 from thinkroom.report.abbreviations import abbreviations_among, short_forms, with_short_forms
 from thinkroom.report.page import Page, Table, failure_heading, failure_rows
 
-_PIPED_WIDTH = 110
+_PIPED_WIDTH = 116
 """The least width of output to a pipe or a file, in characters. At Rich's default of 80, tables would fold."""
 _UNLIMITED_WIDTH = 10_000
 _SHOWN_FAILURES = 2
