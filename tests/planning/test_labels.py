@@ -35,6 +35,19 @@ def test_labels_are_not_said_to_settle_a_gain_that_the_interval_leaves_open(seed
     assert plan.recommended.gain_interval[0] < 0 and "are enough" not in plan.advice[-1]
 
 
+def test_the_sheet_leaves_out_a_shared_system_prompt_and_its_rows_are_still_found_by_their_words():
+    system = {"role": "system", "content": "Add the numbers."}
+    rows = [row | {"messages": [system, {"role": "user", "content": f"Sum {row['id']}?"}]} for row in ROWS[:12]]
+    rows = [{key: value for key, value in row.items() if key != "question"} for row in rows]
+    thinkroom.plan(rows, to_label="ask.csv", **SINGLE)
+    sheet = read_sheet()
+    assert [row["question"] for row in sheet] == [f"user: Sum {row['id']}?" for row in sheet]
+
+    for opening in ("", "system: Add the numbers.\n\n"):  # earlier releases wrote the second
+        labels = [{"id": "mangled", "question": opening + row["question"], "answer": "1"} for row in sheet]
+        assert thinkroom.plan(rows, labels=labels, **SINGLE).labels_used == 12
+
+
 def test_with_every_label_it_is_the_plain_accuracy():
     labels = [{"id": row["id"], "answer": "1"} for row in ROWS]
     assert thinkroom.plan(ROWS, labels=labels, **SINGLE).recommended.accuracy == pytest.approx(TRUTH)

@@ -8,6 +8,10 @@ from scipy import stats
 
 import thinkroom
 from tests.support.data import bank, write_rows
+from thinkroom.forecast.intervals import accuracy_interval, chance_of_reaching
+from thinkroom.forecast.model_error import ModelError
+from thinkroom.forecast.result import Cost, Forecast
+from thinkroom.planning.shortlist import fuller_choice
 from thinkroom.report import page_of
 
 SAMPLES = bank(150, 8, lure=0.1)
@@ -118,3 +122,26 @@ def test_theory_is_left_to_the_report_unless_it_was_asked_for(untargeted):
 
     assert (shown(untargeted), "theory alone" in " ".join(page_of(untargeted).method)) == ((False, False), True)
     assert shown(plan(strategies=["single", "debate"])) == (True, True)
+
+
+def test_a_target_below_the_whole_interval_of_a_perfect_forecast_is_all_but_certain():
+    """So near 100%, the Beta distribution has a far longer tail than the interval."""
+    perfect = Forecast(
+        team=(0,),
+        accuracy=1.0,
+        right=np.ones(100),
+        cost=Cost(),
+        rounds=1,
+        basis="pooled",
+        model_error=ModelError(0.03, 0),
+    )
+    assert accuracy_interval(perfect)[0] > 0.92
+    assert chance_of_reaching(perfect, 0.92, optimism=0.0) >= 0.975
+
+
+def test_with_a_target_and_a_precision_the_plan_names_a_way_to_keep_more_and_no_step_that_keeps_less():
+    result = plan(target=0.65, precision=0.85)
+    pick, fuller = result.recommended, fuller_choice(result)
+    assert fuller.coverage >= pick.coverage + 0.05 and fuller.accuracy >= 0.65
+    assert any(line.startswith(f"To keep {fuller.coverage:.1%}: ") for line in page_of(result).lines)
+    assert result.next_step.coverage >= pick.coverage - 0.01

@@ -157,6 +157,8 @@ def _about_stopping(result: CompareResult) -> Iterator[str]:
         more = f"About {result.more_questions:,} more questions"
     at_this_rate = ", with no more samples of each" if result.samples_available else ""
     yield f"{more} would settle it{at_this_rate}, if the gap stays as it is."
+    if result.fixed and result.more_questions:
+        yield "--fixed allows only one test, so use the larger suite for your next change, and not to test this again."
     if result.detectable is not None:
         gap = "regression" if result.gate else "gap"
         yield f"The questions so far would detect a {gap} of {points(result.detectable)} or more, four times in five."

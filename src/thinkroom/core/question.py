@@ -10,6 +10,8 @@ from msgspec import Struct
 
 from thinkroom.core.message import Message, calls_as_text
 
+_BETWEEN_TURNS = "\n\n"
+
 
 class Recording(Struct, frozen=True):
     """Replies that one model gave to one question. Every list that is present has one entry per sample."""
@@ -110,11 +112,14 @@ class Question(Struct, frozen=True):
         if self.chat is None:
             options = [f"{letter}. {choice}" for letter, choice in zip(ascii_uppercase, self.choices, strict=False)]
             return "\n".join([self.text, *options])
-        turns = []
-        for message in self.chat.messages:
-            calls = calls_as_text(message.tool_calls) if message.tool_calls else ""
-            turns.append(f"{message.role}: {message.content}{calls}")
-        return "\n\n".join(turns)
+        return _as_transcript(self.chat.messages)
+
+    @property
+    def system_transcript(self) -> str:
+        """How the transcript begins where the chat opens with a system prompt, or else an empty text."""
+        if self.chat is None or len(self.chat.messages) < 2 or self.chat.messages[0].role != "system":
+            return ""
+        return _as_transcript(self.chat.messages[:1]) + _BETWEEN_TURNS
 
     def values(self, names: Iterable[str]) -> dict[str, str]:
         """Return the cells in the columns with these names. One that the row leaves out is empty."""
@@ -131,3 +136,11 @@ class Question(Struct, frozen=True):
         """Return a short hash of its wording, which tells this question again whatever file it is in."""
         text = self.wording(names) if self.can_be_asked else f"{self.id} {self.gold}"
         return f"{zlib.crc32(text.encode(errors='replace')):08x}"
+
+
+def _as_transcript(messages: Iterable[Message]) -> str:
+    turns = []
+    for message in messages:
+        calls = calls_as_text(message.tool_calls) if message.tool_calls else ""
+        turns.append(f"{message.role}: {message.content}{calls}")
+    return _BETWEEN_TURNS.join(turns)

@@ -75,7 +75,7 @@ def chance_of_reaching(forecast: Forecast, target: float, optimism: float) -> fl
     """Return the chance that the accuracy on all questions of the probe's kind is at least the target.
 
     It is that of a Beta distribution with the forecast's mean, less the optimism, and with its standard error. It never
-    rules out a target that the forecast's interval holds.
+    contradicts the forecast's interval: a target inside that is open, and one well outside it is nearly settled.
     """
     accuracy = float(np.clip(forecast.accuracy - optimism, 0, 1))
     model_error = forecast.model_error.below if target < accuracy else forecast.model_error.above
@@ -87,4 +87,8 @@ def chance_of_reaching(forecast: Forecast, target: float, optimism: float) -> fl
     outcomes = 1 / (1 / seen + model_error**2 / spread)  # as many independent ones as would give both errors
     chance = float(betaincc(accuracy * outcomes + 0.5, (1 - accuracy) * outcomes + 0.5, target))
     low, high = accuracy_interval(forecast)
-    return float(np.clip(chance, 1 - UPPER_QUANTILE, UPPER_QUANTILE)) if low < target < high else chance
+    if target <= low - optimism:
+        return max(chance, UPPER_QUANTILE)
+    if target >= high:
+        return min(chance, 1 - UPPER_QUANTILE)
+    return float(np.clip(chance, 1 - UPPER_QUANTILE, UPPER_QUANTILE)) if low < target else chance

@@ -72,7 +72,10 @@ class Judge:
             verdict = read(visible(reply.text)) if reply.finish == "stop" else None
             if verdict is not None:
                 return verdict
-            causes = {"stop": "its reply held no verdict", "length": "its reply was cut off"}
+            causes = {
+                "stop": "its reply held no verdict, such as 'Score: 0.8' on a scale of 0 to 1",
+                "length": "its reply was cut off",
+            }
             self.last_failure = reply.error or causes.get(reply.finish, reply.finish.replace("_", " "))
             if reply.finish not in causes:  # the gate has retried whatever was worth it
                 break

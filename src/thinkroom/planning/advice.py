@@ -113,7 +113,7 @@ def _what_it_gains(problem: Problem, decision: Decision, pick: Setup) -> str:
         return ""
     gain = forecast.accuracy - decision.baseline(pick).accuracy
     of = f" of {problem.names(pick.team)[-1]}" if len(problem.planned) > 1 else ""
-    sentence = f"It is {points(abs(gain))} {'better' if gain >= 0 else 'worse'} than a single call{of}"
+    sentence = f"The recommendation is {points(abs(gain))} {'better' if gain >= 0 else 'worse'} than a single call{of}"
     if not pick.strategy.reads_replies and forecast.cost.calls < most_replies - NOTICEABLE_CALLS:
         sentence += f", and never makes more than {most_replies} calls"
     return f"{sentence}."

@@ -4,7 +4,7 @@ from thinkroom.forecast import choice
 from thinkroom.planning.candidates import Setup
 from thinkroom.planning.decision import Decision
 from thinkroom.planning.forecasts import Forecasts
-from thinkroom.planning.goals import in_time
+from thinkroom.planning.goals import coverage, in_time
 from thinkroom.planning.measurements import Measurements
 from thinkroom.planning.problem import Problem
 
@@ -30,8 +30,14 @@ def steps_up(problem: Problem, decision: Decision) -> Forecasts:
     """Return the candidates that are more accurate than the pick by a step, and that only money stands against."""
     if decision.pick is None:
         return {}
-    floor = decision.forecasts[decision.pick].accuracy + max(problem.tolerance / 100, WORTH_A_STEP) + choice.ROUNDING
-    return {setup: forecast for setup, forecast in _sound(problem, decision).items() if forecast.accuracy > floor}
+    picked = decision.forecasts[decision.pick]
+    floor = picked.accuracy + max(problem.tolerance / 100, WORTH_A_STEP) + choice.ROUNDING
+    least_coverage = coverage(picked) - WORTH_A_STEP  # it is no step up to abstain more often
+    return {
+        setup: forecast
+        for setup, forecast in _sound(problem, decision).items()
+        if forecast.accuracy > floor and coverage(forecast) >= least_coverage
+    }
 
 
 def next_step(problem: Problem, measured: Measurements, decision: Decision) -> Setup | None:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from thinkroom.core.plan import Candidate, PlanData
 from thinkroom.core.words import achieved, chance_in_words, counted, per_thousand, percent, span, waiting_in_words
 from thinkroom.planning.problem import Problem
-from thinkroom.planning.shortlist import cost_of, names_of, safer_choice
+from thinkroom.planning.shortlist import cost_of, fuller_choice, names_of, safer_choice
 
 Asked = Problem | PlanData
 """Either holds the user's target and limits."""
@@ -66,6 +66,8 @@ def answers_to_what_was_asked(plan: PlanData) -> Iterator[str]:
             f"{achieved(pick.precision, plan.measure)} ({span(pick.precision_interval)}). "
             + (f"Those with a confidence under {pick.threshold:.2f} abstain." if pick.threshold else "")
         ).strip()
+    if fuller := fuller_choice(plan):
+        yield f"To keep {percent(fuller.coverage)}: {_alternative(plan, fuller)}."
     if plan.knee:
         yield f"For far less: {_alternative(plan, plan.knee)}. --target or --budget chooses between them."
 

@@ -130,7 +130,8 @@ def _dropped(plan: PlanData) -> Iterator[str]:
 def _played(plan: PlanData) -> Iterator[str]:
     if played := plan.played:
         yield (
-            f"Replayed on the probe's own samples with at most {played.calls} calls, the recommendation gained "
+            f"As a check on the forecast, the recommendation was replayed on the probe's samples, with at most "
+            f"{played.calls} calls. There it gained "
             f"{100 * played.gain:+z.1f} points ({span(played.gain_interval, signed=True)})."
         )
 

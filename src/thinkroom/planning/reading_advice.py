@@ -64,7 +64,7 @@ def reading_advice(problem: Problem, measured: Measurements, forecasts: Forecast
         sentences.append(f"The smallest window at which it beats them is about {window:,} tokens.")
     elif not pays:
         unless = " unless it improves answers, which only revisions by a live model can show" if by_theory else ""
-        sentences.append(f"No window or budget changes that{unless}.")
+        sentences.append(f"A larger window or budget would not change that{unless}.")
     if budget is not None:
         sentences.append(f"It needs a budget of {cost_in_words(budget, measured.unit)}.")
     return ReadingAdvice(

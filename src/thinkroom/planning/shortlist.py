@@ -13,6 +13,8 @@ DIFFERENT_COST = 1.25
 """A row is worth showing only if it differs from each other one by that much accuracy, or by this ratio of cost."""
 LIKELY = 0.8
 """A target that is reached with less chance than this gets a safer candidate beside it."""
+MANY_MORE_KEPT = 0.05
+"""A candidate that keeps this share more of the answers is named beside the recommended one."""
 
 
 def cost_of(plan: PlanData, candidate: Candidate) -> float:
@@ -39,11 +41,29 @@ def safer_choice(plan: PlanData) -> Candidate | None:
     return min(likely, key=lambda each: cost_of(plan, each), default=None)
 
 
+def fuller_choice(plan: PlanData) -> Candidate | None:
+    """Return the candidate that keeps many more answers at the least cost for each, if a target chose the pick.
+
+    The cheapest way to a target may abstain often, and a person's time costs more than a few calls.
+    """
+    pick = plan.recommended
+    if pick is None or not plan.target or not pick.coverage:
+        return None
+    least_coverage = pick.coverage + MANY_MORE_KEPT
+    fuller = [each for each in _usable(plan) if each.measured >= plan.target and (each.coverage or 0) >= least_coverage]
+
+    def cost_of_keeping_more(candidate: Candidate) -> float:
+        more_kept = (candidate.coverage or 0) - (pick.coverage or 0)
+        return (cost_of(plan, candidate) - cost_of(plan, pick)) / more_kept
+
+    return min(fuller, key=cost_of_keeping_more, default=None)
+
+
 def shortlist(plan: PlanData) -> list[Candidate]:
     """Return the candidates that the page speaks of, and then others that differ from those, the cheapest first."""
     if plan.strategies and len(plan.candidates) <= MOST_NAMED_ROWS:
         return plan.candidates
-    spoken_of = (plan.recommended, plan.baseline, plan.knee, safer_choice(plan), plan.next_step)
+    spoken_of = (plan.recommended, plan.baseline, plan.knee, safer_choice(plan), fuller_choice(plan), plan.next_step)
     distinct: dict[tuple[str, ...], Candidate] = {}
     for candidate in filter(None, spoken_of):
         distinct.setdefault((candidate.strategy, *names_of(candidate)), candidate)

@@ -169,7 +169,7 @@ class _QuestionFinder:
     def __init__(self, questions: Sequence[Question]) -> None:
         self._by_id = {str(question.id): question for question in questions}
         self._by_number = _unique((_as_number(name), name) for name in self._by_id)
-        self._by_wording = _unique((_words(each.transcript) or None, name) for name, each in self._by_id.items())
+        self._by_wording = _unique((words, name) for name, each in self._by_id.items() for words in _wordings(each))
 
     def id_for(self, row: Row) -> str:
         """Return the id of the row's question, or raise CellError."""
@@ -211,6 +211,12 @@ def _as_number(text: str) -> Decimal | None:
     except InvalidOperation:
         return None
     return number if number.is_finite() else None
+
+
+def _wordings(question: Question) -> set[str]:
+    """Return the ways in which a sheet may show a question: with its system prompt, or without."""
+    whole = question.transcript
+    return {_words(whole), _words(whole.removeprefix(question.system_transcript))} - {""}
 
 
 def _words(text: str) -> str:

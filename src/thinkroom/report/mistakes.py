@@ -36,7 +36,7 @@ def breakdown_tables(by_name: Mapping[str, HasBreakdown]) -> list[Table]:
     if len(by_name) == 1:
         (only,) = by_name.values()
         rows = [[*row, number(only.label_counts[row[0]])] for row in labels.rows]
-        labels = replace(labels, header=[*labels.header, "answers"], rows=rows)
+        labels = replace(labels, header=[*labels.header, "out of"], rows=rows)
     fields = _shares("field", "accuracy", {name: each.fields for name, each in by_name.items()})
     fields = replace(fields, heading="Accuracy on each field", caption=_ABOUT_FIELDS)
     return [*_with_long_ones_folded(labels), _confusions(by_name), *_with_long_ones_folded(fields)]

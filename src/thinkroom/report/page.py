@@ -7,7 +7,7 @@ from typing import Any
 
 from thinkroom.core.mistakes import Example, shortened
 from thinkroom.core.result import Billed
-from thinkroom.core.words import money, number
+from thinkroom.core.words import counted, money, number
 
 BRIEF = 30
 """The characters shown at each end of a text in a terminal's table."""
@@ -99,7 +99,7 @@ def unmeasured(title: str, result: Billed) -> Page:
         return Page(title, "Nothing was finished within --spend.", notes=spent(result))
     price = f" ({money(bound.usd)})" if bound.usd else ""
     decision = f"Dry run: at most {bound.calls:,} new calls and {number(bound.tokens)} tokens{price}. Nothing was sent."
-    stored = f" {result.reused_calls:,} more calls are in the ledger already." if result.reused_calls else ""
+    stored = f" Stored replies would be used {counted(result.reused_calls, 'time')}." if result.reused_calls else ""
     lines = [f"That counts every call at its cap; replies are usually far shorter.{stored}"]
     return Page(title, decision, lines, request=_request_rows(result.first_request or {}))
 
@@ -123,7 +123,7 @@ def spent(result: Billed) -> list[str]:
     if not result.billed_calls and not result.reused_calls:
         return []
     price = f", {money(result.billed_usd)}" if result.billed_usd else ""
-    stored = f"; {result.reused_calls:,} came from the ledger" if result.reused_calls else ""
+    stored = f", and used stored replies {counted(result.reused_calls, 'time')}" if result.reused_calls else ""
     return [f"Paid for {result.billed_calls:,} calls ({number(result.billed_tokens)} tokens{price}){stored}."]
 
 

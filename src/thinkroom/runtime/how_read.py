@@ -30,7 +30,7 @@ _ROLES = {
 """The roles that the line names, in order and in its words."""
 
 _KINDS = {
-    "auto": "numbers, letters or words, by the look of each",
+    "auto": "numbers, letters or words, whichever each reply seems to give",
     "number": "numbers",
     "choice": "letters of options",
     "set": "sets of options",

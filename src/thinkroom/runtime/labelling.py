@@ -88,11 +88,15 @@ def write_sheet(
     unlisted = (labels.keys() | notes.keys()) - listed
     others = [SheetRow(each, ()) for each in questions if str(each.id) in unlisted]
     extra = {name: f"value of {name}" for name in columns}
+    # A system prompt that all the questions share would make every row look the same in a spreadsheet.
+    systems = {question.system_transcript for question in questions}
+    shared_system = systems.pop() if len(systems) == 1 else ""
     lines = []
     for row in [*rows, *others]:
         label = labels.get(str(row.question.id))
         shown = label.shown if label and label.shown else sorted(set(map(shortened, row.answers)))
-        line: dict[str, object] = {ID: row.question.id, QUESTION: shortened(row.question.transcript)}
+        asked = row.question.transcript.removeprefix(shared_system)
+        line: dict[str, object] = {ID: row.question.id, QUESTION: shortened(asked)}
         line |= {extra[name]: shortened(value) for name, value in row.question.values(columns).items()}
         line |= {OPTION.format(number): _shielded(answer) for number, answer in enumerate(shown, 1)}
         lines.append(line | {ANSWER: _kept(label, shown) if label else ""})

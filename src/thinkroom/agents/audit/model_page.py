@@ -46,7 +46,7 @@ def model_in_words(result: AuditResult) -> str:
         notes.append(crossover_in_words(in_dollars.value, in_dollars.interval, "For equal dollars"))
     from_paper = [name.replace("_", " ") for name, one in _measurable(result).items() if one.source == "paper"]
     if from_paper:
-        notes.append(f"That rests on another system's {', '.join(from_paper)}: the paper's, not measured here.")
+        notes.append(f"That uses the paper's values of {', '.join(from_paper)}, measured on another system.")
     return " ".join(notes)
 
 

@@ -30,7 +30,7 @@ _COLUMNS = {
     "context": "This is the median size of the main thread's context, in tokens.",
     "in main": "This is what the job would cost if the main thread did it.",
     "in a smaller one": "This is what it would cost in a subagent on a smaller model.",
-    "subagent pays from": "This is the smallest job for which a subagent on the same model is cheaper.",
+    "subagent cheaper from": "This is the smallest job for which a subagent on the same model is cheaper.",
 }
 
 
@@ -69,7 +69,8 @@ def money_lines(result: AuditResult) -> list[str]:
     weighed = result.delegation
     if weighed.delegated_usd is not None and weighed.in_main_usd is not None:
         lines.append(
-            f"Delegating to {counted(weighed.subagents, 'subagent')} cost about {_rough(weighed.delegated_usd)}. "
+            f"Both sides of the hand-off are logged for {counted(weighed.subagents, 'subagent')}, "
+            f"which cost about {_rough(weighed.delegated_usd)}. "
             f"The same calls in the main threads would have cost about {_rough(weighed.in_main_usd)}."
         )
     return lines
@@ -189,6 +190,6 @@ def _jobs_table(jobs: list[TypicalJob]) -> Table:
                 "no size tried" if job.pays_from_calls is None else counted(job.pays_from_calls, "call"),
             ]
         )
-    header = ["main model", "context", "in main", "in a subagent", "in a smaller one", "subagent pays from"]
+    header = ["main model", "context", "in main", "in a subagent", "in a smaller one", "subagent cheaper from"]
     title = f"A side job of {jobs[0].calls} calls, at the median context: a forecast of its cost alone" if jobs else ""
     return Table(header, rows, title, meanings=_COLUMNS)

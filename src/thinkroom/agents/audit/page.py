@@ -25,9 +25,9 @@ def page(result: AuditResult) -> Page:
     notes = [model_in_words(result), _totals_in_words(result)]
     if result.totals.priced_usd is not None:
         notes.append(_PRICES_NOTE)
-    next_command = "add --report audit.html for the plots and the other measurements"
+    next_command = "--report audit.html has the plots and the other measurements"
     if any(constant.source == "measured" for constant in result.constants.values()):
-        next_command += ", or --json > audit.json for thinkroom tree --findings N --from audit.json"
+        next_command += ", and --json > audit.json feeds thinkroom tree --findings N --from audit.json"
     return Page(
         title="Audit",
         decision=headline(result),

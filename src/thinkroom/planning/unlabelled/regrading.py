@@ -92,7 +92,7 @@ async def _by_agreement(
         questions = await agreeing_with(questions, answers)
         if doubt > MUCH_DOUBT:
             scope.warn(
-                f"The samples disagree so much that they foretell a large vote's answer only {1 - doubt:.0%} of the "
+                f"The samples disagree so much that they predict a large vote's answer only {1 - doubt:.0%} of the "
                 "time. So the forecasts are rough, and it takes labels to show whether a vote helps at all."
             )
         if unlabelled.asked_tolerance is None:
@@ -120,7 +120,10 @@ async def _by_agreement(
 def _answered_by_reference(scope: Scope, questions: list[SampledQuestion]) -> list[SampledQuestion]:
     answered = [sampled for sampled in questions if sampled.question.gold is not None]
     if not answered:
-        raise ThinkroomError("The reference gave no answer to any question of the probe, so nothing can agree with it.")
+        raise ThinkroomError(
+            "No answer was found in the reference's replies, so nothing can agree with it. "
+            "Check --prompt and --grader. The calls so far are stored in the ledger."
+        )
     if missing := len(questions) - len(answered):
         scope.warn(f"The reference gave no answer to {counted(missing, 'question')}, which the plan leaves out.")
     return answered

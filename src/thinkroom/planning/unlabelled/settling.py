@@ -59,7 +59,7 @@ def settling(problem: Problem, measured: Measurements, decision: Decision) -> Se
         return Settling(None, f"No likely number of labels would settle {matter.words}: it is that close.")
     sentence = f"About {counted(more, 'more label')} would settle {matter.words}, if the figures stay as they are."
     if more > correction.sample.unlabelled:
-        sentence += f" The probe has only {correction.sample.unlabelled:,} left, so that takes more questions."
+        sentence += f" Only {correction.sample.unlabelled:,} questions are unlabelled, so you need more questions too."
     return Settling(more, sentence)
 
 

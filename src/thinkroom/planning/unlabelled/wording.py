@@ -28,7 +28,7 @@ def about_the_sheet(plan: PlanData) -> Iterator[str]:
     """Return what to do with the sheet, or how to get one."""
     if plan.to_label is None:
         if plan.reference:
-            yield "To learn the accuracy, add --to-label ask.csv, and label some of its rows."
+            yield "To learn the accuracy, write a sheet with --to-label, fill in some rows, and pass it to --labels."
     elif plan.labels_used:
         yield f"The sheet has {counted(plan.to_label, 'row')}, with your labels so far. Go on from the first empty one."
     else:
