@@ -1,5 +1,6 @@
 """From traffic to a plan."""
 
+import asyncio
 import csv
 import json
 import re
@@ -14,6 +15,7 @@ import pytest
 import thinkroom
 from tests.support.server import Raw, Say, openai_reply
 from tests.support.serving import QUESTION, USAGE_CHUNK, chunk, serving, sse, write_plan
+from thinkroom.server.record import Record
 
 LEDGER = ".thinkroom/ledger.db"
 
@@ -208,3 +210,34 @@ def test_old_calls_can_be_deleted_without_trace(server, model, cli, monkeypatch)
     assert (result["deleted_calls"], result["deleted_requests"], result["requests"]) == (1, 1, 1)
     assert (b"old-secret" in stored, b"Ticket new" in stored) == (False, True)
     assert cli("ledger", "--delete-older-than", "30")[0] == 2
+
+
+def test_replies_wait_for_a_ledger_that_is_only_behind():
+    """Otherwise traffic that outruns the ledger piles up in memory."""
+    written, warnings = [], []
+
+    def slow_write(db):
+        time.sleep(0.04)
+        written.append(1)
+
+    async def write_many():
+        slow = Record(Path(LEDGER), "1GB", warnings.append)
+        await slow.database.require_writable()
+        await asyncio.gather(*(slow.write(slow_write) for _ in range(40)))
+        written_when_answered = len(written)
+        await slow.database.aclose()
+        return written_when_answered
+
+    assert (asyncio.run(write_many()), warnings) == (40, [])
+
+
+def test_a_held_ledger_holds_no_reply_up_and_gets_a_limited_number_later(server, model, monkeypatch, caplog):
+    monkeypatch.setattr("thinkroom.server.record.STALLED_SECONDS", 0.05)
+    monkeypatch.setattr("thinkroom.server.record.MOST_UNWRITTEN", 3)
+    with serving(model=model, record=True) as site:
+        site.http.get("/healthz")
+        with closing(sqlite3.connect(LEDGER)) as other:
+            other.execute("BEGIN IMMEDIATE")
+            statuses = [site.post(messages=ticket(number)).status_code for number in range(5)]
+    assert (statuses, thinkroom.ledger().requests) == ([200] * 5, 3)
+    assert "recorded late" in caplog.text and "3 are waiting for the ledger" in caplog.text

@@ -20,8 +20,10 @@ from thinkroom.core.question import Question
 from thinkroom.core.traffic import SAMPLES_APART, encode_request, with_request_id, without_bookkeeping
 from thinkroom.models import Model
 
-WRITING_SECONDS = 1.0
-"""A reply waits so long for its record. If another process holds the ledger for longer, it is written afterwards."""
+STALLED_SECONDS = 1.0
+"""If nothing is written for so long, as when another process holds the ledger, replies stop waiting for it."""
+MOST_UNWRITTEN = 5000
+"""The requests that may wait in memory for a stalled ledger. Further ones are not recorded."""
 NO_SAMPLE = -1
 """The number of a call that is no single sample, as it asked for several. It is never reused."""
 MOST_DELETED = 20
@@ -37,6 +39,33 @@ class Record:
         self.database = Database(path.absolute(), is_private=True)
         self.warn = warn
         self._limit = _bytes_in(limit)
+        self._unwritten: set[asyncio.Task[None]] = set()
+        self._written = 0
+
+    async def write(self, work: Callable[[sqlite3.Connection], None]) -> None:
+        """Write a request, and wait for that as long as the ledger is getting through its queue.
+
+        The wait slows callers to the ledger's pace. Without it, heavy traffic would pile up in memory.
+        """
+        if len(self._unwritten) >= MOST_UNWRITTEN:
+            self.warn(f"Requests are answered, but not recorded, as {MOST_UNWRITTEN:,} are waiting for the ledger.")
+            return
+        writing = asyncio.create_task(self._write_or_warn(work))
+        self._unwritten.add(writing)
+        writing.add_done_callback(self._unwritten.discard)
+        while not writing.done():
+            written_before = self._written
+            await asyncio.wait([writing], timeout=STALLED_SECONDS)
+            if not writing.done() and self._written == written_before:
+                self.warn("The ledger is busy, so requests are recorded late.")
+                return
+
+    async def _write_or_warn(self, work: Callable[[sqlite3.Connection], None]) -> None:
+        try:
+            await self.database.run(work)
+            self._written += 1
+        except ThinkroomError as error:
+            self.warn(f"Requests are answered, but not recorded. {error}")
 
     def trim(self, db: sqlite3.Connection, newest: int) -> None:
         """Delete the oldest requests while the ledger is over its limit. Calls that commands have bought stay."""
@@ -85,15 +114,8 @@ class RequestLedger(Ledger):
         """Write what there is. A request on which nothing was spent, such as one that was refused, is left out."""
         self._has_ended = True
         calls, self._unwritten = self._unwritten, []
-        if not calls:
-            return
-        try:
-            async with asyncio.timeout(WRITING_SECONDS):
-                await self._record.database.run(partial(self._write, calls))
-        except TimeoutError:
-            self._record.warn("The ledger is busy, so requests are recorded late.")
-        except ThinkroomError as error:
-            self._record.warn(f"Requests are answered, but not recorded. {error}")
+        if calls:
+            await self._record.write(partial(self._write, calls))
 
     def _write(self, calls: list[_PaidCall], db: sqlite3.Connection) -> None:
         if self._row is None:
