@@ -88,11 +88,14 @@ class _Plotter:
         votes = [each for _, each in teams if each not in cascades and each not in readers]
         yield self.series("cascades", self.best_of(cascades), "crosses")
         yield self.series("mixed votes", self.best_of(votes), "pluses")
-        yield self.series("mixed reading", self.best_of(readers), "points")
+        yield self.series("mixed debate or revision", self.best_of(readers), "points")
 
 
 def look_of(plan: PlanData, variant: str) -> int | None:
-    """Return the look that a variant has in every plot. Of too many, only the pick's and the best have one."""
+    """Return the number of the colour and marker that a variant has in every plot, or None for a grey dot.
+
+    If there are more variants than markers, the markers go to the recommended variants and then to the most accurate.
+    """
     accuracies = {probe.variant or probe.model: probe.measured for probe in plan.probes}
     picked = names_of(plan.recommended) if plan.recommended else []
     ranked = sorted(accuracies, key=lambda name: (name not in picked, -accuracies[name]))
@@ -133,7 +136,10 @@ def against_waiting(plan: PlanData) -> Iterator[Chart]:
 
 
 def debate_against_vote(plan: PlanData) -> Iterator[Chart]:
-    """Set the candidates that read beside fixed votes, on the model and at the cap of the best of them."""
+    """Yield a plot of the strategies that read earlier replies, such as debate, beside votes of a fixed size.
+
+    To compare like with like, it shows one variant and one cap: those of the most accurate such strategy.
+    """
     listed = [(parse_spec(each.strategy), each) for each in plan.candidates if not each.rule and _is_asked(plan, each)]
     readers = [(strategy, candidate) for strategy, candidate in listed if strategy.reads_replies]
     if not readers:
@@ -175,7 +181,10 @@ def _basis_in_words(readers: Sequence[Candidate]) -> str:
 
 
 def _plotted(plan: PlanData) -> list[Candidate]:
-    """Return the candidates to draw. One that was passed over and has a lower cap would pass for a bargain."""
+    """Return the candidates to draw.
+
+    A candidate with a lower cap is left out if the plan objects to it, because it would look like a bargain.
+    """
     if plan.strategies:
         return plan.candidates
     return [
@@ -186,7 +195,10 @@ def _plotted(plan: PlanData) -> list[Candidate]:
 
 
 def _is_asked(plan: PlanData, candidate: Candidate) -> bool:
-    """Say whether to draw a candidate. With no window, theory alone says only that reading costs more."""
+    """Say whether to draw a candidate. A forecast from theory alone is drawn only if the plan asks about reading.
+
+    Without a context window, theory says only that reading earlier replies costs more, which is not worth a plot.
+    """
     return candidate.basis != "theory" or asks_about_reading(plan)
 
 

@@ -3,7 +3,7 @@
 It is a Shiryaev-Roberts detector made of bets (an e-detector: Shin, Ramdas and Rinaldo, arXiv 2203.03532). Each
 request adds a little to some stakes, each of which grows only if the mean has moved by about its own factor. The
 forecast has an error of its own, so the baseline starts at the forecast and learns from the traffic, but never leaves
-the range which that error allows. docs/serving.md has the false alarms and the delays.
+the range which that error allows. docs/benchmarks/serving.md has the false alarms and the delays.
 
 It is not in `evidence`, whose import of SciPy would add a third to the memory of a server.
 """
